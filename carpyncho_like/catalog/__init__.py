@@ -1,0 +1,1 @@
+"""Tables, views and connections: the only place that knows SQL dialects."""

@@ -1,0 +1,1 @@
+"""Finds pending work by fingerprint and runs it. Knows nothing of astronomy."""

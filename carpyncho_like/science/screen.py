@@ -1,0 +1,185 @@
+"""The first stage of the period search: each star's highest periodogram peaks.
+
+Stars that share visits share one table of sines and cosines, so their periodograms are matrix
+products. The table is made orthonormal under the tile's typical weights, which stands in for each
+star's own Lomb-Scargle normalisation. The peaks are then measured exactly by the second stage.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.kernels import kernel, turn
+from carpyncho_like.science.visits import Cadence
+
+# A peak is about 1/span wide; a parabola through three samples this far apart finds its top.
+STEP_PER_SPAN = 0.45
+MAX_FREQUENCIES = 5_000_000
+# Blocks of the product that fit the processor's cache. Each is padded to full size, so that a
+# star's result never depends on its neighbours in the batch.
+STAR_BLOCK = 96
+FREQUENCY_BLOCK = 256
+
+
+class PeriodRange(NamedTuple):
+    min_days: float = 0.1
+    max_days: float = 200.0
+
+    @property
+    def visit_days(self) -> float:
+        """Points this close in time can be averaged without blurring the shortest period."""
+        return min(self.min_days, 0.1) / 20
+
+    def grid(self, span_days: float) -> tuple[float, float, int]:
+        """The first frequency, the step and the number of frequencies."""
+        low, high = 1 / self.max_days, 1 / self.min_days
+        count = int((high - low) * span_days / STEP_PER_SPAN) + 3
+        if count > MAX_FREQUENCIES:
+            raise CarpynchoError(
+                f"periods from {self.min_days} days over {span_days:,.0f} days need {count:,} "
+                f"frequencies, and the limit is {MAX_FREQUENCIES:,}; raise MIN_PERIOD_DAYS"
+            )
+        return low, (high - low) / (count - 1), count
+
+
+def shares_cadence(means: Curves, cadence: Cadence) -> np.ndarray:
+    """Which stars lie on the tile's visits, and on enough of them for its weights to apply."""
+    visit = cadence.locate(means.hmjd)
+    covered = means.sum(np.append(cadence.weight, 0)[visit])
+    return (means.sum(visit >= 0) >= 0.9 * means.counts) & (covered >= 0.15)
+
+
+def highest_peaks(means: Curves, cadence: Cadence, periods: PeriodRange, count: int) -> np.ndarray:
+    """The frequencies of each star's `count` highest peaks, the highest first."""
+    frequency = np.full((len(means), count), 1 / periods.max_days)
+    height = np.zeros((len(means), count), np.float32)
+    shared = shares_cadence(means, cadence)
+    if shared.any():
+        days = cadence.hmjd - cadence.hmjd.mean()
+        found = frequency[shared], height[shared]
+        signal = _signal_matrix(means.take(np.flatnonzero(shared)), cadence)
+        _screen(signal, days, cadence.weight, *periods.grid(np.ptp(days)), *found)
+        frequency[shared], height[shared] = found
+    for star in np.flatnonzero(~shared):
+        _screen_alone(means.take(np.array([star])), periods, frequency[star], height[star])
+    return frequency
+
+
+def _signal_matrix(means: Curves, cadence: Cadence) -> np.ndarray:
+    """Weighted, centred magnitudes, with a row for each star and a column for each visit."""
+    weight = means.err**-2
+    signal = weight * (means.mag - means.spread(means.mean(means.mag, weight)))
+    visit = cadence.locate(means.hmjd)
+    shape = -(-len(means) // STAR_BLOCK) * STAR_BLOCK, len(cadence.hmjd)
+    cells = (means.star * shape[1] + visit)[visit >= 0]
+    matrix = np.bincount(cells, signal[visit >= 0], shape[0] * shape[1])
+    return matrix.reshape(shape).astype(np.float32)
+
+
+def _screen_alone(
+    star: Curves, periods: PeriodRange, frequency: np.ndarray, height: np.ndarray
+) -> None:
+    import nifty_ls
+
+    low, step, count = periods.grid(star.span_days[0])
+    power = np.zeros(count + 2, np.float32)
+    power[1:-1] = nifty_ls.lombscargle(
+        star.hmjd - star.hmjd[0],
+        star.mag,
+        star.err,
+        fmin=low,
+        fmax=low + step * (count - 1),
+        Nf=count,
+        nthreads=1,
+        backend="finufft",
+        finufft_kwargs={"eps": 1e-4, "upsampfac": 1.25},
+    ).power
+    power[~(power <= 1.01)] = 0  # Where all points share one phase, the power is 0/0.
+    _keep_peaks(power, low - step, step, frequency, height)
+
+
+@kernel
+def _screen(
+    signal: np.ndarray,
+    days: np.ndarray,
+    weight: np.ndarray,
+    low: float,
+    step: float,
+    count: int,
+    frequency: np.ndarray,
+    height: np.ndarray,
+) -> None:
+    table = np.empty((len(days), 2 * FREQUENCY_BLOCK), np.float32)
+    product = np.empty((STAR_BLOCK, 2 * FREQUENCY_BLOCK), np.float32)
+    power = np.empty(FREQUENCY_BLOCK, np.float32)
+    # Blocks overlap by two, so that every frequency is seen once with both its neighbours.
+    for first in range(-1, count, FREQUENCY_BLOCK - 2):
+        _fill_table(days, weight, low, step, first, count, table)
+        for block in range(0, len(signal), STAR_BLOCK):
+            np.dot(signal[block : block + STAR_BLOCK], table, product)
+            for star in range(block, min(block + STAR_BLOCK, len(height))):
+                lowest, above = height[star, -1] * np.float32(0.85), np.int32(0)
+                for j in range(FREQUENCY_BLOCK):
+                    sin, cos = product[star - block, j], product[star - block, FREQUENCY_BLOCK + j]
+                    power[j] = sin * sin + cos * cos
+                    above = np.int32(above | (power[j] > lowest))
+                if above:
+                    _keep_peaks(power, low + first * step, step, frequency[star], height[star])
+
+
+@kernel
+def _fill_table(
+    days: np.ndarray,
+    weight: np.ndarray,
+    low: float,
+    step: float,
+    first: int,
+    count: int,
+    table: np.ndarray,
+) -> None:
+    """Sines beside cosines for one block of frequencies, zero beyond the ends of the grid."""
+    waves = np.empty((2, len(days)))
+    sin, cos = waves[0], waves[1]
+    # The second stage's prior on the amplitude, which keeps daily aliases from blowing up.
+    ridge = 0.5 / len(days)
+    for j in range(FREQUENCY_BLOCK):
+        turn(days, low + (first + j) * step, 0.0, sin, cos)
+        s = c = ss = sc = 0.0
+        for i in range(len(days)):
+            s += weight[i] * sin[i]
+            c += weight[i] * cos[i]
+            ss += weight[i] * sin[i] * sin[i]
+            sc += weight[i] * sin[i] * cos[i]
+        sin_variance = ss - s * s + ridge
+        overlap = (sc - s * c) / sin_variance
+        cos_variance = 1 - ss - c * c + ridge - overlap * overlap * sin_variance
+        inside = 1.0 if 0 <= first + j < count else 0.0
+        sin_scale, cos_scale = inside / np.sqrt(sin_variance), inside / np.sqrt(cos_variance)
+        for i in range(len(days)):
+            table[i, j] = sin[i] * sin_scale
+            table[i, FREQUENCY_BLOCK + j] = (cos[i] - overlap * sin[i]) * cos_scale
+
+
+@kernel
+def _keep_peaks(
+    power: np.ndarray, low: float, step: float, frequency: np.ndarray, height: np.ndarray
+) -> None:
+    """Merge the local maxima of `power` into a list that is sorted by falling height."""
+    lowest = height[-1] * np.float32(0.85)
+    for j in range(len(power) - 2):
+        if power[j + 1] <= lowest:
+            continue
+        left, middle, right = power[j], power[j + 1], power[j + 2]
+        if middle <= left or middle < right:
+            continue
+        shift = 0.5 * (left - right) / (left - 2 * middle + right) if left * right > 0 else 0.0
+        top = middle - 0.25 * (left - right) * shift
+        place = len(height) - 1
+        if top > height[place]:
+            while place > 0 and top > height[place - 1]:
+                height[place], frequency[place] = height[place - 1], frequency[place - 1]
+                place -= 1
+            height[place], frequency[place] = top, low + (j + 1 + shift) * step
+            lowest = height[-1] * np.float32(0.85)

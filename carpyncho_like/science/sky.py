@@ -1,0 +1,36 @@
+"""Positions on the sphere, and the travel time of light across the solar system."""
+
+import erfa
+import numpy as np
+
+MJD_ZERO = 2_400_000.5
+AU_DAYS = erfa.AULT / erfa.DAYSEC
+# The Earth's orbit is interpolated between nodes this far apart, which costs 1 ms.
+NODE_DAYS = 0.25
+
+
+def unit_vectors(ra_deg: np.ndarray, dec_deg: np.ndarray) -> np.ndarray:
+    return erfa.s2c(np.radians(ra_deg), np.radians(dec_deg))
+
+
+def heliocentric(mjd: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Heliocentric MJD (UTC) from MJD (UTC) at the Earth's centre."""
+    return mjd + AU_DAYS * np.sum(_earth(mjd)[..., :3] * directions, axis=-1)
+
+
+def from_barycentric(bmjd_tdb: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Heliocentric MJD (UTC) from barycentric MJD (TDB)."""
+    earth = _earth(bmjd_tdb)
+    light_days = AU_DAYS * np.sum((earth[..., :3] - earth[..., 3:]) * directions, axis=-1)
+    year, month, day, fraction = erfa.jd2cal(MJD_ZERO, bmjd_tdb)
+    leap_seconds = erfa.ufunc.dat(year, month, day, fraction)[0]  # The ufunc never warns of a date.
+    return bmjd_tdb + light_days - (erfa.TTMTAI + leap_seconds) / erfa.DAYSEC
+
+
+def _earth(mjd: np.ndarray) -> np.ndarray:
+    """The Earth's position in au: from the Sun, then from the barycentre."""
+    node, part = np.divmod(mjd / NODE_DAYS, 1)
+    nodes, index = np.unique(node, return_inverse=True)
+    helio, bary, _ = erfa.ufunc.epv00(MJD_ZERO, (nodes[:, None] + [0, 1]) * NODE_DAYS)
+    ends = np.concatenate([helio["p"], bary["p"]], axis=-1)
+    return ends[index, 0] + part[..., None] * (ends[:, 1] - ends[:, 0])[index]

@@ -1,0 +1,80 @@
+"""Decision trees as plain arrays, so that a model is stored without a pickle and scored quickly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from carpyncho_like.science.kernels import kernel
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Trees whose leaves add up to a score. A leaf has `feature` -1 and its worth in `value`.
+
+    Elsewhere `value` is the threshold, and `children` holds the node to go to for a feature that
+    is at most the threshold, above it, or missing. Tree `i` adds to score `output[i]`.
+    """
+
+    roots: np.ndarray
+    output: np.ndarray
+    feature: np.ndarray
+    value: np.ndarray
+    children: np.ndarray
+
+    @classmethod
+    def from_forest(cls, forest: Any) -> Self:
+        """The probability that a scikit-learn forest gives to its second class."""
+        trees = []
+        for tree in (estimator.tree_ for estimator in forest.estimators_):
+            leaf, left, right = tree.children_left < 0, tree.children_left, tree.children_right
+            # scikit-learn compares features as float32: this is the last float64 to round down.
+            below = tree.threshold.astype(np.float32)
+            below = np.where(below > tree.threshold, np.nextafter(below, -np.inf), below)
+            above = np.nextafter(below, np.inf)
+            threshold = (below.astype(float) + above) / 2
+            value = np.where(leaf, tree.value[:, 0, 1] / len(forest.estimators_), threshold)
+            missing = np.where(tree.missing_go_to_left, left, right)
+            trees.append((0, np.where(leaf, -1, tree.feature), value, np.c_[left, right, missing]))
+        return cls._join(trees)
+
+    @classmethod
+    def _join(cls, trees: Sequence[tuple[int, np.ndarray, np.ndarray, np.ndarray]]) -> Self:
+        outputs, features, values, children = zip(*trees, strict=True)
+        roots = np.cumsum([0, *map(len, features)])[:-1]
+        moved = [nodes + root for nodes, root in zip(children, roots, strict=True)]
+        return cls(
+            roots,
+            np.array(outputs),
+            np.concatenate(features).astype(np.int16),
+            np.concatenate(values),
+            np.concatenate(moved).astype(np.int32),
+        )
+
+    def score(self, features: np.ndarray) -> np.ndarray:
+        """A row of scores for each row of features."""
+        scores = np.zeros((len(features), self.output.max() + 1))
+        _descend(np.ascontiguousarray(features, np.float64), *vars(self).values(), scores)
+        return scores
+
+
+@kernel
+def _descend(
+    rows: np.ndarray,
+    roots: np.ndarray,
+    output: np.ndarray,
+    feature: np.ndarray,
+    value: np.ndarray,
+    children: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    # A block of rows stays in the cache while every tree passes over it.
+    for first in range(0, len(rows), 256):
+        for tree in range(len(roots)):
+            for row in range(first, min(first + 256, len(rows))):
+                node = roots[tree]
+                while feature[node] >= 0:
+                    x = rows[row, feature[node]]
+                    node = children[node, 2 if np.isnan(x) else int(x > value[node])]
+                scores[row, output[tree]] += value[node]
