@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 
 from carpyncho_like.errors import CarpynchoError
 
+BANDS = ("Ks", "J", "H")
+# The `origin` of a point whose time is not yet heliocentric, for want of the star's position.
+GEOCENTRIC, BARYCENTRIC = -1, -2
 MAX_POINTS = 100_000
 MAX_SPAN_DAYS = 40_000
 # The same measurement, written once as JD and once as MJD, differs by less than this.
@@ -104,6 +107,20 @@ class Curves:
     def spread(self, values: np.ndarray) -> np.ndarray:
         """A value of each star, repeated for each of its points."""
         return np.repeat(values, self.counts)
+
+    def merged(self, other: Self) -> Self:
+        """The points of both, for the same stars."""
+        if len(other.hmjd) == 0:
+            return self
+        names = ("star", "hmjd", "mag", "err", "origin")
+        star, t, m, e, origin = (np.r_[getattr(self, n), getattr(other, n)] for n in names)
+        return self.from_points(star, t, m, e, origin, len(self))
+
+    def followed_by(self, other: Self) -> Self:
+        """The stars of both."""
+        names = ("hmjd", "mag", "err", "origin")
+        columns = (np.r_[getattr(self, name), getattr(other, name)] for name in names)
+        return type(self)(_starts(np.r_[self.counts, other.counts]), *columns)
 
     def with_mag(self, mag: np.ndarray) -> Self:
         return replace(self, mag=mag)

@@ -17,7 +17,9 @@ def kernel(function: F) -> F:
 
 
 @kernel
-def turn(times: np.ndarray, frequency: float, phase: float, sin: np.ndarray, cos: np.ndarray) -> None:
+def turn(
+    times: np.ndarray, frequency: float, phase: float, sin: np.ndarray, cos: np.ndarray
+) -> None:
     """Sine and cosine of `times * frequency + phase` cycles, good to 1e-12.
 
     A series at a quarter of the angle, doubled twice: unlike calls to libm, this vectorises.
@@ -42,7 +44,12 @@ def fill_harmonics(times: np.ndarray, frequency: float, phase: float, rows: np.n
     sin, cos = rows[0], rows[1]
     turn(times, frequency, phase, sin, cos)
     for row in range(2, len(rows), 2):
-        last_sin, last_cos, next_sin, next_cos = rows[row - 2], rows[row - 1], rows[row], rows[row + 1]
+        last_sin, last_cos, next_sin, next_cos = (
+            rows[row - 2],
+            rows[row - 1],
+            rows[row],
+            rows[row + 1],
+        )
         for i in range(len(sin)):
             next_sin[i] = last_sin[i] * cos[i] + last_cos[i] * sin[i]
             next_cos[i] = last_cos[i] * cos[i] - last_sin[i] * sin[i]

@@ -120,7 +120,9 @@ def strongest_frequency(curves: Curves, cadence: Cadence, periods: PeriodRange) 
     return np.clip(frequency, 1 / periods.max_days, 1 / periods.min_days)
 
 
-def log_false_alarm_probability(means: Curves, power: np.ndarray, max_frequency: float) -> np.ndarray:
+def log_false_alarm_probability(
+    means: Curves, power: np.ndarray, max_frequency: float
+) -> np.ndarray:
     """log10 of the chance that noise gives such a peak anywhere in the band (Baluev 2008)."""
     weight, n = means.err**-2, means.counts
     days = means.hmjd - means.spread(means.mean(means.hmjd, weight))
@@ -146,4 +148,6 @@ def _scatter(means: Curves) -> np.ndarray:
 
 def _with_noise(means: Curves, variance: np.ndarray) -> Curves:
     """The same relative errors, scaled so that a typical point has this variance."""
-    return replace(means, err=means.err * means.spread(np.sqrt(variance * means.mean(means.err**-2))))
+    return replace(
+        means, err=means.err * means.spread(np.sqrt(variance * means.mean(means.err**-2)))
+    )

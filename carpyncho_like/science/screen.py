@@ -17,10 +17,12 @@ from carpyncho_like.science.visits import Cadence
 # A peak is about 1/span wide; a parabola through three samples this far apart finds its top.
 STEP_PER_SPAN = 0.45
 MAX_FREQUENCIES = 5_000_000
-# Blocks of the product that fit the processor's cache. Each is padded to full size, so that a
-# star's result never depends on its neighbours in the batch.
-STAR_BLOCK = 96
+# Blocks of the product that fit the processor's cache.
+STAR_BLOCK = 128
 FREQUENCY_BLOCK = 256
+# Both factors are rounded to whole numbers, in vectors of about this length. Sums in float32 are
+# then exact in any order, so a star's result depends neither on its batch nor on the BLAS.
+VECTOR_LENGTH = 2048
 
 
 class PeriodRange(NamedTuple):
@@ -71,11 +73,12 @@ def _signal_matrix(means: Curves, cadence: Cadence) -> np.ndarray:
     """Weighted, centred magnitudes, with a row for each star and a column for each visit."""
     weight = means.err**-2
     signal = weight * (means.mag - means.spread(means.mean(means.mag, weight)))
+    signal *= VECTOR_LENGTH / means.spread(np.sqrt(means.sum(signal**2)) + 1e-300)
     visit = cadence.locate(means.hmjd)
-    shape = -(-len(means) // STAR_BLOCK) * STAR_BLOCK, len(cadence.hmjd)
+    shape = len(means), len(cadence.hmjd)
     cells = (means.star * shape[1] + visit)[visit >= 0]
     matrix = np.bincount(cells, signal[visit >= 0], shape[0] * shape[1])
-    return matrix.reshape(shape).astype(np.float32)
+    return np.rint(matrix).reshape(shape).astype(np.float32)
 
 
 def _screen_alone(
@@ -118,8 +121,9 @@ def _screen(
     for first in range(-1, count, FREQUENCY_BLOCK - 2):
         _fill_table(days, weight, low, step, first, count, table)
         for block in range(0, len(signal), STAR_BLOCK):
-            np.dot(signal[block : block + STAR_BLOCK], table, product)
-            for star in range(block, min(block + STAR_BLOCK, len(height))):
+            rows = signal[block : block + STAR_BLOCK]
+            np.dot(rows, table, product[: len(rows)])
+            for star in range(block, block + len(rows)):
                 lowest, above = height[star, -1] * np.float32(0.85), np.int32(0)
                 for j in range(FREQUENCY_BLOCK):
                     sin, cos = product[star - block, j], product[star - block, FREQUENCY_BLOCK + j]
@@ -155,11 +159,13 @@ def _fill_table(
         sin_variance = ss - s * s + ridge
         overlap = (sc - s * c) / sin_variance
         cos_variance = 1 - ss - c * c + ridge - overlap * overlap * sin_variance
-        inside = 1.0 if 0 <= first + j < count else 0.0
-        sin_scale, cos_scale = inside / np.sqrt(sin_variance), inside / np.sqrt(cos_variance)
+        scale = VECTOR_LENGTH / np.sqrt(len(days)) if 0 <= first + j < count else 0.0
+        sin_scale, cos_scale = scale / np.sqrt(sin_variance), scale / np.sqrt(cos_variance)
         for i in range(len(days)):
-            table[i, j] = sin[i] * sin_scale
-            table[i, FREQUENCY_BLOCK + j] = (cos[i] - overlap * sin[i]) * cos_scale
+            table[i, j] = np.rint((sin[i] - s) * sin_scale)
+            table[i, FREQUENCY_BLOCK + j] = np.rint(
+                (cos[i] - c - overlap * (sin[i] - s)) * cos_scale
+            )
 
 
 @kernel

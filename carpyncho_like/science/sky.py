@@ -3,6 +3,8 @@
 import erfa
 import numpy as np
 
+from carpyncho_like.science.curves import BARYCENTRIC, GEOCENTRIC, Curves
+
 MJD_ZERO = 2_400_000.5
 AU_DAYS = erfa.AULT / erfa.DAYSEC
 # The Earth's orbit is interpolated between nodes this far apart, which costs 1 ms.
@@ -25,6 +27,20 @@ def from_barycentric(bmjd_tdb: np.ndarray, directions: np.ndarray) -> np.ndarray
     year, month, day, fraction = erfa.jd2cal(MJD_ZERO, bmjd_tdb)
     leap_seconds = erfa.ufunc.dat(year, month, day, fraction)[0]  # The ufunc never warns of a date.
     return bmjd_tdb + light_days - (erfa.TTMTAI + leap_seconds) / erfa.DAYSEC
+
+
+def with_heliocentric_times(curves: Curves, ra_deg: np.ndarray, dec_deg: np.ndarray) -> Curves:
+    """Correct the times that are marked as needing it, for each star that has a position."""
+    waiting = (curves.origin < 0) & curves.spread(np.isfinite(ra_deg + dec_deg))
+    if not waiting.any():
+        return curves
+    directions = unit_vectors(np.nan_to_num(ra_deg), np.nan_to_num(dec_deg))
+    hmjd = curves.hmjd.copy()
+    for mark, convert in ((GEOCENTRIC, heliocentric), (BARYCENTRIC, from_barycentric)):
+        chosen = waiting & (curves.origin == mark)
+        hmjd[chosen] = convert(hmjd[chosen], directions[curves.star[chosen]])
+    origin = np.where(waiting, 0, curves.origin)
+    return Curves.from_points(curves.star, hmjd, curves.mag, curves.err, origin, len(curves))
 
 
 def _earth(mjd: np.ndarray) -> np.ndarray:

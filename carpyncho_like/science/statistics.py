@@ -33,7 +33,9 @@ def folded_statistics(curves: Curves, period: np.ndarray) -> Columns:
     return _for_each_length(curves, measure)
 
 
-def _for_each_length(curves: Curves, measure: Callable[[np.ndarray, np.ndarray], Columns]) -> Columns:
+def _for_each_length(
+    curves: Curves, measure: Callable[[np.ndarray, np.ndarray], Columns]
+) -> Columns:
     columns: Columns = {}
     with np.errstate(divide="ignore", invalid="ignore"):
         for stars, points in curves.by_length():

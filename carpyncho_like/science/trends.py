@@ -21,6 +21,7 @@ MIN_STARS = 30
 MIN_STARS_PER_ZERO_POINT = 8
 MAX_MODES = 3
 ROUNDS = 2
+MEDIAN_CHI2 = 0.455  # Of one degree of freedom.
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,21 @@ class Trends:
         return (shapes * coefficients.T[:, curves.star]).sum(axis=0)
 
 
+def sample_rank(curves: Curves) -> np.ndarray:
+    """A hash of each curve's photometry. The sample is the curves with the lowest distinct ranks,
+    so that it depends neither on the stars' names nor on their order."""
+    mixed = np.rint(curves.mag * 1e6).astype(np.int64) * 1_000_003
+    mixed = (mixed + np.rint(curves.err * 1e6).astype(np.int64)).view(np.uint64)
+    for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
+        mixed *= np.uint64(multiplier)
+        mixed ^= mixed >> np.uint64(31)
+    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
+    return (np.diff(running[curves.starts]) >> np.uint64(1)).astype(np.int64)
+
+
 def find_trends(sample: Curves, periods: PeriodRange, remove: bool = True) -> Trends:
     """Find the visits of a sample of a tile's stars and, given enough stars, their trends."""
+    sample = sample.take(np.argsort(sample_rank(sample)))
     trends = Trends.none(find_cadence(sample, periods.visit_days))
     sample = sample.where(sample.unclipped())
     sample = sample.take(np.flatnonzero(np.equal(why_no_period(sample, periods), None)))
@@ -109,7 +123,7 @@ def _zero_points(curves: Curves, cell: np.ndarray, cells: int) -> np.ndarray:
     measured = np.bincount(pairs % cells, minlength=cells) >= MIN_STARS_PER_ZERO_POINT
     if not measured.any():
         return np.zeros(cells)
-    typical = max(np.median(offset[measured] ** 2 / 0.45 - 1.5 * variance[measured]), 0)
+    typical = max(np.median(offset[measured] ** 2 / MEDIAN_CHI2 - 1.5 * variance[measured]), 0)
     signal = np.maximum(typical, offset**2 - 9 * variance)
     return np.where(measured, offset * signal / (signal + variance), 0)
 
@@ -126,8 +140,10 @@ def _modes(means: Curves, cadence: Cadence) -> Modes:
     matrix[:, stars < MIN_STARS_PER_ZERO_POINT] = 0
     values, vectors = np.linalg.eigh(matrix.T @ matrix / len(matrix))
     values, vectors = values[::-1][:MAX_MODES], vectors.T[::-1][:MAX_MODES]
-    # Pure noise reaches the Marchenko-Pastur edge.
     visits = np.count_nonzero(matrix) / len(matrix)
     noise = (np.square(matrix).sum() / len(matrix) - values.sum()) / max(visits - MAX_MODES, 1)
-    real = values > noise * (1 + np.sqrt(visits / len(matrix))) ** 2
+    # Judged by the median star, so that a minority of slow variables cannot pass for a trend.
+    typical = np.minimum(values, np.median((matrix @ vectors.T) ** 2, axis=0) / MEDIAN_CHI2)
+    # Pure noise reaches the Marchenko-Pastur edge.
+    real = typical > 1.05 * noise * (1 + np.sqrt(visits / len(matrix))) ** 2
     return Modes(vectors[real], np.sqrt(values[real] - noise))

@@ -1,0 +1,102 @@
+"""Many rows at a time, between data frames and either database."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.base import TableLike, as_table
+from carpyncho_like.catalog.database import driver, is_sqlite
+from carpyncho_like.errors import CarpynchoError
+
+_ARROW_TYPES = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    str: pa.string(),
+    bytes: pa.large_binary(),
+}
+
+
+def arrow_type(column: sa.ColumnElement[Any]) -> pa.DataType | None:
+    return _ARROW_TYPES.get(column.type.python_type)
+
+
+def to_arrow(table: TableLike, rows: Any) -> pa.Table:
+    """Anything that makes a data frame, in the table's own types. NaN and infinity become NULL."""
+    frame, columns = pd.DataFrame(rows), as_table(table).c
+    if unknown := [name for name in frame if name not in columns]:
+        raise CarpynchoError(f"the table {as_table(table).name} has no column {unknown[0]}")
+    arrays = {}
+    for name, values in frame.items():
+        array = pa.array(values, from_pandas=True)
+        array = array.cast(arrow_type(columns[name]) or array.type)
+        if pa.types.is_floating(array.type):
+            array = pc.if_else(pc.is_finite(array), array, None)
+        arrays[name] = array
+    return pa.table(arrays)
+
+
+def insert(db: sa.Connection, table: TableLike, rows: Any) -> None:
+    """Insert by `executemany` on SQLite, and by COPY on PostgreSQL."""
+    data = rows if isinstance(rows, pa.Table) else to_arrow(table, rows)
+    if len(data) == 0:
+        return
+    quote = db.dialect.identifier_preparer.quote
+    target = f"{quote(as_table(table).name)} ({', '.join(map(quote, data.column_names))})"
+    if is_sqlite(db):
+        marks = ", ".join("?" * data.num_columns)
+        values = zip(*map(_sqlite_values, data.columns), strict=True)
+        driver(db).executemany(f"INSERT INTO {target} VALUES ({marks})", values)
+        return
+    text = io.BytesIO()
+    pyarrow.csv.write_csv(pa.table(list(map(_copy_values, data.columns)), data.column_names), text)
+    text.seek(0)
+    with driver(db).cursor() as cursor:
+        cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv, HEADER)", text, 1 << 20)
+
+
+def read(db: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
+    """A query's rows. Missing numbers are NaN, but ids beside a missing one stay exact."""
+    return to_frame(db.execute(query).all(), list(query.selected_columns))
+
+
+def to_frame(
+    rows: Sequence[Sequence[Any]], columns: Sequence[sa.ColumnElement[Any]]
+) -> pd.DataFrame:
+    frame: dict[str, Any] = {}
+    for column, values in zip(
+        columns, list(zip(*rows, strict=True)) or [()] * len(columns), strict=True
+    ):
+        kind, name = column.type.python_type, str(column.key)
+        if kind is float:
+            frame[name] = np.array(values, float)
+        elif kind in (int, bool) and None not in values:
+            frame[name] = np.array(values, kind)
+        else:
+            frame[name] = pd.array(
+                values, {int: "Int64", bool: "boolean", str: "str"}.get(kind, object)
+            )
+    return pd.DataFrame(frame)
+
+
+def _sqlite_values(column: pa.ChunkedArray) -> list[Any]:
+    if pa.types.is_floating(column.type):
+        return column.to_numpy().tolist()  # Quicker, and SQLite stores NaN as NULL.
+    if pa.types.is_timestamp(column.type):
+        return column.cast(pa.string()).to_pylist()
+    return column.to_pylist()
+
+
+def _copy_values(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if column.type == pa.large_binary():
+        return pa.array(
+            [value and "\\x" + value.hex() for value in column.to_pylist()], pa.string()
+        )
+    return column

@@ -1,0 +1,157 @@
+"""Connections, transactions and claims, on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+import xxhash
+
+from carpyncho_like.errors import CarpynchoError
+
+LOCK_FILES = 1024
+# A writer waits for another, which may be importing a whole tile.
+BUSY_TIMEOUT_S = 6 * 3600
+
+
+class Database:
+    """A database's address. Connections are never pooled, so none can leak into another process."""
+
+    def __init__(self, address: str | None, folder: Path) -> None:
+        self.url = _parse(address or "sqlite:///catalog.db", folder)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        options = {"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else {}
+        self._engine = sa.create_engine(
+            self.url,
+            poolclass=sa.NullPool,
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+            connect_args=options,
+        )
+        sa.event.listen(self._engine, "before_cursor_execute", _plain_values, retval=True)
+
+    def __str__(self) -> str:
+        if self.is_sqlite:
+            return str(self.url.database)
+        return self.url.set(query={}).render_as_string(hide_password=True)
+
+    def connect(self) -> sa.Connection:
+        db = self._engine.connect()
+        if self.is_sqlite:
+            db.exec_driver_sql("PRAGMA foreign_keys = ON")
+            db.exec_driver_sql("PRAGMA cache_size = -65536")
+        return db
+
+    @contextmanager
+    def claim(self, db: sa.Connection, name: str, wait: bool) -> Iterator[bool]:
+        """Whether this process now holds `name`. A claim dies with its process."""
+        number = xxhash.xxh3_64_intdigest(name.encode()) >> 1
+        with (
+            self._file_lock(number, wait) if self.is_sqlite else _advisory(db, number, wait) as held
+        ):
+            yield held
+
+    @contextmanager
+    def _file_lock(self, number: int, wait: bool) -> Iterator[bool]:
+        import filelock
+
+        lock = filelock.FileLock(Path(f"{self.url.database}-locks", str(number % LOCK_FILES)))
+        with suppress(filelock.Timeout):
+            lock.acquire(blocking=wait)
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
+
+def is_sqlite(db: sa.Connection) -> bool:
+    return db.dialect.name == "sqlite"
+
+
+def driver(db: sa.Connection) -> Any:
+    """The connection of sqlite3 or psycopg2 itself."""
+    return db.connection.driver_connection
+
+
+def snapshot(db: sa.Connection) -> AbstractContextManager[None]:
+    """Reads inside see one state of the database, and block nobody."""
+    return _between(db, "BEGIN" if is_sqlite(db) else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+
+
+def transaction(db: sa.Connection) -> AbstractContextManager[None]:
+    """Writes inside are stored all or not at all."""
+    return _between(db, "BEGIN IMMEDIATE" if is_sqlite(db) else "BEGIN")
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database was full, busy or out of reach, so that the work may yet succeed."""
+    cause = getattr(error, "orig", error)
+    if isinstance(cause, sqlite3.Error):
+        outages = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY
+        return getattr(cause, "sqlite_errorcode", 0) & 0xFF in (*outages, sqlite3.SQLITE_CANTOPEN)
+    if hasattr(cause, "pgcode"):
+        import psycopg2
+
+        lost = isinstance(cause, psycopg2.OperationalError | psycopg2.InterfaceError)
+        return lost or cause.pgcode is None or cause.pgcode.startswith("08")
+    return False
+
+
+def _plain_values(_db: Any, _cursor: Any, statement: str, values: Any, *_: Any) -> tuple[str, Any]:
+    """psycopg2 refuses NumPy's scalars, and sqlite3 would take them for blobs."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: plain(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(plain, value))
+        return value.item() if hasattr(value, "dtype") else value
+
+    return statement, plain(values)
+
+
+@contextmanager
+def _between(db: sa.Connection, begin: str) -> Iterator[None]:
+    db.exec_driver_sql(begin)
+    try:
+        yield
+    except BaseException:
+        with suppress(sa.exc.SQLAlchemyError):  # The error itself may have ended the transaction.
+            db.exec_driver_sql("ROLLBACK")
+        raise
+    db.exec_driver_sql("COMMIT")
+
+
+@contextmanager
+def _advisory(db: sa.Connection, number: int, wait: bool) -> Iterator[bool]:
+    take = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
+    held = db.scalar(sa.select(take(number))) is not False
+    try:
+        yield held
+    finally:
+        if held:
+            with suppress(sa.exc.SQLAlchemyError):  # A lost connection has released it already.
+                db.execute(sa.select(sa.func.pg_advisory_unlock(number)))
+
+
+def _parse(address: str, folder: Path) -> sa.URL:
+    try:
+        url = sa.make_url(address)
+    except (sa.exc.ArgumentError, ValueError):
+        url = sa.URL.create("unknown")
+    if "@" in (url.host or ""):  # The host would otherwise be shown, with half the password in it.
+        raise CarpynchoError("DATABASE_URL: write an @ in the password as %40")
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql+psycopg2")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url.set(database=str(folder / str(url.database)))
+    raise CarpynchoError(
+        "DATABASE_URL must look like postgresql://user@host/name or sqlite:///file"
+    )

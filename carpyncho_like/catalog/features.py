@@ -1,0 +1,95 @@
+"""The table of features. Those of Carpyncho's release keep its names."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.base import Base, Id
+
+
+def _column(name: str, description: str, unit: str = "", kind: Any = sa.Double) -> sa.Column:
+    return sa.Column(name, kind, info={"description": description, "unit": unit, "ucd": ""})
+
+
+def _harmonics(search: int) -> list[sa.Column]:
+    prefix, of = f"Freq{search}_harmonics", f"of frequency {search}"
+    return [
+        *(_column(f"{prefix}_amplitude_{j}", f"A{j + 1} {of}", "mag") for j in range(4)),
+        *(_column(f"{prefix}_rel_phase_{j}", f"phi{j + 1}1 {of}", "rad") for j in range(4)),
+    ]
+
+
+def _colours(law: str) -> list[sa.Column]:
+    return [
+        _column(f"{law}_c3", f"Reddening-free colour c3, law {law}", "mag"),
+        _column(f"{law}_hk_color", f"Dereddened H-Ks, law {law}", "mag"),
+        _column(f"{law}_jh_color", f"Dereddened J-H, law {law}", "mag"),
+        _column(f"{law}_jk_color", f"Dereddened J-Ks, law {law}", "mag"),
+        _column(f"{law}_m2", f"Reddening-free magnitude m2, law {law}", "mag"),
+        _column(f"{law}_m4", f"Reddening-free magnitude m4, law {law}", "mag"),
+    ]
+
+
+_RELEASED = [
+    _column("Amplitude", "Half the range between the medians of the outer 5%", "mag"),
+    _column("Autocor_length", "Lag, in points, at which the autocorrelation falls below 1/e"),
+    _column("Beyond1Std", "Fraction of points over one sigma from the weighted mean"),
+    _column("Con", "Fraction of runs of three points that are all over two sigma out"),
+    _column("Eta_e", "von Neumann ratio for uneven sampling"),
+    *(
+        _column(f"FluxPercentileRatioMid{x}", f"Range of the middle {x}% over that of 90%")
+        for x in (20, 35, 50, 65, 80)
+    ),
+    *_harmonics(1),
+    *_harmonics(2),
+    *_harmonics(3),
+    _column("Gskew", "Skew from the medians of the outer 3%", "mag"),
+    _column("LinearTrend", "Least-squares slope", "mag/d"),
+    _column("MaxSlope", "Steepest slope between consecutive points", "mag/d"),
+    _column("Mean", "Mean magnitude", "mag"),
+    _column("Meanvariance", "Standard deviation over mean"),
+    _column("MedianAbsDev", "Median absolute deviation", "mag"),
+    _column("MedianBRP", "Fraction of points within a tenth of the range from the median"),
+    _column("PairSlopeTrend", "Rises less falls among the last 30 points, over 30"),
+    _column("PercentAmplitude", "Largest distance from the median, over the median"),
+    _column("PercentDifferenceFluxPercentile", "Range of the middle 90%, over the median"),
+    _column("PeriodLS", "Period", "d"),
+    _column("Period_fit", "False-alarm probability of the period"),
+    _column("Psi_CS", "Rcs of the curve folded at twice the period"),
+    _column("Psi_eta", "von Neumann ratio of the curve folded at twice the period"),
+    _column("Q31", "Interquartile range", "mag"),
+    _column("Rcs", "Range of the cumulative sum, over N sigma"),
+    _column("Skew", "Skewness"),
+    _column("SmallKurtosis", "Kurtosis for small samples"),
+    _column("Std", "Standard deviation", "mag"),
+    _column("StetsonK", "Stetson's robust kurtosis"),
+    *_colours("c89"),
+    *_colours("n09"),
+    _column("ppmb", "Phase of the colours' epoch, from the faintest point"),
+]
+RELEASED_FEATURES = [column.name for column in _RELEASED]
+
+feature = sa.Table(
+    "feature",
+    Base.metadata,
+    sa.Column(
+        "source_id",
+        Id,
+        sa.ForeignKey("source.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+        info={"description": "Source id", "unit": "", "ucd": "meta.id;meta.main"},
+    ),
+    _column("reason", "Why the source has no features or no period", kind=sa.Text),
+    _column("cnt", "Ks points after clipping", kind=sa.Integer),
+    _column("visits", "Visits among those points", kind=sa.Integer),
+    _column("intensity_mean", "Intensity mean of the points", "mag"),
+    _column("power", "Lomb-Scargle power of the visit means at the period"),
+    _column("log_fap", "log10 of the false-alarm probability"),
+    _column("rival_period", "The next best period", "d"),
+    _column("rival_margin", "ln of the odds against the rival period"),
+    _column("period_on_edge", "Whether the period is at an end of the range", kind=sa.Boolean),
+    _column("period_method", "How the grid was searched: shared visits or nufft", kind=sa.Text),
+    *_RELEASED,
+    info={"description": "Features of each source's Ks curve, clipped and with trends removed."},
+)

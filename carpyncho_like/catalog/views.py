@@ -1,0 +1,132 @@
+"""The two views that users query, in SQL that plain `sqlite3` and `psql` understand."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.database import is_sqlite
+
+# A power of two, fine enough to hold every float64 MJD after 1870 exactly.
+TICKS_PER_DAY = 2**40
+TICKS_PER_MAG = 10**6
+TICKS_PER_OFFSET_MAG = 10**4
+# A point's origin is its pawprint's number times this, plus its chip.
+ORIGINS_PER_PAWPRINT = 100
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Any
+    sql: str
+    description: str
+    unit: str = ""
+    ucd: str = ""
+
+
+# fmt: off
+CATALOG = [
+    Field("tile", sa.Text, "t.name", "Tile", ucd="meta.id;obs.field"),
+    Field("source_id", sa.BigInteger, "s.id", "Source id", ucd="meta.id;meta.main"),
+    Field("name", sa.Text, "s.name", "The user's own id, else the source id", ucd="meta.id"),
+    Field("ra", sa.Double, "s.ra", "Right ascension (J2000)", "deg", "pos.eq.ra;meta.main"),
+    Field("dec", sa.Double, "s.dec", "Declination (J2000)", "deg", "pos.eq.dec;meta.main"),
+    Field("n_obs", sa.Integer, "coalesce(l.n_points, 0)", "Ks points", ucd="meta.number;obs"),
+    Field("vs_type", sa.Text, "s.vs_type", "Known type", ucd="src.class"),
+    Field("period", sa.Double, 'f."PeriodLS"', "Period", "d", "time.period"),
+    Field("log_fap", sa.Double, "f.log_fap", "log10 of the period's false-alarm probability",
+          ucd="stat.probability"),
+    Field("rival_period", sa.Double, "f.rival_period", "The next best period", "d", "time.period"),
+    Field("rival_margin", sa.Double, "f.rival_margin",
+          "ln of the odds against the rival period; below 3 it is in doubt", ucd="stat.likelihood"),
+    Field("period_on_edge", sa.Boolean, "f.period_on_edge",
+          "Whether the period is at an end of the searched range", ucd="meta.code.qual"),
+    Field("reason", sa.Text, "f.reason", "Why the source has no period", ucd="meta.note"),
+    Field("probability", sa.Double, "c.probability", "Probability of being an RR Lyrae",
+          ucd="stat.probability"),
+    Field("is_candidate", sa.Boolean, "coalesce(c.is_candidate, FALSE)",
+          "Whether it passes the threshold, known or not", ucd="meta.code.member"),
+    Field("subtype", sa.Text, "c.subtype", "RRab or RRc, for a candidate", ucd="src.class"),
+    Field("model", sa.Text, "c.model", "The classifier", ucd="meta.id"),
+    Field("ks_mean", sa.Double, "f.intensity_mean", "Intensity mean Ks", "mag",
+          "phot.mag;em.IR.K"),
+]
+_CATALOG_FROM = """source s
+    JOIN tile t ON t.id = s.tile_id
+    LEFT JOIN light_curve l ON l.source_id = s.id AND l.band = 'Ks'
+    LEFT JOIN feature f ON f.source_id = s.id
+    LEFT JOIN candidate c ON c.source_id = s.id"""
+
+OBSERVATION = [
+    Field("source_id", sa.BigInteger, "l.source_id", "Source id", ucd="meta.id;meta.main"),
+    Field("band", sa.Text, "l.band", "Ks, J or H", ucd="instr.bandpass"),
+    Field("hmjd", sa.Double, f"{{hmjd}} / {TICKS_PER_DAY}.0", "Heliocentric MJD (UTC)", "d",
+          "time.epoch"),
+    Field("mag", sa.Double,
+          f"({{mag}} - {TICKS_PER_MAG // TICKS_PER_OFFSET_MAG} * {{offset}}) / {TICKS_PER_MAG}.0",
+          "Magnitude, with trends removed", "mag", "phot.mag"),
+    Field("raw_mag", sa.Double, f"{{mag}} / {TICKS_PER_MAG}.0", "Magnitude as measured", "mag",
+          "phot.mag"),
+    Field("err", sa.Double, f"{{err}} / {TICKS_PER_MAG}.0", "Its error", "mag",
+          "stat.error;phot.mag"),
+]
+# fmt: on
+VIEWS = {"catalog": CATALOG, "observation": OBSERVATION}
+
+# `p.value` is one point as hexadecimal text: 40 digits, then 4 of its trend offset.
+_HEX_DIGITS = {
+    "hmjd": (1, 16),
+    "mag": (17, 8),
+    "err": (25, 8),
+    "origin": (33, 8),
+    "offset": (41, 4),
+}
+_CURVES = "light_curve l LEFT JOIN trend d ON d.source_id = l.source_id AND l.band = 'Ks'"
+_SQLITE_POINTS = f"""{_CURVES}
+    JOIN json_each('[0' || replace(hex(zeroblob(l.n_points - 1)), '00', ',0') || ']') i
+    JOIN json_each(json_array(hex(substr(l.points, 20 * i.key + 1, 20))
+                              || hex(substr(d.offsets, 2 * i.key + 1, 2)) || '0000')) p"""
+_POSTGRES_POINTS = f"""{_CURVES}
+    CROSS JOIN LATERAL generate_series(0, l.n_points - 1) i
+    CROSS JOIN LATERAL (
+        SELECT encode(substr(l.points, 20 * i + 1, 20)
+                      || coalesce(substr(d.offsets, 2 * i + 1, 2), '\\x0000'), 'hex') AS value
+        OFFSET 0) p"""
+
+
+def _as_table(name: str) -> sa.Table:
+    columns = (sa.Column(field.name, field.kind, info=vars(field)) for field in VIEWS[name])
+    return sa.Table(name, sa.MetaData(), *columns)
+
+
+catalog, observation = _as_table("catalog"), _as_table("observation")
+
+
+def drop_views(db: sa.Connection) -> None:
+    for name in VIEWS:
+        db.exec_driver_sql(f"DROP VIEW IF EXISTS {name}")
+
+
+def create_views(db: sa.Connection) -> None:
+    integer = _sqlite_integer if is_sqlite(db) else _postgres_integer
+    parts = {name: integer(*digits) for name, digits in _HEX_DIGITS.items()}
+    points = _SQLITE_POINTS if is_sqlite(db) else _POSTGRES_POINTS
+    for name, tables in (("catalog", _CATALOG_FROM), ("observation", points)):
+        fields = ",\n    ".join(f'{field.sql} AS "{field.name}"' for field in VIEWS[name])
+        select = f"SELECT\n    {fields}\nFROM {tables}".format(**parts)
+        db.exec_driver_sql(f"CREATE VIEW {name} AS {select}")
+
+
+def _sqlite_integer(first: int, digits: int) -> str:
+    """Assembled in the top bits and shifted down, which extends the sign."""
+    nibbles = (
+        f"(instr('123456789ABCDEF', substr(p.value, {first + i}, 1)) << {60 - 4 * i})"
+        for i in range(digits)
+    )
+    return f"(({' | '.join(nibbles)}) >> {64 - 4 * digits})"
+
+
+def _postgres_integer(first: int, digits: int) -> str:
+    bits = f"('x' || substr(p.value, {first}, {digits}))::bit(64)::bigint"
+    return f"({bits} >> {64 - 4 * digits})::float8"

@@ -1,0 +1,72 @@
+"""The entry point: the list of commands, and how an error becomes an exit code."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from carpyncho_like import __version__
+from carpyncho_like.cli import common, curves, demo, query, running, setup
+from carpyncho_like.errors import CarpynchoError, OutageError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (setup.init, demo.demo):
+    app.command()(command)
+app.command("import")(curves.import_)
+for command in (
+    *(running.run, running.status, running.retry, setup.remove),
+    *(query.sql, curves.features),
+):
+    app.command()(command)
+app.add_typer(setup.db, name="db", no_args_is_help=True)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+def options(
+    workspace: common.WorkspaceOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """From the files of the VVV survey to a catalogue of RR Lyrae stars."""
+    common.default_folder = workspace or Path()
+
+
+def main() -> None:
+    from carpyncho_like.engine.pools import use_one_thread
+
+    use_one_thread()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app()
+    except CarpynchoError as error:
+        _stop(error, common.EXIT_MISTAKE)
+    except OutageError as error:
+        _stop(f"{error}; nothing is lost, and the next run goes on", common.EXIT_OUTAGE)
+    except Exception as error:
+        from carpyncho_like.engine.worker import outage_cause
+
+        if cause := outage_cause(error):
+            _stop(cause, common.EXIT_OUTAGE)
+        if isinstance(error, OSError) and error.filename:
+            _stop(f"{os.fsdecode(error.filename)}: {error.strerror}", common.EXIT_MISTAKE)
+        raise
+
+
+def _stop(cause: object, code: int) -> NoReturn:
+    common.say(f"error: {cause}")
+    sys.exit(code)

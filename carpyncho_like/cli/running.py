@@ -1,0 +1,122 @@
+"""Commands that do the pending work, and report on it."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from carpyncho_like.cli.common import (
+    EXIT_FAILED_UNITS,
+    JsonOption,
+    TilesOption,
+    WorkersOption,
+    WorkspaceOption,
+    open_workspace,
+    print_table,
+    say,
+)
+
+if TYPE_CHECKING:
+    from carpyncho_like.engine.runner import Progress, Summary
+    from carpyncho_like.engine.workspace import Workspace
+
+StepsOption = Annotated[
+    list[str] | None, typer.Option("--step", help="Only this step. May be repeated.")
+]
+FAILURES_SHOWN = 20
+
+
+def run(
+    tiles: TilesOption = None,
+    steps: StepsOption = None,
+    workers: WorkersOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Do all pending work. Exits 1 if a unit has failed."""
+    raise typer.Exit(run_and_report(open_workspace(workspace), tiles or [], steps or [], workers))
+
+
+def retry(
+    tiles: TilesOption = None,
+    steps: StepsOption = None,
+    workers: WorkersOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Try the failed units again, and go on from there."""
+    from carpyncho_like.engine.status import forget_failures
+
+    opened = open_workspace(workspace)
+    forget_failures(opened, tiles or [], steps or [])
+    raise typer.Exit(run_and_report(opened, tiles or [], [], workers))
+
+
+def status(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
+    """Show each tile's progress, and the failures."""
+    from carpyncho_like.steps.overview import overview
+
+    report = overview(open_workspace(workspace))
+    if as_json:
+        print(json.dumps(report, indent=2, default=str))
+        return
+    columns = ["tile", "sources", "candidates", "done", "pending", "failed"]
+    print_table(columns, [[tile[name] for name in columns] for tile in report["tiles"]])
+    for line in [*_failure_lines(report["failures"]), *report["hints"]]:
+        print(line)
+
+
+def run_and_report(
+    workspace: "Workspace",
+    tiles: Sequence[str] = (),
+    steps: Sequence[str] = (),
+    workers: int | None = None,
+) -> int:
+    """Returns the exit code."""
+    from carpyncho_like.engine.pools import Pool
+    from carpyncho_like.engine.runner import Runner
+
+    with Pool(workers or workspace.settings.WORKERS) as pool, progress_bars() as progress:
+        summary = Runner(workspace, pool, progress).run(tiles, steps)
+    _summarise(summary)
+    return EXIT_FAILED_UNITS if summary.failures else 0
+
+
+@contextmanager
+def progress_bars() -> Iterator["Progress | None"]:
+    """A bar for each step, on a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        bars: dict[str, progress.TaskID] = {}
+
+        def report(step: str, done: int, total: int) -> None:
+            if step not in bars:
+                bars[step] = display.add_task(step)
+            display.update(bars[step], completed=done, total=total)
+
+        yield report
+
+
+def _summarise(summary: "Summary") -> None:
+    for step, outcomes in summary.outcomes.items():
+        counts = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(outcomes.items()))
+        say(f"{step}: {counts} in {summary.seconds[step]:.1f} s")
+    for line in _failure_lines([failure._asdict() for failure in summary.failures]):
+        say(line)
+    if not summary.outcomes and not summary.failures and sys.stderr.isatty():
+        say("nothing to do")
+
+
+def _failure_lines(failures: Sequence[dict[str, Any]]) -> Iterator[str]:
+    for failure in failures[:FAILURES_SHOWN]:
+        unit = " ".join(filter(None, (failure[name] for name in ("step", "tile", "key"))))
+        yield f"failed: {unit}: {failure['message']}"
+    if len(failures) > FAILURES_SHOWN:
+        yield f"and {len(failures) - FAILURES_SHOWN:,} more, in the table `failure`"

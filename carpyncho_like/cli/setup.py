@@ -1,0 +1,41 @@
+"""Commands that make and maintain a workspace."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from carpyncho_like.cli.common import WorkspaceOption, folder, open_workspace, say
+
+db = typer.Typer(help="Maintain the database.")
+
+
+def init(
+    directory: Annotated[
+        Path | None, typer.Argument(help="By default, the current folder.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Make a workspace. Safe to repeat."""
+    from carpyncho_like.engine.workspace import Workspace
+
+    say(f"workspace ready in {Workspace.create(directory or folder(workspace)).root}")
+
+
+def remove(tile: str, workspace: WorkspaceOption = None) -> None:
+    """Take a tile out of the catalogue."""
+    from carpyncho_like.steps.removal import remove_tile
+
+    remove_tile(open_workspace(workspace), tile)
+    say(f"removed {tile}")
+
+
+@db.command()
+def upgrade(workspace: WorkspaceOption = None) -> None:
+    """Migrate the database to this version."""
+    from carpyncho_like.catalog import schema
+    from carpyncho_like.engine.workspace import Workspace
+
+    database = Workspace(folder(workspace)).database
+    schema.upgrade(database)
+    say(f"{database} is at revision {schema.HEAD}")

@@ -1,0 +1,93 @@
+"""Finds the work that is pending."""
+
+from collections.abc import Iterator
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.bookkeeping import Revision
+from carpyncho_like.catalog.database import snapshot, transaction
+from carpyncho_like.catalog.queries import upsert
+from carpyncho_like.engine import commits
+from carpyncho_like.engine.ledger import SHARED, Ledger, fingerprint, lock_tile
+from carpyncho_like.engine.step import Job, Loader, Step
+from carpyncho_like.engine.worker import Task
+from carpyncho_like.engine.workspace import Workspace
+
+
+class Planner:
+    def __init__(self, workspace: Workspace, db: sa.Connection) -> None:
+        self.workspace, self.db = workspace, db
+        self.loaders = [step for step in workspace.pipeline.steps if isinstance(step, Loader)]
+        self._ledgers: dict[str, Ledger] = {}
+
+    def tiles(self) -> list[str]:
+        """The tiles in the database and under `input/`, after the workspace itself."""
+        shared = {loader.folder for loader in self.loaders if loader.shared}
+        folders = {path.name for path in self.workspace.input.glob("[!.]*/")} - shared
+        return sorted({SHARED, *folders, *self.db.scalars(sa.select(Revision.tile))})
+
+    def unsettled(self, tiles: list[str]) -> dict[str, str]:
+        """The tiles changed since nothing was last pending, each with a hash of its state."""
+        self._ledgers.clear()
+        with snapshot(self.db):
+            revisions = {row.tile: row for row in self.db.execute(sa.select(Revision))}
+            steps = self.workspace.pipeline.steps
+            code = fingerprint(
+                [(s.name, s.needs, s.signature(self.workspace, self.db)) for s in steps]
+            )
+        changed = {}
+        for tile in tiles:
+            numbers = [
+                revisions[name].number if name in revisions else 0 for name in (SHARED, tile)
+            ]
+            files = [loader.files(self.workspace, tile) for loader in self.loaders]
+            state = fingerprint(code, numbers, files)
+            if tile not in revisions or revisions[tile].settled != state:
+                changed[tile] = state
+        return changed
+
+    def ledger(self, tile: str) -> Ledger:
+        if tile not in self._ledgers:
+            with snapshot(self.db):
+                self._ledgers[tile] = Ledger(self.db, tile)
+        return self._ledgers[tile]
+
+    def forget(self, tile: str) -> None:
+        """Call when a tile's units have been worked on."""
+        for name in list(self._ledgers) if tile == SHARED else [tile]:
+            self._ledgers.pop(name, None)
+
+    def pending(self, step: Step, tile: str) -> Iterator[tuple[Task, str]]:
+        """The step's pending units, each with the reason."""
+        ledger = self.ledger(tile)
+        for key, inputs in step.fingerprints(self.workspace, ledger).items():
+            if ledger.is_pending(step.name, key, inputs):
+                changed = "file" if isinstance(step, Loader) else "inputs, settings or version"
+                known = key in ledger.fingerprints[step.name] or key in ledger.failures[step.name]
+                yield Task(step.name, tile, key), f"{changed} changed" if known else "no result yet"
+
+    def prune(self, step: Step, tile: str) -> bool:
+        """Withdraw the results and failures that the step no longer plans, if there are any."""
+        if not any(self._unplanned(step, self.ledger(tile))):
+            return False
+        with transaction(self.db):
+            lock_tile(self.db, tile)
+            results, failures = self._unplanned(step, Ledger(self.db, tile))
+            for key in results:
+                commits.withdraw(Job(self.workspace, step, tile, key), self.db)
+            for key in failures:
+                commits.forget_failure(self.db, step.name, tile, key)
+        self.forget(tile)
+        return True
+
+    def settle(self, tile: str, state: str) -> None:
+        """Note that nothing is pending in this state."""
+        with transaction(self.db):
+            upsert(self.db, Revision, {"tile": tile, "number": 0, "settled": state}, settled=state)
+
+    def _unplanned(self, step: Step, ledger: Ledger) -> tuple[set[str], set[str]]:
+        planned, done = step.fingerprints(self.workspace, ledger), ledger.fingerprints[step.name]
+        # What a loader has stored outlives its file.
+        results = set() if isinstance(step, Loader) else done.keys() - planned.keys()
+        failures = ledger.failures[step.name].keys()
+        return results, {key for key in failures if planned.get(key) in (None, done.get(key))}

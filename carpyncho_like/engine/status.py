@@ -1,0 +1,52 @@
+"""How far each tile has come."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.bookkeeping import Failure, Unit
+from carpyncho_like.catalog.database import transaction
+from carpyncho_like.engine.ledger import lock_tile
+from carpyncho_like.engine.planner import Planner
+from carpyncho_like.engine.workspace import Workspace
+
+
+def unit_counts(workspace: Workspace, db: sa.Connection) -> dict[str, dict[str, dict[str, int]]]:
+    """The units done, pending and failed, by tile and step."""
+    planner = Planner(workspace, db)
+    tiles = planner.tiles()
+    done, failed = _count(db, Unit, Unit.fingerprint.is_not(None)), _count(db, Failure)
+    unsettled = planner.unsettled(tiles)
+    counts: dict[str, dict[str, dict[str, int]]] = {tile: {} for tile in tiles}
+    for tile in tiles:
+        for step in workspace.pipeline.steps:
+            waiting = (
+                [task.key for task, _ in planner.pending(step, tile)] if tile in unsettled else []
+            )
+            outdated = sum(key in planner.ledger(tile).fingerprints[step.name] for key in waiting)
+            row = {
+                "done": done.get((tile, step.name), 0) - outdated,
+                "pending": len(waiting),
+                "failed": failed.get((tile, step.name), 0),
+            }
+            if any(row.values()):
+                counts[tile][step.name] = row
+    return {tile: steps for tile, steps in counts.items() if steps}
+
+
+def forget_failures(workspace: Workspace, tiles: list[str], steps: list[str]) -> None:
+    """Make the failed units of these tiles and steps, or of all, pending again."""
+    chosen = [
+        column.in_(names)
+        for column, names in ((Failure.tile, tiles), (Failure.step, steps))
+        if names
+    ]
+    with workspace.database.connect() as db, transaction(db):
+        for tile in sorted(set(db.scalars(sa.select(Failure.tile).where(*chosen)))):
+            lock_tile(db, tile)
+        db.execute(sa.delete(Failure).where(*chosen))
+
+
+def _count(db: sa.Connection, table: Any, *conditions: Any) -> dict[tuple[str, str], int]:
+    query = sa.select(table.tile, table.step, sa.func.count()).where(*conditions)
+    return {(tile, step): n for tile, step, n in db.execute(query.group_by(table.tile, table.step))}

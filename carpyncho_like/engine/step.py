@@ -1,0 +1,171 @@
+"""The two kinds of work: a Loader takes in files, and a Step works on what is in the catalogue."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.base import TableLike, as_table
+from carpyncho_like.catalog.queries import in_tile, tile_id
+from carpyncho_like.catalog.survey import Source
+from carpyncho_like.engine.ledger import (
+    SHARED,
+    WHOLE,
+    Ledger,
+    fingerprint,
+    safe_name,
+    store_folder,
+)
+
+if TYPE_CHECKING:
+    from carpyncho_like.engine.workspace import Workspace
+
+# Rows for each table, as anything that makes a pandas DataFrame.
+Rows = Mapping[TableLike, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One unit of a step's work: a file, a batch of a tile's sources, or a whole tile."""
+
+    workspace: "Workspace"
+    step: "Step"
+    tile: str
+    key: str
+    digests: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+
+    @property
+    def sources(self) -> sa.ColumnElement[bool]:
+        """A condition on the table `source` that picks this unit's stars."""
+        return in_tile(self.tile, int(self.key) if self.step.per_batch else None)
+
+    @property
+    def draft(self) -> Path:
+        """Where to write the unit's file, if it makes one. It enters the store on commit."""
+        folder = store_folder(self.workspace.store, self.step.name, self.tile)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / f"{safe_name(self.key)}.draft"
+
+    def stored(self, name: str, key: str = WHOLE, digest: str | None = None) -> Path:
+        """The file that a unit of the step `name` has made."""
+        step = self.workspace.pipeline[name]
+        folder = store_folder(self.workspace.store, name, SHARED if step.shared else self.tile)
+        return folder / f"{safe_name(key)}.{digest or self.digests[name][key]}{step.suffix}"
+
+
+class Step:
+    """Reads in one snapshot, computes outside any transaction, and returns rows for its tables.
+
+    A unit is redone when the results that it `needs`, its `settings` or its `version` change.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    needs: ClassVar[tuple[str, ...]] = ()
+    settings: ClassVar[tuple[str, ...]] = ()
+    tables: ClassVar[tuple[TableLike, ...]] = ()
+    # A unit is a batch of sources, or else a whole tile.
+    per_batch: ClassVar[bool] = True
+    # Whether it runs once for the workspace, and not for each tile.
+    shared: ClassVar[bool] = False
+    # The ending of the file that each unit writes to `job.draft`, if it writes one.
+    suffix: ClassVar[str] = ""
+    # Further names under which it records results, for other steps to need.
+    records: ClassVar[tuple[str, ...]] = ()
+
+    def signature(self, workspace: "Workspace", db: sa.Connection) -> object:
+        """Everything that its results depend on, apart from the units that it needs."""
+        return self.version, [getattr(workspace.settings, name) for name in self.settings]
+
+    def plan(self, workspace: "Workspace", ledger: Ledger) -> dict[str, object]:
+        """The inputs of each unit that the tile should have, by key."""
+        needed = [ledger.digests[name] for name in self.needs]
+        if not all(needed):
+            return {}
+        if not self.per_batch:
+            return {WHOLE: needed}
+        by_batch = [results for results in needed if WHOLE not in results]
+        return {
+            key: [results.get(key) or results[WHOLE] for results in needed]
+            for key in by_batch[0]
+            if all(key in results for results in by_batch)
+        }
+
+    def read(self, job: Job, db: sa.Connection) -> Any:
+        """What `compute` needs from the database."""
+
+    def compute(self, job: Job, inputs: Any) -> Rows:
+        raise NotImplementedError
+
+    def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
+        """Replace the unit's rows."""
+        from carpyncho_like.catalog.bulk import insert
+
+        self.clear(job, db)
+        for table, values in rows.items():
+            insert(db, table, values)
+
+    def clear(self, job: Job, db: sa.Connection) -> None:
+        """Delete the unit's rows, which are told by their `source_id` or their `tile_id`."""
+        for table in map(as_table, reversed(self.tables)):
+            if "source_id" in table.c:
+                own = table.c.source_id.in_(sa.select(Source.id).where(job.sources))
+                db.execute(table.delete().where(own))
+            else:
+                db.execute(table.delete().where(table.c.tile_id == tile_id(job.tile)))
+
+    def fingerprints(self, workspace: "Workspace", ledger: Ledger) -> dict[str, str]:
+        if self.shared != (ledger.tile == SHARED):
+            return {}
+        signature = fingerprint(self.signature(workspace, ledger.db))
+        return {key: fingerprint(signature, at) for key, at in self.plan(workspace, ledger).items()}
+
+
+class Loader(Step):
+    """A step with a unit for each file in `input/<tile>/<folder>`, or `input/<folder>` if shared.
+
+    A file is read again when its size or time changes. Once loaded, it may be deleted.
+    """
+
+    folder: ClassVar[str] = ""
+    per_batch = False
+
+    def key(self, filename: str) -> str | None:
+        """The unit that a file belongs to, or None to pass it over."""
+        return filename
+
+    def load(self, job: Job, path: Path) -> Rows:
+        raise NotImplementedError
+
+    def files(self, workspace: "Workspace", tile: str) -> dict[str, list[tuple[str, int, int]]]:
+        """The name, size and time of each unit's files."""
+        found: dict[str, list[tuple[str, int, int]]] = {}
+        if self.shared != (tile == SHARED) or not (folder := self.place(workspace, tile)).is_dir():
+            return found
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if not entry.name.startswith(".") and (key := self.key(entry.name)) and entry.is_file():
+                stat = entry.stat()
+                found.setdefault(key, []).append((entry.name, stat.st_size, stat.st_mtime_ns))
+        return found
+
+    def place(self, workspace: "Workspace", tile: str) -> Path:
+        return workspace.input / tile / self.folder
+
+    def plan(self, workspace: "Workspace", ledger: Ledger) -> dict[str, object]:
+        return dict(self.files(workspace, ledger.tile))
+
+    def read(self, job: Job, db: sa.Connection) -> list[Path]:
+        folder = self.place(job.workspace, job.tile)
+        return [folder / name for name, *_ in self.files(job.workspace, job.tile)[job.key]]
+
+    def compute(self, job: Job, inputs: list[Path]) -> Rows:
+        return self.load(job, inputs[0])
+
+    def clear(self, job: Job, db: sa.Connection) -> None:
+        """Delete the unit's rows, which are told by their `file` and any `tile`."""
+        for table in map(as_table, reversed(self.tables)):
+            own = [table.c.tile == job.tile] if "tile" in table.c else []
+            db.execute(table.delete().where(table.c.file == job.key, *own))

@@ -1,0 +1,126 @@
+"""Does one unit of work, in whichever process it is given to."""
+
+import traceback
+from dataclasses import dataclass
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.bookkeeping import Failure
+from carpyncho_like.catalog.database import is_outage, now, snapshot, transaction
+from carpyncho_like.catalog.queries import upsert
+from carpyncho_like.engine import commits
+from carpyncho_like.engine.ledger import Ledger, fingerprint, lock_tile
+from carpyncho_like.engine.step import Job, Loader
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError, OutageError
+from carpyncho_like.files import checksum, is_out_of_space, publish
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    FAILED = "failed"
+    BUSY = "busy"  # Another run holds the unit.
+    SKIPPED = "skipped"  # Another run has done it, or its inputs changed meanwhile.
+
+
+@dataclass(frozen=True)
+class Task:
+    step: str
+    tile: str
+    key: str
+
+    @property
+    def claim(self) -> str:
+        return repr((self.step, self.tile, self.key))
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.step, self.tile, self.key]))
+
+
+def perform(workspace: Workspace, task: Task, wait: bool) -> Outcome:
+    """Claim the unit, read, compute, and commit if its inputs are still the same."""
+    try:
+        database = workspace.database
+        with database.connect() as db, database.claim(db, task.claim, wait) as held:
+            return _attempt(workspace, db, task) if held else Outcome.BUSY
+    except Exception as error:
+        if cause := outage_cause(error):
+            raise OutageError(f"{task}: {cause}") from None
+        raise
+
+
+def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
+    step = workspace.pipeline[task.step]
+    job, inputs = Job(workspace, step, task.tile, task.key), None
+    try:
+        with snapshot(db):
+            ledger = Ledger(db, task.tile)
+            inputs = step.fingerprints(workspace, ledger).get(task.key)
+            if inputs is None or not ledger.is_pending(task.step, task.key, inputs):
+                return Outcome.SKIPPED
+            job = Job(workspace, step, task.tile, task.key, ledger.digests)
+            data = step.read(job, db)
+        return _compute_and_commit(job, db, data, inputs)
+    except Exception as error:
+        if inputs is None or outage_cause(error):
+            raise
+        return _fail(job, db, inputs, error)
+    finally:
+        if step.suffix:
+            job.draft.unlink(missing_ok=True)
+
+
+def _compute_and_commit(job: Job, db: sa.Connection, data: object, inputs: str) -> Outcome:
+    from threadpoolctl import threadpool_limits
+
+    from carpyncho_like.catalog.bulk import to_arrow
+
+    step = job.step
+    with threadpool_limits(1):
+        rows = {table: to_arrow(table, part) for table, part in step.compute(job, data).items()}
+    result = commits.digest(*rows.values())
+    if step.suffix:
+        result = fingerprint(result, checksum(job.draft))
+        publish(job.draft, job.stored(step.name, job.key, result))
+    with transaction(db):
+        lock_tile(db, job.tile)
+        ledger = Ledger(db, job.tile)
+        if step.fingerprints(job.workspace, ledger).get(job.key) != inputs:
+            return Outcome.SKIPPED
+        if ledger.digests[step.name].get(job.key) != result:
+            step.write(job, db, rows)
+        commits.record(job.workspace, db, step.name, job.tile, job.key, result, inputs)
+    return Outcome.DONE
+
+
+def _fail(job: Job, db: sa.Connection, inputs: str, error: Exception) -> Outcome:
+    plain = isinstance(error, CarpynchoError)
+    with transaction(db):
+        lock_tile(db, job.tile)
+        current = job.step.fingerprints(job.workspace, Ledger(db, job.tile)).get(job.key)
+        # A file that is still being copied is reported, though it has changed since.
+        if current != inputs and not isinstance(job.step, Loader):
+            return Outcome.SKIPPED
+        failure = {
+            "step": job.step.name,
+            "tile": job.tile,
+            "key": job.key,
+            "fingerprint": inputs,
+            "message": str(error) if plain else f"{type(error).__name__}: {error}",
+            "traceback": "".join(traceback.format_exception(error)),
+            "failed_at": now(),
+        }
+        upsert(db, Failure, {name: _storable(value) for name, value in failure.items()})
+    return Outcome.FAILED
+
+
+def _storable(value: object) -> object:
+    return value.replace("\0", "") if isinstance(value, str) else value
+
+
+def outage_cause(error: BaseException) -> str | None:
+    """What gave out, if the machine failed and not the unit."""
+    if is_out_of_space(error) or isinstance(error, MemoryError) or is_outage(error):
+        return (str(getattr(error, "orig", error)).strip() or "out of memory").splitlines()[0]
+    return None

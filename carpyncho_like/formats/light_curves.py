@@ -1,0 +1,166 @@
+"""Reads ready-made light curves, including the exports of the VIRAC2 and VSA archives."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.opening import blaming, stem
+from carpyncho_like.formats.tables import DEC, ID, RA, TILE, Table, read_chunks
+from carpyncho_like.formats.text import plain_name
+from carpyncho_like.formats.times import SYSTEMS, TIME_COLUMNS, read_times
+from carpyncho_like.science.curves import BANDS, usable
+
+DEFAULT_TILE = "imported"
+TIME = tuple(TIME_COLUMNS)
+MAG = (
+    *("mag", "magnitude", "pwpstacksrcmag3", "apermag3", "ksmag", "kmag", "magks", "magk"),
+    *("ks", "k", "m", "rawmag", "jmag", "hmag", "imag"),
+)
+ERR = (
+    *("err", "error", "magerr", "emag", "pwpstacksrcmagerr3", "apermag3err", "errmag", "magerror"),
+    *("magnitudeerror", "eksmag", "ekmag", "kserr", "ksmagerr", "kmagerr", "eks", "ek", "errks"),
+    *("sigma", "sigmamag", "dmag", "merr", "e", "unc", "uncertainty", "ejmag", "ehmag", "eimag"),
+)
+BAND = ("band", "filter", "filterid", "passband", "filtername")
+_FLAGS = ("photflag", "ambiguousmatch", "astreschisq", "flag")
+_EXPECTED = {*ID, *TILE, *RA, *DEC, *TIME, *MAG, *ERR, *BAND, *_FLAGS}
+_BAND_NAMES = {"ks": "Ks", "k": "Ks", "5": "Ks", "j": "J", "3": "J", "h": "H", "4": "H"}
+VIRAC_MAX_CHI2 = 28.74
+
+POINT = np.dtype(
+    [("star", "i4"), ("band", "i1"), ("origin", "i1"), ("hmjd", "f8"), ("mag", "f8"), ("err", "f8")]
+)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Usable points, whose `star` is a row of `stars`: `tile`, `name`, `ra` and `dec`."""
+
+    stars: pd.DataFrame
+    points: np.ndarray
+    time_system: str
+    dropped: Counter[str]
+
+
+def read_points(
+    path: Path, tile: str | None = None, time_system: str | None = None, band: str | None = None
+) -> Iterator[Chunk]:
+    """`tile` overrides the file's own; `band` is for a file that names none."""
+    kept, dropped = 0, Counter[str]()
+    with blaming(path):
+        for table in filter(len, read_chunks(path, _EXPECTED)):
+            chunk = _chunk(table, stem(path), tile, time_system, band)
+            kept, dropped = kept + len(chunk.points), dropped + chunk.dropped
+            yield chunk
+        if kept == 0:
+            causes = ", ".join(f"{count} {cause}" for cause, count in dropped.items())
+            raise CarpynchoError(f"it has no usable points ({causes or 'no rows'})")
+
+
+def band_name(text: str) -> str | None:
+    return _BAND_NAMES.get(plain_name(text))
+
+
+def tile_name(text: str) -> str:
+    """Tiles of the survey are spelled in lower case."""
+    if not text.strip() or not text.isprintable() or len(text) > 60:
+        raise CarpynchoError(f"a tile's name needs 1 to 60 printable characters, not {text!r}")
+    return text.lower() if re.fullmatch(r"[BD]\d{3}", text) else text
+
+
+def _chunk(
+    table: Table, file_stem: str, tile: str | None, time_system: str | None, band: str | None
+) -> Chunk:
+    name, time, mag, err = _columns(table)
+    points = np.empty(len(table), POINT)
+    points["hmjd"], time_system = read_times(table, time, time_system)
+    # To a millionth of a magnitude, as they are stored.
+    points["mag"], points["err"] = table.numbers(mag).round(6), table.numbers(err).round(6)
+    points["origin"] = SYSTEMS[time_system][1]
+    points["band"] = _bands(table, band or {"jmag": "J", "hmag": "H"}.get(plain_name(mag), "Ks"))
+    points["star"], stars = _stars(table, name, file_stem, tile)
+    reasons = {
+        "without an id": points["star"] < 0,
+        "in other bands": points["band"] < 0,
+        "flagged by the archive": _flagged(table),
+        "unusable": ~usable(points["hmjd"], points["mag"], points["err"]),
+    }
+    keep, dropped = np.ones(len(table), bool), Counter[str]()
+    for reason, bad in reasons.items():
+        dropped[reason] = np.count_nonzero(keep & bad)
+        keep &= ~bad
+    return Chunk(stars, points[keep], time_system, +dropped)
+
+
+def _columns(table: Table) -> tuple[Any, Any, Any, Any]:
+    """Those of the id, time, magnitude and error."""
+    if table.has_header:
+        return table.find(ID), table.require(TIME), table.require(MAG), table.require(ERR)
+    columns = list(table.frame.columns)
+    whole = table.text(0).dropna().str.fullmatch(r"\d+(\.0+)?|.*[A-Za-z_].*[A-Za-z_].*|[A-Za-z].*")
+    name = columns.pop(0) if len(columns) > 3 and whole.all() else None
+    if len(columns) >= 3:
+        values = [pd.Series(table.numbers(column)).abs().median() for column in columns[:3]]
+        time, mag, err = (columns[i] for i in np.argsort(values)[::-1])
+        if sorted(values)[2] > 40 > sorted(values)[1] > 3 > sorted(values)[0]:
+            return name, time, mag, err
+        if values[1] < 40 and values[2] < 1:
+            return name, *columns[:3]
+    raise CarpynchoError("it has no header, and its columns are not time, magnitude and error")
+
+
+def _bands(table: Table, default: str) -> np.ndarray | int:
+    if (column := table.find(BAND)) is None:
+        return BANDS.index(default)
+    codes, names = table.labels(column)
+    bands = [BANDS.index(band) if (band := band_name(name)) else -1 for name in names]
+    return np.array([*bands, -1])[codes]
+
+
+def _stars(
+    table: Table, column: Any, file_stem: str, tile: str | None
+) -> tuple[np.ndarray, pd.DataFrame]:
+    one = np.zeros(len(table), int), pd.Series([file_stem], dtype="str")
+    star, names = one if column is None else table.labels(column)
+    stars = pd.DataFrame({"tile": tile or _tiles_of_ids(names), "name": names})
+    if tile is None and (tiles := table.find(TILE)) is not None:
+        codes, labels = table.labels(tiles)
+        if codes.min() < 0:
+            raise CarpynchoError(f"a row has no {tiles}")
+        named = star >= 0
+        star[named], pairs = pd.factorize(star[named] * len(labels) + codes[named])
+        stars = pd.DataFrame(
+            {
+                "tile": labels.map(tile_name).array[pairs % len(labels)],
+                "name": names.array[pairs // len(labels)],
+            }
+        )
+    stars["ra"] = stars["dec"] = np.nan
+    if (ra := table.find(RA)) is not None:
+        positions = pd.DataFrame(
+            dict(zip(("ra", "dec"), table.positions(ra, table.find(DEC)), strict=True))
+        )
+        stars[["ra", "dec"]] = positions.groupby(star).min().reindex(stars.index)
+    return star, stars
+
+
+def _tiles_of_ids(names: pd.Series) -> pd.Series:
+    """Carpyncho's ids start with their tile: 32780000000001 is in b278."""
+    tiles = names.str[0].map({"3": "b", "4": "d"}).astype("str") + names.str[1:4]
+    return tiles.where(names.str.fullmatch(r"[34]\d{3}00\d{8}"), DEFAULT_TILE)
+
+
+def _flagged(table: Table) -> np.ndarray:
+    bad = np.zeros(len(table), bool)
+    is_vsa = table.find(["apermag3"]) is not None
+    for name in ("photflag", "ambiguousmatch", *(["flag"] if is_vsa else [])):
+        if (column := table.find([name])) is not None:
+            bad |= np.nan_to_num(table.numbers(column)) != 0
+    return bad | (table.numbers(table.find(["astreschisq"])) >= VIRAC_MAX_CHI2)

@@ -1,0 +1,188 @@
+"""Writes tables, in the format that a file's ending names."""
+
+import csv
+import json
+import math
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.files import replacing
+
+# The names of the columns, with some of the rows.
+Block = tuple[Sequence[str], Sequence[Sequence[Any]]]
+TEXT_FORMATS = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".txt": "table", ".dat": "table"}
+_ASTROPY_FORMATS = {
+    ".fits": "fits",
+    ".fit": "fits",
+    ".vot": "votable",
+    ".xml": "votable",
+    ".ecsv": "ascii.ecsv",
+}
+
+
+def check_ending(path: Path, *inputs: Path) -> str:
+    """The ending of a file to write, which must be none of the files read."""
+    if path.resolve() in map(Path.resolve, inputs):
+        raise CarpynchoError(f"{path} is also an input; write to another file")
+    endings = [".parquet", *TEXT_FORMATS, *_ASTROPY_FORMATS]
+    if path.suffix.lower() not in endings:
+        raise CarpynchoError(f"{path}: the name must end in one of {', '.join(endings)}")
+    return path.suffix.lower()
+
+
+def write_frames(frames: Iterable[Any], path: Path) -> None:
+    """Data frames or Arrow tables with the same columns, as one file. Fields' metadata travels."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    ending = check_ending(path)
+    tables = (
+        frame if isinstance(frame, pa.Table) else pa.Table.from_pandas(frame, preserve_index=False)
+        for frame in frames
+    )
+    if ending in TEXT_FORMATS:
+        batches = (part for table in tables for part in table.to_batches(10_000) or [table])
+        rows = (
+            (b.column_names, list(zip(*(c.to_pylist() for c in b.columns), strict=True)))
+            for b in batches
+        )
+        return write_blocks(rows, path)
+    with replacing(path) as draft:
+        if ending == ".parquet":
+            first = next(tables).replace_schema_metadata()
+            with pq.ParquetWriter(draft, first.schema, compression="zstd") as writer:
+                for table in chain([first], tables):
+                    writer.write_table(table.cast(first.schema))
+        else:
+            table = to_astropy(pa.concat_tables(tables, promote_options="permissive"), ending)
+            with warnings.catch_warnings(action="ignore"):
+                table.write(draft, format=_ASTROPY_FORMATS[ending])
+
+
+def write_blocks(blocks: Iterable[Block], path: Path, text_format: str | None = None) -> None:
+    """Rows of Python values, as one file."""
+    if text_format := text_format or TEXT_FORMATS.get(check_ending(path)):
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            write_text(blocks, file, text_format)
+        return
+    import pyarrow as pa
+
+    # A column that starts with NULLs shows its type only later, so all blocks are seen first.
+    tables = list(map(block_to_arrow, blocks))
+    write_frames([pa.concat_tables(tables, promote_options="permissive")], path)
+
+
+def write_text(blocks: Iterable[Block], file: IO[str], text_format: str) -> None:
+    if text_format == "json":
+        file.writelines(_json(blocks))
+    elif text_format == "table":
+        file.writelines(_aligned(blocks))
+    else:
+        writer = csv.writer(
+            file, delimiter="," if text_format == "csv" else "\t", lineterminator="\n"
+        )
+        for number, (names, rows) in enumerate(blocks):
+            lines = chain([] if number else [names], rows)
+            writer.writerows(
+                [v if type(v) is float else _inert(_plain(v)) for v in row] for row in lines
+            )
+
+
+def block_to_arrow(block: Block) -> Any:
+    import pyarrow as pa
+
+    names, rows = block
+    columns = list(zip(*rows, strict=True)) or [()] * len(names)
+    try:
+        return pa.table([pa.array(column) for column in columns], list(names))
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        raise CarpynchoError(f"a column mixes types; cast it in the query ({error})") from None
+
+
+def to_astropy(table: Any, ending: str = "", described: Mapping[str, Any] | None = None) -> Any:
+    """An Astropy table with masks, units, descriptions and UCDs."""
+    import numpy as np
+    import pyarrow as pa
+    from astropy.table import MaskedColumn, Table
+
+    columns = []
+    for field, values in zip(table.schema, table.columns, strict=True):
+        mask = values.is_null().to_numpy()
+        if pa.types.is_decimal(field.type) or pa.types.is_null(field.type):
+            values = values.cast(pa.float64())
+        if pa.types.is_floating(values.type):
+            data = values.to_numpy()
+        elif pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
+            data = values.fill_null(pa.scalar(0).cast(values.type)).to_numpy()
+        else:
+            data = np.array([str(_plain(value) or "") for value in values.to_pylist()], str)
+        if ending.startswith(".fit") and data.dtype.kind == "U":  # FITS holds only ASCII.
+            data = np.char.encode(data, "ascii", "backslashreplace")
+        if ending.startswith(".fit") and data.dtype.kind == "b" and mask.any():
+            data = data.astype(np.int16)  # Astropy would write a missing logical as true.
+        info = {key.decode(): text.decode() for key, text in (field.metadata or {}).items()}
+        info = dict((described or {}).get(field.name, info))
+        column = MaskedColumn(
+            data,
+            field.name,
+            mask=mask,
+            unit=info.get("unit") or None,
+            description=info.get("description"),
+            meta={"ucd": info["ucd"]} if info.get("ucd") else None,
+            fill_value=np.iinfo(data.dtype).min if data.dtype.kind == "i" else None,
+        )
+        columns.append(column if mask.any() else column.filled())
+    return Table(columns)
+
+
+def _plain(value: Any) -> Any:
+    """A value that JSON and text can hold."""
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
+    if isinstance(value, bool):
+        return int(value)  # As SQLite gives it, so that both databases print alike.
+    if value is None or isinstance(value, str | int | list | dict):
+        return value
+    if hasattr(value, "__float__"):
+        return float(value) if math.isfinite(value) else None
+    return str(value)
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value
+
+
+def _json(blocks: Iterable[Block]) -> Iterator[str]:
+    yield "["
+    before = "\n"
+    for names, rows in blocks:
+        if len(set(names)) < len(names):
+            raise CarpynchoError("two columns have the same name; rename one with AS")
+        for row in rows:
+            yield before + json.dumps(dict(zip(names, map(_plain, row), strict=True)))
+            before = ",\n"
+    yield "\n]\n"
+
+
+def _aligned(blocks: Iterable[Block]) -> Iterator[str]:
+    widths: list[int] = []
+    for names, rows in blocks:
+        lines = [[_cell(_plain(value)) for value in row] for row in rows]
+        if not widths:
+            widths = [max(map(len, column)) for column in zip(names, *lines, strict=True)]
+            lines[:0] = [list(names), ["-" * width for width in widths]]
+        for line in lines:
+            yield "  ".join(map(str.ljust, line, widths)).rstrip() + "\n"
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.{11 if abs(value) > 100 else 7}g}"
+    text = "" if value is None else str(value)
+    return text if text.isprintable() else repr(text)[1:-1]

@@ -1,0 +1,216 @@
+"""The one way in for every table that a user gives: text, Parquet, FITS, VOTable or ECSV."""
+
+import re
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.opening import blaming, unpacked
+from carpyncho_like.formats.text import plain_name, read_text
+
+ROWS_PER_CHUNK = 1_000_000
+# Columns are known by their plain names; the first that a table has is used.
+ID = (
+    "id",
+    "bmsrcid",
+    "name",
+    "sourceid",
+    "source",
+    "starid",
+    "star",
+    "objectid",
+    "objid",
+    "object",
+)
+TILE = ("tile", "tilename")
+RA = ("ra", "rak", "raj2000", "raicrs", "radeg", "radegrees", "ra2000", "alpha", "rightascension")
+DEC = (
+    *("dec", "de", "deck", "decl", "dej2000", "decj2000", "deicrs", "dedeg", "decdeg"),
+    *("decdegrees", "dec2000", "delta", "declination"),
+)
+_MISSING = {"", "-", "--", "---", "...", "?", "na", "n/a", "#n/a", "nan", "null", "none", "indef"}
+
+
+class Table:
+    """Rows of a file, with columns found by any of their usual names."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame.reset_index(drop=True)
+        self.has_header = not all(isinstance(name, int) for name in frame.columns)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def find(self, names: Sequence[str]) -> Any:
+        """The column with the first of these plain names, or None."""
+        for name in names:
+            found = [column for column in self.frame if plain_name(column) == name]
+            if len(found) > 1:
+                raise CarpynchoError(f"columns {found[0]} and {found[1]} could both be {names[0]}")
+            if found:
+                return found[0]
+        return None
+
+    def require(self, names: Sequence[str]) -> Any:
+        if (column := self.find(names)) is None:
+            has = ", ".join(map(str, self.frame.columns[:12])) if self.has_header else "no header"
+            raise CarpynchoError(f"no column {names[0]} (or {', '.join(names[1:5])}); it has {has}")
+        return column
+
+    def numbers(self, column: Any) -> np.ndarray:
+        """A column as float64, with NaN where a value is missing or there is no such column."""
+        if column is None:
+            return np.full(len(self), np.nan)
+        values = self.frame[column]
+        if values.dtype.kind in "mM":
+            raise CarpynchoError(f"column {column} holds calendar dates; give JD or MJD")
+        if values.dtype.kind not in "fiub":
+            text = self.text(column).str.replace("\N{MINUS SIGN}", "-")
+            text = text.str.replace(r"(?<=\d)[ '\xa0\u202f](?=\d{3}\b)", "", regex=True)
+            # Where a number has both marks, the last is the decimal one.
+            text = text.str.replace(r",(?=.*\.)|\.(?=.*,)", "", regex=True).str.replace(",", ".")
+            bad = text.notna() & pd.to_numeric(text, errors="coerce").isna()
+            if bad.any():
+                raise CarpynchoError(f"column {column} has {values[bad].iloc[0]!r}, not a number")
+            values = text.astype(object).astype(float)
+        return values.to_numpy(np.float64, na_value=np.nan)
+
+    def text(self, column: Any) -> pd.Series:
+        """A column as stripped text, missing where it is empty or there is no such column."""
+        if column is None:
+            return pd.Series(None, self.frame.index, "str")
+        values = self.frame[column]
+        if pd.api.types.infer_dtype(values) == "bytes":
+            values = values.str.decode("utf-8", "replace")
+        text = values.astype("str").str.strip()
+        return text.mask(text.str.lower().isin(_MISSING))
+
+    def labels(self, column: Any) -> tuple[np.ndarray, pd.Series]:
+        """Ids or names: each row's index into the distinct texts, or -1 where it is missing."""
+        codes, distinct = pd.factorize(self.frame[column])
+        if distinct.dtype.kind == "f" and np.abs(distinct).max() > 2 / np.finfo(distinct.dtype).eps:
+            raise CarpynchoError(f"column {column} holds ids as floats, which has rounded them")
+        text = (
+            Table(pd.DataFrame({0: distinct})).text(0).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        )
+        if (rounded := text.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")).any():
+            raise CarpynchoError(
+                f"column {column} has the id {text[rounded].iloc[0]}, rounded by a spreadsheet; "
+                "save ids as text"
+            )
+        merged, text = pd.factorize(text)
+        return np.append(merged, -1)[codes], pd.Series(text, dtype="str")
+
+    def names(self, column: Any) -> pd.Series:
+        """Ids or names, a text for each row."""
+        codes, text = self.labels(column)
+        return text.reindex(codes).reset_index(drop=True)
+
+    def positions(self, ra: Any, dec: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Degrees, from degrees or sexagesimal text. A missing or sentinel position is NaN."""
+        alpha, delta = self._angle(ra, 15), self._angle(dec, 1)
+        known = (alpha > -999) & (delta > -99)
+        if (bad := known & ((np.abs(alpha) > 360) | (np.abs(delta) > 90))).any():
+            raise CarpynchoError(f"({alpha[bad][0]}, {delta[bad][0]}) is no RA and Dec in degrees")
+        return np.where(known, alpha % 360, np.nan), np.where(known, delta, np.nan)
+
+    def _angle(self, column: Any, degrees_per_unit: int) -> np.ndarray:
+        if column is None or self.frame[column].dtype.kind in "fiu":
+            return self.numbers(column)
+        text = self.text(column)
+        sexagesimal = text.str.contains(r"^[-+]?\d+[:hd° ]+\d\d?[:m' ]+\d")
+        angle = Table(text.mask(sexagesimal).to_frame()).numbers(column).copy()
+        if sexagesimal.any():
+            spaced = text[sexagesimal].str.replace(r"[:hdms°'\" ]+", " ", regex=True).str.strip()
+            parts = Table(spaced.str.split(" ", n=2, expand=True))
+            parts.frame[2] = parts.frame[2].str.replace(" ", ".")  # OGLE-IV has `18:55:12:02`.
+            size = np.abs(parts.numbers(0)) + parts.numbers(1) / 60 + parts.numbers(2) / 3600
+            angle[sexagesimal] = (
+                np.where(spaced.str.startswith("-"), -size, size) * degrees_per_unit
+            )
+        return angle
+
+
+def read_chunks(path: Path, expected: Collection[str]) -> Iterator[Table]:
+    """A file's rows, a bounded number at a time. `expected` holds the plain names looked for."""
+    with blaming(path), unpacked(path) as file:
+        start = file.read(1 << 14)
+        file.seek(0)
+        if start.startswith(b"PAR1"):
+            frames = _parquet(file, expected)
+        elif kind := _astropy_format(start):
+            frames = _astropy(file, kind)
+        else:
+            frames = read_text(file, expected, (*ID, *TILE))
+        yield from map(Table, frames)
+
+
+def read_table(path: Path, expected: Collection[str]) -> Table:
+    frames = [chunk.frame for chunk in read_chunks(path, expected)]
+    with blaming(path):
+        if not sum(map(len, frames)):
+            raise CarpynchoError("it holds no rows")
+    return Table(pd.concat(frames))
+
+
+def _parquet(file: IO[bytes], expected: Collection[str]) -> Iterator[pd.DataFrame]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    source = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+    names = source.schema_arrow.names
+    wanted = [name for name in names if plain_name(name) in expected]
+    # A small file is read whole, so that an error can list its columns.
+    columns = wanted if source.metadata.num_rows > ROWS_PER_CHUNK and wanted else names
+    exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
+    for batch in source.iter_batches(ROWS_PER_CHUNK, columns=columns, use_threads=False):
+        yield _one_value_a_cell(batch.to_pandas(types_mapper=exact, ignore_metadata=True))
+
+
+def _astropy_format(start: bytes) -> str | None:
+    signs = {
+        rb"\ASIMPLE  =": "fits",
+        rb"<(\w+:)?VOTABLE": "votable",
+        rb"\A\W*# %ECSV": "ascii.ecsv",
+        rb"(?s)\A\W*Title:.*Byte-by-byte Description": "ascii.mrt",
+    }
+    return next((kind for sign, kind in signs.items() if re.search(sign, start)), None)
+
+
+def _astropy(file: IO[bytes], kind: str) -> Iterator[pd.DataFrame]:
+    from astropy.table import Table as AstropyTable
+
+    options: dict[str, dict[str, Any]] = {
+        "fits": {"character_as_bytes": False},
+        "votable": {"table_id": 0, "use_names_over_ids": True},
+    }
+    is_text = kind.startswith("ascii")
+    source = file.read().decode("utf-8-sig", "replace").splitlines() if is_text else file
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            warnings.filterwarnings("error", ".*truncated")
+            table = AstropyTable.read(source, format=kind, **options.get(kind, {}))
+    except Exception as error:
+        raise CarpynchoError(f"damaged or cut short; astropy says: {error}") from error
+    for column in table.itercols():
+        if plain_name(column.name) in (*RA, *DEC) and getattr(column, "unit", None) == "rad":
+            table[column.name] = np.degrees(column.astype(float))
+    arrays = [name for name in table.colnames if table[name].ndim > 1]
+    for first in range(0, len(table), ROWS_PER_CHUNK):
+        part = table[first : first + ROWS_PER_CHUNK]
+        frame = part[[name for name in table.colnames if name not in arrays]].to_pandas()
+        yield _one_value_a_cell(frame.assign(**{name: part[name].tolist() for name in arrays}))
+
+
+def _one_value_a_cell(frame: pd.DataFrame) -> pd.DataFrame:
+    """Some archives give a row for each star, with a whole curve in its cells."""
+    objects = [name for name in frame if frame[name].dtype == object and len(frame)]
+    arrays = [name for name in objects if pd.api.types.is_list_like(frame[name].iloc[0])]
+    if len(arrays) < 3:
+        return frame
+    return frame.explode(arrays).infer_objects()

@@ -1,0 +1,47 @@
+"""Models: immutable folders with a card and arrays, in the package or in a workspace's store."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.files import checksum
+from carpyncho_like.resources import BUNDLED_MODELS
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def card(self) -> dict[str, Any]:
+        return json.loads((self.folder / "card.json").read_text("utf-8"))
+
+    def load(self, kind: type[T]) -> T:
+        from carpyncho_like.formats.arrays import load_arrays
+
+        path = self.folder / "arrays.npz"
+        if checksum(path) != self.card["checksum"]:
+            raise CarpynchoError(f"{path} has changed since it was made; restore it from a backup")
+        return load_arrays(kind, path)
+
+
+def write_model(folder: Path, arrays: Any, card: dict[str, Any]) -> Model:
+    from carpyncho_like.formats.arrays import save_arrays
+
+    folder.mkdir(parents=True, exist_ok=True)
+    save_arrays(arrays, folder / "arrays.npz")
+    card = card | {"checksum": checksum(folder / "arrays.npz")}
+    (folder / "card.json").write_text(json.dumps(card, indent=2) + "\n", "utf-8")
+    return Model(folder)
+
+
+BUNDLED_CLASSIFIER = Model(BUNDLED_MODELS / "bundled-classifier")

@@ -1,0 +1,35 @@
+"""Scores each source that has a period."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.features import feature
+from carpyncho_like.catalog.results import Candidate
+from carpyncho_like.catalog.survey import Source
+from carpyncho_like.engine.step import Job, Rows, Step
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.models import BUNDLED_CLASSIFIER
+
+
+class Classify(Step):
+    name = "classify"
+    needs = ("features",)
+    settings = ("THRESHOLD",)
+    tables = (Candidate,)
+
+    def signature(self, workspace: Workspace, db: sa.Connection) -> object:
+        return super().signature(workspace, db), BUNDLED_CLASSIFIER.card
+
+    def read(self, job: Job, db: sa.Connection) -> Any:
+        from carpyncho_like.catalog import bulk
+
+        query = sa.select(feature).join(Source).where(job.sources, feature.c.PeriodLS.is_not(None))
+        return bulk.read(db, query.order_by(feature.c.source_id))
+
+    def compute(self, job: Job, inputs: Any) -> Rows:
+        from carpyncho_like.science.classifier import Classifier
+
+        model = BUNDLED_CLASSIFIER
+        scores = model.load(Classifier).score(inputs, job.workspace.settings.THRESHOLD)
+        return {Candidate: scores.assign(source_id=inputs.source_id, model=model.name)}

@@ -1,0 +1,87 @@
+"""Features from file to file, with no workspace. They equal those that `import` and `run` give."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.catalog.bulk import to_arrow
+from carpyncho_like.catalog.features import feature
+from carpyncho_like.catalog.queries import SOURCES_PER_BATCH
+from carpyncho_like.config import Settings
+from carpyncho_like.engine.pools import Pool
+from carpyncho_like.formats.light_curves import read_points
+from carpyncho_like.formats.opening import blaming
+from carpyncho_like.formats.staging import Staging, curves_of
+from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.features import measure
+from carpyncho_like.science.sky import with_heliocentric_times
+from carpyncho_like.science.trends import SAMPLE_STARS, Trends, find_trends, sample_rank
+from carpyncho_like.steps.options import feature_options
+
+Batch = tuple[pd.DataFrame, Curves]
+
+
+def features_of_files(
+    paths: Sequence[Path],
+    settings: Settings,
+    pool: Pool,
+    time_system: str | None,
+    say: Callable[[str], None],
+) -> Iterator[pd.DataFrame]:
+    """A row for each curve, by tile and id, a batch at a time."""
+    with Staging() as staging:
+        for path in paths:
+            staging.add(read_points(path, time_system=time_system))
+        for cause, count in staging.dropped.items():
+            say(f"dropped {count:,} points: {cause}")
+        groups = [
+            tile[first : first + SOURCES_PER_BATCH]
+            for _, tile in staging.stars().groupby("tile")
+            for first in range(0, len(tile), SOURCES_PER_BATCH)
+        ]
+        staged = staging.split([stars.index.to_numpy() for stars in groups])
+
+        def batches() -> Iterator[Batch]:
+            for stars, points in zip(groups, staged, strict=True):
+                with blaming(paths[0]):
+                    curves = curves_of(points, "Ks", len(stars))
+                yield stars, with_heliocentric_times(curves, stars.ra.values, stars.dec.values)
+
+        trends = _trends_by_tile(batches(), settings)
+        work = ((*batch, trends[batch[0].tile.iloc[0]]) for batch in batches())
+        while some := list(islice(work, 4 * pool.workers)):
+            done = {id(item): table for item, table in pool.map(partial(_measure, settings), some)}
+            yield from (done[id(item)] for item in some)
+
+
+def _trends_by_tile(batches: Iterator[Batch], settings: Settings) -> dict[str, Trends]:
+    samples: dict[str, Curves] = {}
+    for stars, curves in batches:
+        tile = stars.tile.iloc[0]
+        curves = curves.take(np.flatnonzero(curves.counts >= settings.MIN_POINTS))
+        curves = samples[tile].followed_by(curves) if tile in samples else curves
+        lowest = np.unique(sample_rank(curves), return_index=True)[1][:SAMPLE_STARS]
+        samples[tile] = curves.take(lowest)
+    periods = feature_options(settings).periods
+    return {tile: find_trends(s, periods, settings.REMOVE_TRENDS) for tile, s in samples.items()}
+
+
+def _measure(settings: Settings, work: tuple[pd.DataFrame, Curves, Trends]) -> pd.DataFrame:
+    stars, curves, trends = work
+    measured = measure(curves, trends, feature_options(settings))
+    columns = [name for name in feature.c.keys() if name != "source_id"]  # noqa: SIM118
+    table = to_arrow(feature, measured.table.reindex(columns=columns))
+    frame = table.to_pandas(types_mapper=pd.ArrowDtype)
+    names = {"id": stars.name.array, "tile": stars.tile.array, "period": frame.PeriodLS}
+    frame = pd.concat([pd.DataFrame(names), frame], axis=1)
+    if settings.FEETS_FEATURES:
+        from carpyncho_like.science.extra_features import extra_features
+
+        clean = curves.with_mag(curves.mag - measured.trend_mag)
+        extra = extra_features(curves, clean, settings.FEETS_FEATURES, feature_options(settings))
+        frame = frame.join(extra, rsuffix="_feets")
+    return frame

@@ -1,0 +1,29 @@
+"""Gathers what the colour features need."""
+
+import numpy as np
+import sqlalchemy as sa
+
+from carpyncho_like.science.colours import Photometry
+from carpyncho_like.steps.curve_rows import read_curves
+from carpyncho_like.steps.source_rows import PHOTOMETRY, read_sources
+
+
+def read_photometry(db: sa.Connection, sources: sa.ColumnElement[bool]) -> Photometry:
+    """A source's own single-epoch magnitudes or, failing those, its first J and H points."""
+    stars = read_sources(db, sources, "id", *PHOTOMETRY)
+    for band in ("J", "H"):
+        curves, columns = (
+            read_curves(db, sources, band)[1],
+            [f"{band.lower()}_{c}" for c in ("mag", "hmjd")],
+        )
+        wanted = stars[columns[0]].isna().to_numpy() & (curves.counts > 0)
+        first = curves.starts[:-1][wanted]
+        stars.loc[wanted, columns] = np.c_[curves.mag[first], curves.hmjd[first]]
+    return Photometry(
+        stars.j_mag.to_numpy(),
+        stars.h_mag.to_numpy(),
+        stars.ks_mag.to_numpy(),
+        stars[["j_hmjd", "h_hmjd", "ks_hmjd"]].mean(axis=1).to_numpy(),
+        np.full(len(stars), np.nan),
+        np.zeros(len(stars), bool),
+    )

@@ -1,0 +1,223 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "failure",
+        sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("step", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("fingerprint", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("message", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("traceback", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("failed_at", sa.DateTime(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("tile", "step", "key", name="pk_failure"),
+    )
+    op.create_table(
+        "revision",
+        sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("number", ID, autoincrement=False, nullable=False),
+        sa.Column("settled", sa.Text(), autoincrement=False),
+        sa.PrimaryKeyConstraint("tile", name="pk_revision"),
+    )
+    op.create_table(
+        "tile",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("imported", sa.Boolean(), autoincrement=False, nullable=False),
+        sa.Column("last_number", ID, autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_tile"),
+        sa.UniqueConstraint("name", name="uq_tile_name"),
+    )
+    op.create_table(
+        "unit",
+        sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("step", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("fingerprint", sa.Text(), autoincrement=False),
+        sa.Column("digest", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("tile", "step", "key", name="pk_unit"),
+    )
+    op.create_table(
+        "imported_file",
+        sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("checksum", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("time_system", sa.Text(), autoincrement=False),
+        sa.Column("imported_at", sa.DateTime(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tile.id"], name="fk_imported_file_tile_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("tile_id", "name", "checksum", name="pk_imported_file"),
+    )
+    op.create_table(
+        "source",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("batch", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("ra", sa.Double(), autoincrement=False),
+        sa.Column("dec", sa.Double(), autoincrement=False),
+        sa.Column("vs_type", sa.Text(), autoincrement=False),
+        sa.Column("j_mag", sa.Double(), autoincrement=False),
+        sa.Column("j_err", sa.Double(), autoincrement=False),
+        sa.Column("j_hmjd", sa.Double(), autoincrement=False),
+        sa.Column("h_mag", sa.Double(), autoincrement=False),
+        sa.Column("h_err", sa.Double(), autoincrement=False),
+        sa.Column("h_hmjd", sa.Double(), autoincrement=False),
+        sa.Column("ks_mag", sa.Double(), autoincrement=False),
+        sa.Column("ks_hmjd", sa.Double(), autoincrement=False),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tile.id"], name="fk_source_tile_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_source"),
+    )
+    op.create_index("ix_source_dec_ra", "source", ["dec", "ra"])
+    op.create_index("ix_source_name", "source", ["name"])
+    op.create_index("ix_source_tile_id_batch", "source", ["tile_id", "batch"])
+
+    op.create_table(
+        "candidate",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("probability", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("is_candidate", sa.Boolean(), autoincrement=False, nullable=False),
+        sa.Column("subtype", sa.Text(), autoincrement=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_candidate_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", name="pk_candidate"),
+    )
+    op.create_index("ix_candidate_is_candidate", "candidate", ["is_candidate"])
+
+    op.create_table(
+        "extra_feature",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("value", sa.Double(), autoincrement=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_extra_feature_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", "name", name="pk_extra_feature"),
+    )
+    op.create_table(
+        "feature",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("cnt", sa.Integer()),
+        sa.Column("visits", sa.Integer()),
+        sa.Column("intensity_mean", sa.Double()),
+        sa.Column("power", sa.Double()),
+        sa.Column("log_fap", sa.Double()),
+        sa.Column("rival_period", sa.Double()),
+        sa.Column("rival_margin", sa.Double()),
+        sa.Column("period_on_edge", sa.Boolean()),
+        sa.Column("period_method", sa.Text()),
+        sa.Column("Amplitude", sa.Double()),
+        sa.Column("Autocor_length", sa.Double()),
+        sa.Column("Beyond1Std", sa.Double()),
+        sa.Column("Con", sa.Double()),
+        sa.Column("Eta_e", sa.Double()),
+        sa.Column("FluxPercentileRatioMid20", sa.Double()),
+        sa.Column("FluxPercentileRatioMid35", sa.Double()),
+        sa.Column("FluxPercentileRatioMid50", sa.Double()),
+        sa.Column("FluxPercentileRatioMid65", sa.Double()),
+        sa.Column("FluxPercentileRatioMid80", sa.Double()),
+        sa.Column("Freq1_harmonics_amplitude_0", sa.Double()),
+        sa.Column("Freq1_harmonics_amplitude_1", sa.Double()),
+        sa.Column("Freq1_harmonics_amplitude_2", sa.Double()),
+        sa.Column("Freq1_harmonics_amplitude_3", sa.Double()),
+        sa.Column("Freq1_harmonics_rel_phase_0", sa.Double()),
+        sa.Column("Freq1_harmonics_rel_phase_1", sa.Double()),
+        sa.Column("Freq1_harmonics_rel_phase_2", sa.Double()),
+        sa.Column("Freq1_harmonics_rel_phase_3", sa.Double()),
+        sa.Column("Freq2_harmonics_amplitude_0", sa.Double()),
+        sa.Column("Freq2_harmonics_amplitude_1", sa.Double()),
+        sa.Column("Freq2_harmonics_amplitude_2", sa.Double()),
+        sa.Column("Freq2_harmonics_amplitude_3", sa.Double()),
+        sa.Column("Freq2_harmonics_rel_phase_0", sa.Double()),
+        sa.Column("Freq2_harmonics_rel_phase_1", sa.Double()),
+        sa.Column("Freq2_harmonics_rel_phase_2", sa.Double()),
+        sa.Column("Freq2_harmonics_rel_phase_3", sa.Double()),
+        sa.Column("Freq3_harmonics_amplitude_0", sa.Double()),
+        sa.Column("Freq3_harmonics_amplitude_1", sa.Double()),
+        sa.Column("Freq3_harmonics_amplitude_2", sa.Double()),
+        sa.Column("Freq3_harmonics_amplitude_3", sa.Double()),
+        sa.Column("Freq3_harmonics_rel_phase_0", sa.Double()),
+        sa.Column("Freq3_harmonics_rel_phase_1", sa.Double()),
+        sa.Column("Freq3_harmonics_rel_phase_2", sa.Double()),
+        sa.Column("Freq3_harmonics_rel_phase_3", sa.Double()),
+        sa.Column("Gskew", sa.Double()),
+        sa.Column("LinearTrend", sa.Double()),
+        sa.Column("MaxSlope", sa.Double()),
+        sa.Column("Mean", sa.Double()),
+        sa.Column("Meanvariance", sa.Double()),
+        sa.Column("MedianAbsDev", sa.Double()),
+        sa.Column("MedianBRP", sa.Double()),
+        sa.Column("PairSlopeTrend", sa.Double()),
+        sa.Column("PercentAmplitude", sa.Double()),
+        sa.Column("PercentDifferenceFluxPercentile", sa.Double()),
+        sa.Column("PeriodLS", sa.Double()),
+        sa.Column("Period_fit", sa.Double()),
+        sa.Column("Psi_CS", sa.Double()),
+        sa.Column("Psi_eta", sa.Double()),
+        sa.Column("Q31", sa.Double()),
+        sa.Column("Rcs", sa.Double()),
+        sa.Column("Skew", sa.Double()),
+        sa.Column("SmallKurtosis", sa.Double()),
+        sa.Column("Std", sa.Double()),
+        sa.Column("StetsonK", sa.Double()),
+        sa.Column("c89_c3", sa.Double()),
+        sa.Column("c89_hk_color", sa.Double()),
+        sa.Column("c89_jh_color", sa.Double()),
+        sa.Column("c89_jk_color", sa.Double()),
+        sa.Column("c89_m2", sa.Double()),
+        sa.Column("c89_m4", sa.Double()),
+        sa.Column("n09_c3", sa.Double()),
+        sa.Column("n09_hk_color", sa.Double()),
+        sa.Column("n09_jh_color", sa.Double()),
+        sa.Column("n09_jk_color", sa.Double()),
+        sa.Column("n09_m2", sa.Double()),
+        sa.Column("n09_m4", sa.Double()),
+        sa.Column("ppmb", sa.Double()),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_feature_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", name="pk_feature"),
+        info={
+            "description": "Features of each source's Ks curve, clipped and with trends removed."
+        },
+    )
+    op.create_table(
+        "light_curve",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("band", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("n_points", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("sample_rank", ID, autoincrement=False, nullable=False),
+        sa.Column("points", sa.LargeBinary(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_light_curve_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", "band", name="pk_light_curve"),
+    )
+    op.create_table(
+        "trend",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("offsets", sa.LargeBinary(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_trend_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", name="pk_trend"),
+    )
+    if op.get_bind().dialect.name == "postgresql":
+        # Packed points do not compress, and are read fastest where they stay in their row.
+        op.execute("ALTER TABLE light_curve ALTER points SET STORAGE EXTERNAL")
+        op.execute("ALTER TABLE light_curve SET (toast_tuple_target = 8160)")

@@ -1,0 +1,39 @@
+import os
+import subprocess
+import sys
+import zipfile
+
+from tests.conftest import ROOT
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        tops = {name.split("/")[0] for name in wheel.namelist()}
+        wheel.extractall("site")
+    assert {top for top in tops if not top.endswith(".dist-info")} == {"carpyncho_like"}
+
+    def python(*args):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        return subprocess.check_output([sys.executable, *args], env=environment, text=True)
+
+    assert python(
+        "-c", "from carpyncho_like.resources import MIGRATIONS as m; print(m)"
+    ).startswith(str(tmp_path))
+    python("-m", "carpyncho_like", "init", "survey")
+    assert "candidates" in python("-m", "carpyncho_like", "status", "-w", "survey")
+
+
+def test_idle_commands_import_no_science(survey):
+    code = f"""
+import atexit, sys
+from carpyncho_like.cli.main import main
+atexit.register(lambda: print(sorted({{"numpy", "numba", "pandas", "alembic"}} & sys.modules.keys())))
+sys.argv = ["", "run", "-w", {str(survey.root)!r}]
+main()
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
