@@ -2,10 +2,17 @@
 
 import warnings
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import feets
 import nifty_ls
 import numpy as np
+from astropy.coordinates import EarthLocation, SkyCoord
+from astropy.io import fits
+from astropy.time import Time
+from astropy.utils import iers
+from astropy.wcs import WCS
 
 from carpyncho_like.catalog.features import RELEASED_FEATURES
 
@@ -38,3 +45,29 @@ def nifty_period(t: np.ndarray, mag: np.ndarray, err: np.ndarray, per_peak: floa
         t - t[0], mag, err, fmin=0.005, fmax=10, Nf=count, nthreads=1, finufft_kwargs=tuned
     ).power
     return 1 / (0.005 + 9.995 * power.argmax() / (count - 1))
+
+
+def astropy_pawprint(ra_deg: Any, dec_deg: Any) -> Callable[[Path], object]:
+    """Reads one pawprint and matches it both ways. The master's tree is built only once."""
+    master = SkyCoord(ra_deg, dec_deg, unit="deg")
+    centre = EarthLocation.from_geocentric(0, 0, 0, "m")
+
+    def match(path: Path) -> object:
+        positions, mags = [], []
+        with warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
+            time = Time(hdus[0].header["MJD-OBS"], format="mjd", location=centre)
+            for hdu in hdus[1:]:
+                x, y = hdu.data["X_coordinate"], hdu.data["Y_coordinate"]
+                positions.append(WCS(hdu.header, keysel=["pixel"]).all_pix2world(x, y, 1))
+                for n in range(1, 6):
+                    flux, err = hdu.data[f"Aper_flux_{n}"], hdu.data[f"Aper_flux_{n}_err"]
+                    zero_point = hdu.header["MAGZPT"] - hdu.header[f"APCOR{n}"]
+                    mags.append((zero_point - 2.5 * np.log10(flux), 2.5 * np.log10(1 + err / flux)))
+        found = SkyCoord(*np.concatenate(positions, axis=1), unit="deg")
+        with iers.conf.set_temp("auto_download", False):
+            hmjd = time.mjd + time.light_travel_time(found, "heliocentric").jd
+        nearest, distance, _ = found.match_to_catalog_sky(master)
+        mutual = master.match_to_catalog_sky(found)[0][nearest] == np.arange(len(found))
+        return mags, hmjd, nearest[mutual & (distance.arcsec < 1)]
+
+    return match

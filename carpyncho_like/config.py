@@ -26,6 +26,7 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     CLIP: bool
     REMOVE_TRENDS: bool
     FEETS_FEATURES: tuple[str, ...]
+    KNOWN_PRIORITY: tuple[str, ...]
     THRESHOLD: Annotated[float, Field(gt=0, le=1)] | None
 
     @pydantic.model_validator(mode="after")

@@ -2,10 +2,29 @@
 
 from carpyncho_like.engine.pipeline import Pipeline
 from carpyncho_like.steps.classify import Classify
+from carpyncho_like.steps.curves import BuildCurves
 from carpyncho_like.steps.features import MeasureExtraFeatures, MeasureFeatures
+from carpyncho_like.steps.loaders import LoadExtinction, LoadKnown, LoadZeroPoints
+from carpyncho_like.steps.master import LoadMaster
+from carpyncho_like.steps.match import Match
+from carpyncho_like.steps.pawprints import LoadPawprints
+from carpyncho_like.steps.positions import FindTwins, IndexPositions
+from carpyncho_like.steps.reddening import Deredden
+from carpyncho_like.steps.tag import Tag
 from carpyncho_like.steps.trends import FindTrends
 
 pipeline = Pipeline(
+    LoadKnown(),
+    LoadExtinction(),
+    LoadMaster(),
+    LoadZeroPoints(),
+    LoadPawprints(),
+    IndexPositions(),
+    FindTwins(),
+    Tag(),
+    Deredden(),
+    Match(),
+    BuildCurves(),
     FindTrends(),
     MeasureFeatures(),
     MeasureExtraFeatures(),

@@ -41,3 +41,13 @@ class Revision(Base):
     tile: Mapped[str] = key("Name of the tile")
     number: Mapped[int] = column("Commits so far", Id)
     settled: Mapped[str | None] = column("Hash of the state in which nothing was last pending")
+
+
+class Exclusion(Base):
+    """A removed file, or with step '' a removed tile. It stays out until it is loaded by name."""
+
+    __tablename__ = "exclusion"
+
+    tile: Mapped[str] = key("Name of the tile")
+    step: Mapped[str] = key("The loader")
+    key: Mapped[str] = key("The file")

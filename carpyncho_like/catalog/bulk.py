@@ -62,7 +62,7 @@ def insert(db: sa.Connection, table: TableLike, rows: Any) -> None:
         cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv, HEADER)", text, 1 << 20)
 
 
-def read(db: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
+def read(db: sa.Connection, query: Any) -> pd.DataFrame:
     """A query's rows. Missing numbers are NaN, but ids beside a missing one stay exact."""
     return to_frame(db.execute(query).all(), list(query.selected_columns))
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy.orm import Mapped
 
-from carpyncho_like.catalog.base import Base, column, key, source_key
+from carpyncho_like.catalog.base import Base, Id, column, key, source_key, tile_key
 
 
 class Trend(Base):
@@ -34,3 +34,47 @@ class Candidate(Base):
     probability: Mapped[float] = column("Probability of being an RR Lyrae", ucd="stat.probability")
     is_candidate: Mapped[bool] = column("Whether it passes the threshold", index=True)
     subtype: Mapped[str | None] = column("RRab or RRc, for a candidate", ucd="src.class")
+
+
+class Footprint(Base):
+    """A circle on the sky that holds a tile's sources."""
+
+    __tablename__ = "footprint"
+
+    tile_id: Mapped[int] = tile_key()
+    ra: Mapped[float] = column("Right ascension of its centre", unit="deg")
+    dec: Mapped[float] = column("Declination of its centre", unit="deg")
+    radius: Mapped[float] = column("Its radius", unit="deg")
+
+
+class Twin(Base):
+    """Two sources of overlapping tiles that are one star. Each pair stands both ways round."""
+
+    __tablename__ = "twin"
+
+    source_id: Mapped[int] = source_key()
+    twin_id: Mapped[int] = key("The source in the other tile", Id)
+
+
+class KnownVariable(Base):
+    """A source's entry in each catalogue of known variables."""
+
+    __tablename__ = "known_variable"
+
+    source_id: Mapped[int] = source_key()
+    catalog: Mapped[str] = key("The catalogue; `stars` is a type given with the star")
+    vs_id: Mapped[str | None] = column("Its id there", ucd="meta.id")
+    vs_type: Mapped[str] = column("Its type there", ucd="src.class")
+    period: Mapped[float | None] = column("Its period there", unit="d", ucd="time.period")
+    is_best: Mapped[bool] = column("Whether this entry has the highest priority")
+
+
+class Reddening(Base):
+    """The reddening map's value at each source that it covers."""
+
+    __tablename__ = "reddening"
+
+    source_id: Mapped[int] = source_key()
+    e_jk: Mapped[float] = column("E(J-Ks)", unit="mag", ucd="phot.color.excess")
+    e_jk_err: Mapped[float | None] = column("Its error", unit="mag")
+    on_vista_system: Mapped[bool] = column("Whether it is in VISTA's bands, and not those of 2MASS")

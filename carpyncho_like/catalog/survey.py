@@ -64,3 +64,54 @@ class ImportedFile(Base):
     checksum: Mapped[str] = key("XXH3-128 of the file")
     time_system: Mapped[str | None] = column("How its times were read; NULL for a table of stars")
     imported_at: Mapped[datetime] = column("When, in UTC")
+
+
+class Pawprint(Base):
+    """One exposure of the 16 chips. Its detections are in the store."""
+
+    __tablename__ = "pawprint"
+    __table_args__ = (sa.UniqueConstraint("tile_id", "name"),)
+
+    tile_id: Mapped[int] = tile_key()
+    number: Mapped[int] = key("Its number in the tile, which the light curves refer to")
+    name: Mapped[str] = column("The file's name, without its endings")
+    band: Mapped[str] = column("Ks, J or H", ucd="instr.bandpass")
+    mjd: Mapped[float] = column("Start of the exposure (UTC)", unit="d")
+    casu_version: Mapped[str | None] = column("The version of CASU's pipeline")
+    grade: Mapped[str | None] = column("ESO's quality grade")
+    detections: Mapped[int] = column("Number of detections")
+    checksum: Mapped[str] = column("XXH3-128 of the file, unpacked")
+
+
+class SkippedFile(Base):
+    """A sound file among a tile's pawprints that is not an epoch of its own."""
+
+    __tablename__ = "skipped_file"
+
+    tile: Mapped[str] = key("Name of the tile")
+    file: Mapped[str] = key("The file's name, without its endings")
+    reason: Mapped[str] = column("Why it is left out")
+
+
+class InputFile(Base):
+    """A loaded master, catalogue of known variables, reddening map or table of zero points."""
+
+    __tablename__ = "input_file"
+
+    tile: Mapped[str] = key("Name of the tile, or '' if it serves all")
+    step: Mapped[str] = key("The loader")
+    key: Mapped[str] = key("The loader's unit")
+    name: Mapped[str] = column("Name of the file")
+    checksum: Mapped[str] = column("XXH3-128 of the file")
+
+
+class ZeroPoint(Base):
+    """A user's correction to the magnitudes of one pawprint or chip."""
+
+    __tablename__ = "zero_point"
+
+    tile: Mapped[str] = key("Name of the tile")
+    file: Mapped[str] = key("The file that gives it")
+    pawprint: Mapped[str] = key("The pawprint's night and run: v20100422_00635")
+    chip: Mapped[int] = key("1 to 16")
+    correction: Mapped[float] = column("Added to the magnitudes", unit="mag")

@@ -25,6 +25,16 @@ class Field:
     ucd: str = ""
 
 
+_DAY, _MAG = (f"CAST({n} AS double precision)" for n in (TICKS_PER_DAY, TICKS_PER_MAG))
+_IS_PRIMARY = """NOT EXISTS (
+        SELECT 1 FROM twin w
+        JOIN source o ON o.id = w.twin_id
+        LEFT JOIN light_curve m ON m.source_id = o.id AND m.band = 'Ks'
+        WHERE w.source_id = s.id
+        AND (coalesce(m.n_points, 0), -o.id) > (coalesce(l.n_points, 0), -s.id))"""
+_PAWPRINT = f"""(SELECT w.name FROM source s JOIN pawprint w ON w.tile_id = s.tile_id
+        WHERE s.id = l.source_id AND w.number = {{origin}} / {ORIGINS_PER_PAWPRINT})"""
+
 # fmt: off
 CATALOG = [
     Field("tile", sa.Text, "t.name", "Tile", ucd="meta.id;obs.field"),
@@ -33,7 +43,13 @@ CATALOG = [
     Field("ra", sa.Double, "s.ra", "Right ascension (J2000)", "deg", "pos.eq.ra;meta.main"),
     Field("dec", sa.Double, "s.dec", "Declination (J2000)", "deg", "pos.eq.dec;meta.main"),
     Field("n_obs", sa.Integer, "coalesce(l.n_points, 0)", "Ks points", ucd="meta.number;obs"),
-    Field("vs_type", sa.Text, "s.vs_type", "Known type", ucd="src.class"),
+    Field("is_primary", sa.Boolean, _IS_PRIMARY,
+          "True for one row of each star where tiles overlap: the one with most points",
+          ucd="meta.code"),
+    Field("vs_type", sa.Text, "coalesce(s.vs_type, k.vs_type)", "Known type", ucd="src.class"),
+    Field("vs_catalog", sa.Text, "k.catalog", "The catalogue that gives it", ucd="meta.ref"),
+    Field("vs_id", sa.Text, "k.vs_id", "The star's id there", ucd="meta.id.cross"),
+    Field("vs_period", sa.Double, "k.period", "Its period there", "d", "time.period"),
     Field("period", sa.Double, 'f."PeriodLS"', "Period", "d", "time.period"),
     Field("log_fap", sa.Double, "f.log_fap", "log10 of the period's false-alarm probability",
           ucd="stat.probability"),
@@ -55,21 +71,26 @@ CATALOG = [
 _CATALOG_FROM = """source s
     JOIN tile t ON t.id = s.tile_id
     LEFT JOIN light_curve l ON l.source_id = s.id AND l.band = 'Ks'
+    LEFT JOIN known_variable k ON k.source_id = s.id AND k.is_best
     LEFT JOIN feature f ON f.source_id = s.id
     LEFT JOIN candidate c ON c.source_id = s.id"""
 
 OBSERVATION = [
     Field("source_id", sa.BigInteger, "l.source_id", "Source id", ucd="meta.id;meta.main"),
     Field("band", sa.Text, "l.band", "Ks, J or H", ucd="instr.bandpass"),
-    Field("hmjd", sa.Double, f"{{hmjd}} / {TICKS_PER_DAY}.0", "Heliocentric MJD (UTC)", "d",
+    Field("hmjd", sa.Double, f"{{hmjd}} / {_DAY}", "Heliocentric MJD (UTC)", "d",
           "time.epoch"),
     Field("mag", sa.Double,
-          f"({{mag}} - {TICKS_PER_MAG // TICKS_PER_OFFSET_MAG} * {{offset}}) / {TICKS_PER_MAG}.0",
+          f"({{mag}} - {TICKS_PER_MAG // TICKS_PER_OFFSET_MAG} * {{offset}}) / {_MAG}",
           "Magnitude, with trends removed", "mag", "phot.mag"),
-    Field("raw_mag", sa.Double, f"{{mag}} / {TICKS_PER_MAG}.0", "Magnitude as measured", "mag",
+    Field("raw_mag", sa.Double, f"{{mag}} / {_MAG}", "Magnitude as measured", "mag",
           "phot.mag"),
-    Field("err", sa.Double, f"{{err}} / {TICKS_PER_MAG}.0", "Its error", "mag",
+    Field("err", sa.Double, f"{{err}} / {_MAG}", "Its error", "mag",
           "stat.error;phot.mag"),
+    Field("pawprint", sa.Text, _PAWPRINT, "The pawprint, unless imported", ucd="meta.id;obs"),
+    Field("chip", sa.Integer,
+          f"CASE WHEN {{origin}} > 0 THEN {{origin}} % {ORIGINS_PER_PAWPRINT} END",
+          "Its chip, 1 to 16", ucd="meta.id;instr.det"),
 ]
 # fmt: on
 VIEWS = {"catalog": CATALOG, "observation": OBSERVATION}
@@ -115,7 +136,9 @@ def create_views(db: sa.Connection) -> None:
     for name, tables in (("catalog", _CATALOG_FROM), ("observation", points)):
         fields = ",\n    ".join(f'{field.sql} AS "{field.name}"' for field in VIEWS[name])
         select = f"SELECT\n    {fields}\nFROM {tables}".format(**parts)
-        db.exec_driver_sql(f"CREATE VIEW {name} AS {select}")
+        db.exec_driver_sql(
+            f"CREATE VIEW {name} AS {select}", execution_options={"no_parameters": True}
+        )
 
 
 def _sqlite_integer(first: int, digits: int) -> str:
@@ -129,4 +152,4 @@ def _sqlite_integer(first: int, digits: int) -> str:
 
 def _postgres_integer(first: int, digits: int) -> str:
     bits = f"('x' || substr(p.value, {first}, {digits}))::bit(64)::bigint"
-    return f"({bits} >> {64 - 4 * digits})::float8"
+    return f"({bits} >> {64 - 4 * digits})"

@@ -3,13 +3,14 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from carpyncho_like import __version__
-from carpyncho_like.cli import common, curves, demo, query, running, setup
+from carpyncho_like.cli import common, curves, demo, loading, query, running, setup
 from carpyncho_like.errors import CarpynchoError, OutageError
 
 app = typer.Typer(
@@ -18,14 +19,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (setup.init, demo.demo):
-    app.command()(command)
-app.command("import")(curves.import_)
-for command in (
-    *(running.run, running.status, running.retry, setup.remove),
+COMMANDS: list[Callable[..., None]] = [
+    *(setup.init, demo.demo, demo.simulate),
+    *(loading.load, loading.master, curves.import_),
+    *(running.run, running.status, running.retry, loading.remove),
     *(query.sql, curves.features),
-):
-    app.command()(command)
+]
+for command in COMMANDS:
+    app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(setup.db, name="db", no_args_is_help=True)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
@@ -61,9 +62,11 @@ def status(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> No
     if as_json:
         print(json.dumps(report, indent=2, default=str))
         return
-    columns = ["tile", "sources", "candidates", "done", "pending", "failed"]
+    columns = ["tile", "pawprints", "sources", "candidates", "done", "pending", "failed"]
     print_table(columns, [[tile[name] for name in columns] for tile in report["tiles"]])
-    for line in [*_failure_lines(report["failures"]), *report["hints"]]:
+    skipped = Counter((file["tile"], file["reason"]) for file in report["skipped"])
+    notes = [f"{tile}: {count} skipped: {reason}" for (tile, reason), count in skipped.items()]
+    for line in [*_failure_lines(report["failures"]), *notes, *report["hints"]]:
         print(line)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, folder, open_workspace, say
+from carpyncho_like.cli.common import WorkspaceOption, folder, say
 
 db = typer.Typer(help="Maintain the database.")
 
@@ -20,14 +20,6 @@ def init(
     from carpyncho_like.engine.workspace import Workspace
 
     say(f"workspace ready in {Workspace.create(directory or folder(workspace)).root}")
-
-
-def remove(tile: str, workspace: WorkspaceOption = None) -> None:
-    """Take a tile out of the catalogue."""
-    from carpyncho_like.steps.removal import remove_tile
-
-    remove_tile(open_workspace(workspace), tile)
-    say(f"removed {tile}")
 
 
 @db.command()

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import sqlalchemy as sa
 import xxhash
 
-from carpyncho_like.catalog.bookkeeping import Failure, Revision, Unit
+from carpyncho_like.catalog.bookkeeping import Exclusion, Failure, Revision, Unit
 from carpyncho_like.catalog.queries import upsert
 
 # The "tile" of whatever serves every tile, and the key of a unit that covers a whole tile.
@@ -46,7 +46,7 @@ class Ledger:
         self.failures: dict[str, dict[str, str]] = defaultdict(dict)
         units = sa.select(Unit.tile, Unit.step, Unit.key, Unit.fingerprint, Unit.digest)
         for owner, step, key, inputs, digest in sorted(
-            map(tuple, db.execute(units.where(Unit.tile.in_([tile, SHARED])))), key=lambda r: r[:3]
+            db.execute(units.where(Unit.tile.in_([tile, SHARED])))
         ):
             self.digests[step][key] = digest
             if inputs is not None and owner == tile:
@@ -54,6 +54,11 @@ class Ledger:
         failed = sa.select(Failure.step, Failure.key, Failure.fingerprint)
         for step, key, inputs in db.execute(failed.where(Failure.tile == tile)):
             self.failures[step][key] = inputs
+        removed = sa.select(Exclusion.step, Exclusion.key).where(Exclusion.tile == tile)
+        self._removed = set(map(tuple, db.execute(removed)))
+
+    def is_removed(self, step: str, key: str) -> bool:
+        return (step, key) in self._removed or ("", WHOLE) in self._removed
 
     def is_pending(self, step: str, key: str, inputs: str) -> bool:
         return inputs not in (self.fingerprints[step].get(key), self.failures[step].get(key))

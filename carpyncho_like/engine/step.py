@@ -155,7 +155,8 @@ class Loader(Step):
         return workspace.input / tile / self.folder
 
     def plan(self, workspace: "Workspace", ledger: Ledger) -> dict[str, object]:
-        return dict(self.files(workspace, ledger.tile))
+        files = self.files(workspace, ledger.tile)
+        return {key: at for key, at in files.items() if not ledger.is_removed(self.name, key)}
 
     def read(self, job: Job, db: sa.Connection) -> list[Path]:
         folder = self.place(job.workspace, job.tile)

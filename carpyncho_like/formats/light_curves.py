@@ -94,7 +94,7 @@ def _chunk(
     }
     keep, dropped = np.ones(len(table), bool), Counter[str]()
     for reason, bad in reasons.items():
-        dropped[reason] = np.count_nonzero(keep & bad)
+        dropped[reason] = int(np.sum(keep & bad))
         keep &= ~bad
     return Chunk(stars, points[keep], time_system, +dropped)
 
@@ -112,7 +112,7 @@ def _columns(table: Table) -> tuple[Any, Any, Any, Any]:
         if sorted(values)[2] > 40 > sorted(values)[1] > 3 > sorted(values)[0]:
             return name, time, mag, err
         if values[1] < 40 and values[2] < 1:
-            return name, *columns[:3]
+            return name, columns[0], columns[1], columns[2]
     raise CarpynchoError("it has no header, and its columns are not time, magnitude and error")
 
 

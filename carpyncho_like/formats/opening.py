@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.files import is_out_of_space
@@ -15,7 +15,7 @@ from carpyncho_like.files import is_out_of_space
 MAX_UNPACKED_BYTES = 32 * 2**30
 # Real tables shrink 3 to 20 times.
 MAX_COMPRESSION_RATIO = 200
-_UNPACKERS = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open}
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open}
 
 
 class FileError(CarpynchoError):

@@ -37,30 +37,27 @@ def check_ending(path: Path, *inputs: Path) -> str:
 def write_frames(frames: Iterable[Any], path: Path) -> None:
     """Data frames or Arrow tables with the same columns, as one file. Fields' metadata travels."""
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
-    ending = check_ending(path)
-    tables = (
-        frame if isinstance(frame, pa.Table) else pa.Table.from_pandas(frame, preserve_index=False)
-        for frame in frames
-    )
+    ending, tables = check_ending(path), map(_as_arrow, frames)
     if ending in TEXT_FORMATS:
-        batches = (part for table in tables for part in table.to_batches(10_000) or [table])
-        rows = (
-            (b.column_names, list(zip(*(c.to_pylist() for c in b.columns), strict=True)))
-            for b in batches
-        )
-        return write_blocks(rows, path)
+        parts = (part for table in tables for part in table.to_batches(10_000) or [table])
+        return write_blocks(map(_as_block, parts), path)
     with replacing(path) as draft:
         if ending == ".parquet":
-            first = next(tables).replace_schema_metadata()
-            with pq.ParquetWriter(draft, first.schema, compression="zstd") as writer:
-                for table in chain([first], tables):
-                    writer.write_table(table.cast(first.schema))
-        else:
-            table = to_astropy(pa.concat_tables(tables, promote_options="permissive"), ending)
-            with warnings.catch_warnings(action="ignore"):
-                table.write(draft, format=_ASTROPY_FORMATS[ending])
+            return write_parquet(tables, draft)
+        table = to_astropy(pa.concat_tables(tables, promote_options="permissive"), ending)
+        with warnings.catch_warnings(action="ignore"):
+            table.write(draft, format=_ASTROPY_FORMATS[ending])
+
+
+def write_parquet(frames: Iterable[Any], path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    tables = map(_as_arrow, frames)
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
 
 
 def write_blocks(blocks: Iterable[Block], path: Path, text_format: str | None = None) -> None:
@@ -137,6 +134,19 @@ def to_astropy(table: Any, ending: str = "", described: Mapping[str, Any] | None
         )
         columns.append(column if mask.any() else column.filled())
     return Table(columns)
+
+
+def _as_arrow(frame: Any) -> Any:
+    import pyarrow as pa
+
+    if isinstance(frame, pa.Table):
+        return frame
+    return pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+
+
+def _as_block(table: Any) -> Block:
+    columns = (column.to_pylist() for column in table.columns)
+    return table.column_names, list(zip(*columns, strict=True))
 
 
 def _plain(value: Any) -> Any:

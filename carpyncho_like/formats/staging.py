@@ -71,7 +71,7 @@ class Staging:
     def read(self, first: int, stop: int) -> np.ndarray:
         points = np.empty(stop - first, POINT)
         self._file.seek(first * POINT.itemsize)
-        self._file.readinto(points.view(np.uint8))
+        self._file.readinto(points.view(np.uint8).data)
         return points
 
     def _flush(self) -> None:

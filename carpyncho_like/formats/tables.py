@@ -108,6 +108,8 @@ class Table:
 
     def names(self, column: Any) -> pd.Series:
         """Ids or names, a text for each row."""
+        if column is None:
+            return self.text(None)
         codes, text = self.labels(column)
         return text.reindex(codes).reset_index(drop=True)
 
@@ -198,7 +200,9 @@ def _astropy(file: IO[bytes], kind: str) -> Iterator[pd.DataFrame]:
     except Exception as error:
         raise CarpynchoError(f"damaged or cut short; astropy says: {error}") from error
     for column in table.itercols():
-        if plain_name(column.name) in (*RA, *DEC) and getattr(column, "unit", None) == "rad":
+        if plain_name(column.name) in (*RA, *DEC) and str(
+            getattr(column, "unit", "")
+        ).lower().startswith("rad"):
             table[column.name] = np.degrees(column.astype(float))
     arrays = [name for name in table.colnames if table[name].ndim > 1]
     for first in range(0, len(table), ROWS_PER_CHUNK):

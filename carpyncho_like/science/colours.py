@@ -28,13 +28,14 @@ class Photometry:
 
     @classmethod
     def unknown(cls, stars: int) -> Self:
-        return cls(*np.full((5, stars), np.nan), np.zeros(stars, bool))
+        nan = np.full(stars, np.nan)
+        return cls(nan, nan, nan, nan, nan, np.zeros(stars, bool))
 
 
 def colour_features(stars: Photometry, mean_ks: np.ndarray) -> dict[str, np.ndarray]:
     """Six features for each law. `mean_ks` stands in where there is no single-epoch Ks."""
     j, h, k = stars.j, stars.h, np.where(np.isnan(stars.ks), mean_ks, stars.ks)
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for law, (a_j, a_h, a_k) in EXTINCTION_LAWS.items():
         excess = stars.reddening / np.where(stars.on_vista_system, a_j - a_k, 1)
         columns |= {

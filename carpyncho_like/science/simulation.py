@@ -18,6 +18,14 @@ PAWPRINTS_PER_VISIT = 6
 PAWPRINT_DAYS = 38 / 86_400
 # Quantiles of the mean Ks of a tile's sources.
 _KS_QUANTILES = (0, 0.01, 0.1, 0.25, 0.5, 0.9, 1), (11.5, 12.3, 13.3, 14.6, 15.6, 16.5, 17)
+# The mean and scatter of J-Ks, for the kinds of star that differ from the field.
+_COLOURS = {
+    "RRLyr-RRab": (0.26, 0.06),
+    "RRLyr-RRc": (0.14, 0.06),
+    "ECL": (0.32, 0.13),
+    "DSCT": (0.17, 0.06),
+    "LPV": (1.0, 0.15),
+}
 OUTLIER_SHARE = 0.005
 
 
@@ -85,6 +93,16 @@ def draw_stars(rng: Generator, count: int, rr_lyrae_share: float = RR_LYRAE_SHAR
     blend = 0.35 * photon_error(ks) * rng.standard_t(4, count)
     variable = np.where(kinds == "", -1, np.cumsum(kinds != "") - 1)
     return Stars(ks, blend, variable, draw_variables(rng, kinds[kinds != ""]))
+
+
+def draw_colours(rng: Generator, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unreddened J-Ks and H-Ks."""
+    typical, spread = np.full(len(kinds), 0.48), np.full(len(kinds), 0.14)
+    for start, colour in _COLOURS.items():
+        chosen = np.char.startswith(kinds, start)
+        typical[chosen], spread[chosen] = colour
+    j_k = rng.normal(typical, spread)
+    return j_k, 0.16 * j_k + rng.normal(0, 0.02, len(kinds))
 
 
 def photon_error(ks: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Positions on the sphere, and the travel time of light across the solar system."""
 
+from functools import lru_cache
+
 import erfa
 import numpy as np
 
@@ -13,6 +15,27 @@ NODE_DAYS = 0.25
 
 def unit_vectors(ra_deg: np.ndarray, dec_deg: np.ndarray) -> np.ndarray:
     return erfa.s2c(np.radians(ra_deg), np.radians(dec_deg))
+
+
+def sky_positions(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """RA and Dec in degrees, from vectors with a column for each."""
+    x, y, z = directions
+    ra = np.degrees(np.arctan2(y, x))
+    return ra + 360 * (ra < 0), np.degrees(np.arctan(z / np.sqrt(x * x + y * y)))
+
+
+def enclosing_circle(ra_deg: np.ndarray, dec_deg: np.ndarray) -> tuple[float, float, float]:
+    """The mean position, and the largest distance from it, in degrees."""
+    directions = unit_vectors(ra_deg, dec_deg)
+    centre = directions.mean(axis=0)
+    ra, dec = sky_positions(centre)
+    return float(ra), float(dec), np.degrees(erfa.sepp(directions, centre).max())
+
+
+@lru_cache(8)
+def light_time_vector(mjd: float) -> np.ndarray:
+    """Its product with a star's unit vector is the heliocentric correction in days."""
+    return AU_DAYS * _earth(np.array([mjd]))[0, :3]
 
 
 def heliocentric(mjd: np.ndarray, directions: np.ndarray) -> np.ndarray:

@@ -55,7 +55,8 @@ class Trees:
     def score(self, features: np.ndarray) -> np.ndarray:
         """A row of scores for each row of features."""
         scores = np.zeros((len(features), self.output.max() + 1))
-        _descend(np.ascontiguousarray(features, np.float64), *vars(self).values(), scores)
+        nodes = self.roots, self.output, self.feature, self.value, self.children
+        _descend(np.ascontiguousarray(features, np.float64), *nodes, scores)
         return scores
 
 

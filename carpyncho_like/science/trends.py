@@ -72,7 +72,7 @@ def find_trends(sample: Curves, periods: PeriodRange, remove: bool = True) -> Tr
     sample = sample.take(np.argsort(sample_rank(sample)))
     trends = Trends.none(find_cadence(sample, periods.visit_days))
     sample = sample.where(sample.unclipped())
-    sample = sample.take(np.flatnonzero(np.equal(why_no_period(sample, periods), None)))
+    sample = sample.take(np.flatnonzero(~why_no_period(sample, periods).astype(bool)))
     if not remove or len(sample) < MIN_STARS or len(trends.cadence.hmjd) == 0:
         return trends
     # The first round keeps the stars' signals in: a drift with a period would pass for theirs.

@@ -50,9 +50,8 @@ def visit_means(curves: Curves, width_days: float) -> Curves:
     """One point for each visit, with an error that also shows how well its points agree."""
     opens = _opens_visit(curves.starts, curves.hmjd, width_days)
     before = np.concatenate([[0], np.cumsum(opens)])
-    means = Curves(
-        before[curves.starts], *np.empty((3, before[-1])), np.zeros(before[-1], np.int32)
-    )
+    hmjd, mag, err = np.empty((3, before[-1]))
+    means = Curves(before[curves.starts], hmjd, mag, err, np.zeros(before[-1], np.int32))
     # Errors as they would be at the star's mean magnitude: otherwise the bright phases, and
     # bright outliers, would outweigh the rest.
     offset = np.clip(curves.mag - curves.spread(curves.mean(curves.mag)), -1, 1)

@@ -13,7 +13,7 @@ from carpyncho_like.engine.workspace import Workspace
 
 class MeasureFeatures(Step):
     name = "features"
-    needs = ("curves", "photometry", "trends")
+    needs = ("curves", "photometry", "trends", "reddening")
     settings = ("MIN_PERIOD_DAYS", "MAX_PERIOD_DAYS", "MIN_POINTS", "CLIP")
     tables = (feature, Trend)
 

@@ -56,7 +56,7 @@ def import_files(
     """Add the points that are new, and what the table of `stars` says of any imported source."""
     details = read_stars(stars) if stars else None
     with Staging(workspace.store) as staging, workspace.database.connect() as db:
-        origins = {}
+        origins: dict[tuple[str, Path], str | None] = {}
         for path in paths:
             for chunk in read_points(path, tile, time_system, band):
                 origins |= {(name, path): chunk.time_system for name in chunk.stars.tile.unique()}
@@ -115,8 +115,7 @@ class _Importer:
         """Returns the batches whose curves may change."""
         old = read_sources(self.db, in_tile(tile))
         names = arrivals.name[pd.Index(old.name).get_indexer(arrivals.name) < 0]
-        wished = names.where(names.str.fullmatch(r"[1-9]\d{13,15}"), "0").astype("int64")
-        new = number_sources(self.db, tile, old, wished.to_numpy()).assign(name=names.array)
+        new = number_sources(self.db, tile, old, names).assign(name=names.array)
         before = pd.concat([old, new], ignore_index=True).astype(old.dtypes).set_index("name")
 
         after = before.fillna(arrivals.set_index("name")[["ra", "dec"]].reindex(before.index))
@@ -161,7 +160,7 @@ class _Importer:
             rows = curve_rows(ids, band, curves)
             self._replace(rows[_differs(curves, old)[curves.counts > 0]], band, old)
             self.report.new_points += len(curves.hmjd) - len(old.hmjd)
-            self.report.awaiting_positions += np.count_nonzero(curves.sum(curves.origin < 0))
+            self.report.awaiting_positions += int(np.sum(curves.sum(curves.origin < 0) > 0))
             tables.append(bulk.to_arrow(LightCurve, rows))
         key, result = batch_key(batch.number), commits.digest(*tables)
         commits.record(self.workspace, self.db, "curves", batch.tile, key, result)

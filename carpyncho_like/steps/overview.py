@@ -6,7 +6,8 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import Failure
 from carpyncho_like.catalog.results import Candidate
-from carpyncho_like.catalog.survey import Source, Tile
+from carpyncho_like.catalog.survey import Pawprint, SkippedFile, Source, Tile
+from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.status import unit_counts
 from carpyncho_like.engine.workspace import Workspace
 
@@ -18,12 +19,17 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         units = unit_counts(workspace, db)
         by_tile = sa.select(Tile.name, sa.func.count()).join(Source).group_by(Tile.name)
         sources = dict(db.execute(by_tile).all())
-        passing = by_tile.join(Candidate).where(Candidate.is_candidate == sa.true())
-        candidates = dict(db.execute(passing).all())
+        stars = sa.select(catalog.c.tile, sa.func.count()).where(catalog.c.is_primary)
+        passing = sa.select(Candidate.source_id).where(Candidate.is_candidate == sa.true())
+        found = stars.where(catalog.c.source_id.in_(passing)).group_by(catalog.c.tile)
+        candidates = dict(db.execute(found).all())
+        loaded = sa.select(Tile.name, sa.func.count()).join(Pawprint).group_by(Tile.name)
+        pawprints = dict(db.execute(loaded).all())
         failures = db.execute(sa.select(Failure).order_by(Failure.tile, Failure.step, Failure.key))
-        tiles = [
+        tiles: list[dict[str, Any]] = [
             {
                 "tile": name or "(shared)",
+                "pawprints": pawprints.get(name, 0),
                 "sources": sources.get(name, 0),
                 "candidates": candidates.get(name, 0),
                 **{s: sum(step[s] for step in units.get(name, {}).values()) for s in STATES},
@@ -33,8 +39,18 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         ]
         totals = {state: sum(tile[state] for tile in tiles) for state in STATES}
         hints = ["work is pending: run `carpyncho-like run`"] if totals["pending"] else []
-        return totals | {
-            "tiles": tiles,
-            "failures": [f._asdict() for f in failures],
-            "hints": hints,
-        }
+        hints += [
+            f"{name} has no master; put one in input/{name}/, or run `carpyncho-like master {name}`"
+            for name, steps in units.items()
+            if "pawprints" in steps and "master" not in steps
+        ]
+        skipped = [row._asdict() for row in db.execute(sa.select(SkippedFile))]
+        return (
+            totals
+            | {"skipped": skipped}
+            | {
+                "tiles": tiles,
+                "failures": [f._asdict() for f in failures],
+                "hints": hints,
+            }
+        )

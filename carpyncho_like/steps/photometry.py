@@ -3,6 +3,9 @@
 import numpy as np
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import bulk
+from carpyncho_like.catalog.results import Reddening
+from carpyncho_like.catalog.survey import Source
 from carpyncho_like.science.colours import Photometry
 from carpyncho_like.steps.curve_rows import read_curves
 from carpyncho_like.steps.source_rows import PHOTOMETRY, read_sources
@@ -19,11 +22,13 @@ def read_photometry(db: sa.Connection, sources: sa.ColumnElement[bool]) -> Photo
         wanted = stars[columns[0]].isna().to_numpy() & (curves.counts > 0)
         first = curves.starts[:-1][wanted]
         stars.loc[wanted, columns] = np.c_[curves.mag[first], curves.hmjd[first]]
+    mapped = bulk.read(db, sa.select(Reddening.__table__).join(Source).where(sources))
+    reddening = mapped.set_index("source_id").reindex(stars.id)
     return Photometry(
         stars.j_mag.to_numpy(),
         stars.h_mag.to_numpy(),
         stars.ks_mag.to_numpy(),
         stars[["j_hmjd", "h_hmjd", "ks_hmjd"]].mean(axis=1).to_numpy(),
-        np.full(len(stars), np.nan),
-        np.zeros(len(stars), bool),
+        reddening.e_jk.to_numpy(),
+        reddening.on_vista_system.eq(True).to_numpy(),
     )

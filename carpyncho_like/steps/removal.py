@@ -1,22 +1,109 @@
-"""Takes things out of the catalogue."""
+"""Takes tiles and files out of the catalogue, and lets them in again."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Failure, Unit
+from carpyncho_like.catalog.bookkeeping import Exclusion, Failure, Unit
 from carpyncho_like.catalog.database import transaction
-from carpyncho_like.catalog.queries import tile_names
+from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.catalog.survey import Tile
-from carpyncho_like.engine.ledger import lock_tile
+from carpyncho_like.engine import commits
+from carpyncho_like.engine.ledger import SHARED, WHOLE, Ledger, lock_tile
+from carpyncho_like.engine.planner import Planner
+from carpyncho_like.engine.step import Job, Loader
 from carpyncho_like.engine.store import sweep
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.zero_points import exposure_name
 
 
-def remove_tile(workspace: Workspace, tile: str) -> None:
+def remove(workspace: Workspace, name: str, tile: str | None = None) -> None:
+    """`name` is that of a tile, or of a loaded file, which `tile` may have to narrow down."""
     with workspace.database.connect() as db:
-        with transaction(db):
-            tile_names(db, [tile])
-            lock_tile(db, tile)
-            db.execute(sa.delete(Tile).where(Tile.name == tile))
-            db.execute(sa.delete(Unit).where(Unit.tile == tile))
-            db.execute(sa.delete(Failure).where(Failure.tile == tile))
+        planner = Planner(workspace, db)
+        if name != SHARED and name in planner.tiles() and tile in (None, name):
+            _remove_tile(planner, tile := name)
+        else:
+            tile = _remove_file(planner, Path(name), tile)
         sweep(workspace, db, tile)
+
+
+def readmit(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
+    """Let in again, and retry, these files or folders of `input/`. Returns their tiles."""
+    tiles = set()
+    with workspace.database.connect() as db, transaction(db):
+        planner = Planner(workspace, db)
+        for path in paths:
+            units = _units_under(planner, path if path.exists() else workspace.input / path)
+            if not units:
+                raise CarpynchoError(
+                    f"{path} is no input; put files in their place under {workspace.input}"
+                )
+            for tile, step, key in units:
+                lock_tile(db, tile)
+                own = (Exclusion.step == step) & (Exclusion.key == key)
+                db.execute(
+                    sa.delete(Exclusion).where(Exclusion.tile == tile, own | (Exclusion.step == ""))
+                )
+                commits.forget_failure(db, step, tile, key)
+                tiles.add(tile)
+    return sorted(tiles)
+
+
+def _units_under(planner: Planner, path: Path) -> list[tuple[str, str, str]]:
+    path, workspace = path.parent.resolve() / path.name, planner.workspace
+    return [
+        (tile, loader.name, key)
+        for tile in planner.tiles()
+        for loader in planner.loaders
+        if (place := loader.place(workspace, tile).resolve()).is_relative_to(path)
+        or place == path.parent
+        for key, files in loader.files(workspace, tile).items()
+        if any((place / name).is_relative_to(path) for name, *_ in files)
+    ]
+
+
+def _remove_tile(planner: Planner, tile: str) -> None:
+    db = planner.db
+    with transaction(db):
+        lock_tile(db, tile)
+        ledger = Ledger(db, tile)
+        for loader in planner.loaders:
+            for key in ledger.fingerprints[loader.name]:
+                loader.clear(Job(planner.workspace, loader, tile, key), db)
+        db.execute(sa.delete(Tile).where(Tile.name == tile))
+        db.execute(sa.delete(Unit).where(Unit.tile == tile))
+        db.execute(sa.delete(Failure).where(Failure.tile == tile))
+        if (planner.workspace.input / tile).is_dir():
+            upsert(db, Exclusion, {"tile": tile, "step": "", "key": WHOLE})
+        lock_tile(db, SHARED)  # Its neighbours have lost their overlap with it.
+
+
+def _remove_file(planner: Planner, path: Path, tile: str | None) -> str:
+    db, loaders = planner.db, {loader.name: loader for loader in planner.loaders if loader.folder}
+    units = sa.union(
+        *(sa.select(t.tile, t.step, t.key).where(t.step.in_(loaders)) for t in (Unit, Failure))
+    )
+    found = [
+        unit
+        for unit in db.execute(units)
+        if tile in (None, unit.tile) and _is_named(loaders[unit.step], unit.key, path.name)
+    ]
+    found = [unit for unit in found if unit.tile in path.parts] or found
+    if not found:
+        raise CarpynchoError(f"no tile or loaded file is named {path}")
+    if len(found) > 1:
+        raise CarpynchoError(f"{path} is in {' and '.join(u.tile for u in found)}; add --tile")
+    (unit,) = found
+    with transaction(db):
+        lock_tile(db, unit.tile)
+        commits.withdraw(Job(planner.workspace, loaders[unit.step], unit.tile, unit.key), db)
+        commits.forget_failure(db, unit.step, unit.tile, unit.key)
+        upsert(db, Exclusion, unit._asdict())
+    return unit.tile
+
+
+def _is_named(loader: Loader, key: str, name: str) -> bool:
+    return key == loader.key(name) or name in (key, exposure_name(key))

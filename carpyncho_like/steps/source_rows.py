@@ -5,11 +5,12 @@ import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.queries import SOURCES_PER_BATCH, SOURCES_PER_TILE
+from carpyncho_like.catalog.queries import SOURCES_PER_BATCH, SOURCES_PER_TILE, in_tile
 from carpyncho_like.catalog.survey import Source, Tile
 from carpyncho_like.engine import commits
-from carpyncho_like.engine.ledger import batch_key
+from carpyncho_like.engine.ledger import WHOLE, Ledger, batch_key
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.science.matching import SkyIndex
 
 PHOTOMETRY = ["j_mag", "j_err", "j_hmjd", "h_mag", "h_err", "h_hmjd", "ks_mag", "ks_hmjd"]
 
@@ -22,13 +23,14 @@ def read_sources(db: sa.Connection, sources: sa.ColumnElement[bool], *names: str
 
 
 def number_sources(
-    db: sa.Connection, tile: str, old: pd.DataFrame, wished: np.ndarray
+    db: sa.Connection, tile: str, old: pd.DataFrame, names: pd.Series
 ) -> pd.DataFrame:
-    """The `id`, `tile_id` and `batch` of new sources. One keeps the id that it wishes for if that
-    belongs to the tile and is free; 0 wishes for none. No id is given twice."""
+    """The `id`, `tile_id` and `batch` of new sources. A name that is a free id of this tile
+    becomes the source's id; the others get numbers that were never used."""
+    wished = names.where(names.str.fullmatch(r"[1-9]\d{13,15}"), "0").astype("int64").to_numpy()
     row = db.execute(sa.select(Tile).where(Tile.name == tile)).one()
     number = np.where(wished // SOURCES_PER_TILE == row.id, wished % SOURCES_PER_TILE, 0)
-    number[np.isin(wished, old.id)] = 0
+    number[np.isin(wished, old.id) | names.duplicated().to_numpy()] = 0
     last = max(row.last_number, int(number.max(initial=0)))
     unnumbered = np.flatnonzero(number == 0)
     number[unnumbered] = last + 1 + np.arange(len(unnumbered))
@@ -41,6 +43,23 @@ def number_sources(
     return pd.DataFrame({"id": ids, "tile_id": row.id, "batch": place // SOURCES_PER_BATCH})
 
 
+def replace_sources(
+    workspace: Workspace, db: sa.Connection, tile: str, stars: pd.DataFrame
+) -> None:
+    """Make these the tile's sources. One within 1" of an old source takes over its id."""
+    old = read_sources(db, in_tile(tile), "id", "tile_id", "batch", "ra", "dec")
+    was, now = SkyIndex.of(old.ra.to_numpy(), old.dec.to_numpy()).match(stars.ra, stars.dec)
+    added = stars.index.difference(now)
+    numbers = number_sources(db, tile, old, stars.name[added]).set_axis(added)
+    sources = stars.join(pd.concat([old.iloc[was][numbers.columns].set_axis(now), numbers]))
+    sources["name"] = sources.name.fillna(sources.id.astype("str"))
+    if lost := [{"lost": source} for source in old.id.drop(was).tolist()]:
+        db.execute(sa.delete(Source).where(Source.id == sa.bindparam("lost")), lost)
+    update_sources(db, sources.loc[now])
+    bulk.insert(db, Source, sources.loc[added])
+    record_sources(workspace, db, tile, sources)
+
+
 def update_sources(db: sa.Connection, rows: pd.DataFrame) -> None:
     """Set the given columns of the sources with these ids."""
     values = bulk.to_arrow(Source, rows).rename_columns({"id": "source"}).to_pylist()
@@ -51,8 +70,15 @@ def update_sources(db: sa.Connection, rows: pd.DataFrame) -> None:
 def record_sources(
     workspace: Workspace, db: sa.Connection, tile: str, sources: pd.DataFrame
 ) -> None:
-    """`sources` is all of the tile's rows."""
+    """`sources` is all of the tile's rows. Each step needs only the columns that it uses."""
     sources = sources.sort_values("id")
-    for batch, rows in sources.groupby("batch"):
-        result = commits.digest(bulk.to_arrow(Source, rows[["id", *PHOTOMETRY]]))
-        commits.record(workspace, db, "photometry", tile, batch_key(batch), result)
+
+    def record(name: str, key: str, rows: pd.DataFrame, columns: list[str]) -> None:
+        result = commits.digest(bulk.to_arrow(Source, rows[["id", *columns]]))
+        commits.record(workspace, db, name, tile, key, result)
+
+    record("coordinates", WHOLE, sources, ["batch", "ra", "dec"])
+    record("types", WHOLE, sources, ["vs_type"])
+    batches = {batch_key(batch): rows for batch, rows in sources.groupby("batch")}
+    for key in sorted({*batches, *Ledger(db, tile).digests["photometry"]}):
+        record("photometry", key, batches.get(key, sources[:0]), PHOTOMETRY)

@@ -11,7 +11,6 @@ from carpyncho_like.engine.step import Job, Rows, Step
 class FindTrends(Step):
     name = "trends"
     needs = ("curves",)
-    records = ("curves", "photometry")
     settings = ("MIN_PERIOD_DAYS", "MAX_PERIOD_DAYS", "MIN_POINTS", "REMOVE_TRENDS")
     per_batch = False
     suffix = ".npz"

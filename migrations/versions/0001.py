@@ -11,6 +11,13 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "exclusion",
+        sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("step", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("tile", "step", "key", name="pk_exclusion"),
+    )
+    op.create_table(
         "failure",
         sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("step", sa.Text(), autoincrement=False, nullable=False),
@@ -22,11 +29,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tile", "step", "key", name="pk_failure"),
     )
     op.create_table(
+        "input_file",
+        sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("step", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("checksum", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("tile", "step", "key", name="pk_input_file"),
+    )
+    op.create_table(
         "revision",
         sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("number", ID, autoincrement=False, nullable=False),
         sa.Column("settled", sa.Text(), autoincrement=False),
         sa.PrimaryKeyConstraint("tile", name="pk_revision"),
+    )
+    op.create_table(
+        "skipped_file",
+        sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("file", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("reason", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("tile", "file", name="pk_skipped_file"),
     )
     op.create_table(
         "tile",
@@ -47,6 +70,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tile", "step", "key", name="pk_unit"),
     )
     op.create_table(
+        "zero_point",
+        sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("file", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("pawprint", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("chip", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("correction", sa.Double(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("tile", "file", "pawprint", "chip", name="pk_zero_point"),
+    )
+    op.create_table(
+        "footprint",
+        sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("ra", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("dec", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("radius", sa.Double(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tile.id"], name="fk_footprint_tile_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("tile_id", name="pk_footprint"),
+    )
+    op.create_table(
         "imported_file",
         sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
@@ -57,6 +100,23 @@ def upgrade() -> None:
             ["tile_id"], ["tile.id"], name="fk_imported_file_tile_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("tile_id", "name", "checksum", name="pk_imported_file"),
+    )
+    op.create_table(
+        "pawprint",
+        sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("band", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("mjd", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("casu_version", sa.Text(), autoincrement=False),
+        sa.Column("grade", sa.Text(), autoincrement=False),
+        sa.Column("detections", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("checksum", sa.Text(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tile.id"], name="fk_pawprint_tile_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("tile_id", "number", name="pk_pawprint"),
+        sa.UniqueConstraint("tile_id", "name", name="uq_pawprint_tile_id_name"),
     )
     op.create_table(
         "source",
@@ -197,6 +257,19 @@ def upgrade() -> None:
         },
     )
     op.create_table(
+        "known_variable",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("catalog", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("vs_id", sa.Text(), autoincrement=False),
+        sa.Column("vs_type", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("period", sa.Double(), autoincrement=False),
+        sa.Column("is_best", sa.Boolean(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_known_variable_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", "catalog", name="pk_known_variable"),
+    )
+    op.create_table(
         "light_curve",
         sa.Column("source_id", ID, autoincrement=False, nullable=False),
         sa.Column("band", sa.Text(), autoincrement=False, nullable=False),
@@ -209,6 +282,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("source_id", "band", name="pk_light_curve"),
     )
     op.create_table(
+        "reddening",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("e_jk", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("e_jk_err", sa.Double(), autoincrement=False),
+        sa.Column("on_vista_system", sa.Boolean(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_reddening_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", name="pk_reddening"),
+    )
+    op.create_table(
         "trend",
         sa.Column("source_id", ID, autoincrement=False, nullable=False),
         sa.Column("offsets", sa.LargeBinary(), autoincrement=False, nullable=False),
@@ -216,6 +300,15 @@ def upgrade() -> None:
             ["source_id"], ["source.id"], name="fk_trend_source_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("source_id", name="pk_trend"),
+    )
+    op.create_table(
+        "twin",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("twin_id", ID, autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_twin_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", "twin_id", name="pk_twin"),
     )
     if op.get_bind().dialect.name == "postgresql":
         # Packed points do not compress, and are read fastest where they stay in their row.

@@ -1,0 +1,41 @@
+"""Reads a user's table of zero-point corrections."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.opening import blaming
+from carpyncho_like.formats.tables import read_table
+
+_PAWPRINT = ("pawprint", "name", "file", "filename")
+_CHIP = ("chip", "detector", "ccd")
+_CORRECTION = ("correction", "offset", "dmag", "dzp", "zpcorrection", "deltamag")
+
+
+def exposure_name(name: str) -> str:
+    """A pawprint's name without the endings that CASU gives to all: v20100422_00635."""
+    return re.sub(r"(_st)?(_cat)?(\.fits?)?(\.gz|\.fz)?$", "", name)
+
+
+def read_zero_points(path: Path) -> pd.DataFrame:
+    """`pawprint`, `chip` and `correction`. A row without a chip stands for all 16."""
+    table = read_table(path, {*_PAWPRINT, *_CHIP, *_CORRECTION})
+    with blaming(path):
+        rows = pd.DataFrame(
+            {
+                "pawprint": table.names(table.require(_PAWPRINT)).map(exposure_name, "ignore"),
+                "chip": [
+                    range(1, 17) if np.isnan(c) else [c] for c in table.numbers(table.find(_CHIP))
+                ],
+                "correction": table.numbers(table.require(_CORRECTION)),
+            }
+        )
+        rows = rows.explode("chip").dropna().drop_duplicates()
+        if not (rows.chip.isin(range(1, 17)) & (rows.correction.abs() < 2)).all():
+            raise CarpynchoError("chips run from 1 to 16, and corrections are magnitudes below 2")
+        if (twice := rows.duplicated(["pawprint", "chip"])).any():
+            raise CarpynchoError(f"{rows.pawprint[twice].iloc[0]} has two corrections for one chip")
+    return rows.astype({"chip": int})

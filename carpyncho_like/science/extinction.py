@@ -1,0 +1,37 @@
+"""Reads the reddening at a star off the nodes of a map."""
+
+import erfa
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from carpyncho_like.science.sky import unit_vectors
+
+# The coarsest cells of the public maps are 6' wide.
+REACH_DEG = 0.1
+NEIGHBOURS = 100
+
+
+def galactic(ra_deg: np.ndarray, dec_deg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Longitude, from -180 to 180, and latitude."""
+    longitude, latitude = np.degrees(erfa.icrs2g(np.radians(ra_deg), np.radians(dec_deg)))
+    return (longitude + 180) % 360 - 180, latitude
+
+
+def look_up(nodes: pd.DataFrame, longitude: np.ndarray, latitude: np.ndarray) -> pd.DataFrame:
+    """The nearest node's values, indexed by the stars that have one within reach.
+
+    Where that node has no value, the 100 nearest that do are averaged by inverse distance.
+    """
+    stars, places = unit_vectors(longitude, latitude), unit_vectors(nodes.l, nodes.b)
+    distance, nearest = KDTree(places).query(stars, distance_upper_bound=np.radians(REACH_DEG))
+    covered = np.flatnonzero(np.isfinite(distance))
+    values = nodes.iloc[nearest[covered]].set_axis(covered).drop(columns=["l", "b"])
+    gaps, good = covered[values.e_jk.isna()], nodes.e_jk.notna().to_numpy()
+    if len(gaps) and good.any():
+        ranks = list(range(1, min(NEIGHBOURS, good.sum()) + 1))
+        distance, near = KDTree(places[good]).query(stars[gaps], ranks)
+        for name in ("e_jk", "e_jk_err"):
+            around = nodes[name].to_numpy()[good][near]
+            values.loc[gaps, name] = np.average(around, 1, 1 / (distance + 1e-12))
+    return values.dropna(subset="e_jk")

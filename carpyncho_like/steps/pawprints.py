@@ -1,0 +1,57 @@
+"""Loads CASU's pawprint catalogues into the store."""
+
+import re
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.queries import ensure_tile, tile_id
+from carpyncho_like.catalog.survey import Pawprint, SkippedFile
+from carpyncho_like.engine.step import Job, Loader, Rows
+
+_CATALOGUE = re.compile(r"(.+)\.fits(\.gz|\.fz|\.bz2)?", re.IGNORECASE)
+
+
+class LoadPawprints(Loader):
+    name = folder = "pawprints"
+    tables = (SkippedFile,)
+    suffix = ".parquet"
+
+    def key(self, filename: str) -> str | None:
+        """Images, which end in .fit, are passed over."""
+        found = _CATALOGUE.fullmatch(filename)
+        return found and found[1]
+
+    def load(self, job: Job, path: Path) -> Rows:
+        from carpyncho_like.formats.casu import NotAnEpochError, read_pawprint
+        from carpyncho_like.formats.detections import write_detections
+
+        try:
+            found = read_pawprint(path)
+        except NotAnEpochError as reason:
+            job.draft.touch()
+            return _skipped(job, str(reason))
+        write_detections(found.detections, job.draft)
+        return {Pawprint: [vars(found) | {"detections": len(found.detections["ra"])}]}
+
+    def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
+        tile = ensure_tile(db, job.tile, imported=False)
+        if Pawprint in rows:
+            (row,) = rows[Pawprint].to_pylist()
+            of_tile = sa.select(Pawprint).where(Pawprint.tile_id == tile.id)
+            known = {other.name: other for other in db.execute(of_tile)}
+            last = max((other.number for other in known.values()), default=0)
+            number = known.pop(job.key).number if job.key in known else last + 1
+            same = [name for name, other in known.items() if other.checksum == row["checksum"]]
+            own = {"tile_id": tile.id, "number": number, "name": job.key}
+            rows = _skipped(job, f"a copy of {same[0]}") if same else {Pawprint: [row | own]}
+        super().write(job, db, rows)
+
+    def clear(self, job: Job, db: sa.Connection) -> None:
+        super().clear(job, db)
+        own = Pawprint.tile_id == tile_id(job.tile), Pawprint.name == job.key
+        db.execute(sa.delete(Pawprint).where(*own))
+
+
+def _skipped(job: Job, reason: str) -> Rows:
+    return {SkippedFile: [{"tile": job.tile, "file": job.key, "reason": reason}]}

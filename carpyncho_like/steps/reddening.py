@@ -1,0 +1,46 @@
+"""Reads each source's reddening off the loaded maps."""
+
+from typing import Any
+
+from carpyncho_like.catalog.results import Reddening
+from carpyncho_like.engine.ledger import WHOLE, Ledger
+from carpyncho_like.engine.step import Job, Rows, Step
+from carpyncho_like.engine.workspace import Workspace
+
+MARGIN_DEG = 0.3
+
+
+class Deredden(Step):
+    name = "reddening"
+    needs = ("positions", "extinction")
+    per_batch = False
+    tables = (Reddening,)
+
+    def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
+        needed = [ledger.digests[name] for name in self.needs]
+        return {WHOLE: needed} if ledger.digests["positions"] else {}
+
+    def compute(self, job: Job, inputs: Any) -> Rows:
+        import pandas as pd
+
+        from carpyncho_like.science.extinction import galactic, look_up
+        from carpyncho_like.steps.position_file import load_positions
+
+        sources = load_positions(job.stored("positions"))
+        if not (len(sources.ids) and job.digests["extinction"]):
+            return {}
+        longitude, latitude = galactic(sources.index.ra, sources.index.dec)
+        box = [
+            bound
+            for name, values in (("l", longitude), ("b", latitude))
+            for bound in (
+                (name, ">", values.min() - MARGIN_DEG),
+                (name, "<", values.max() + MARGIN_DEG),
+            )
+        ]
+        maps = (job.stored("extinction", key) for key in job.digests["extinction"])
+        values = look_up(
+            pd.concat(pd.read_parquet(path, filters=box) for path in maps), longitude, latitude
+        )
+        values["source_id"] = sources.ids[sources.index.rows[values.index]]
+        return {Reddening: values.sort_values("source_id")}

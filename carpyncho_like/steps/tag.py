@@ -1,0 +1,61 @@
+"""Tags a tile's sources with the known variables that they are."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.results import KnownVariable
+from carpyncho_like.catalog.survey import Source
+from carpyncho_like.engine.ledger import WHOLE, Ledger
+from carpyncho_like.engine.step import Job, Rows, Step
+from carpyncho_like.engine.workspace import Workspace
+
+GIVEN = "stars"
+
+
+class Tag(Step):
+    name = "tag"
+    needs = ("positions", "types", "known")
+    settings = ("KNOWN_PRIORITY",)
+    per_batch = False
+    tables = (KnownVariable,)
+
+    def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
+        needed = [ledger.digests[name] for name in self.needs]
+        return {WHOLE: needed} if ledger.digests["positions"] else {}
+
+    def read(self, job: Job, db: sa.Connection) -> Any:
+        from carpyncho_like.steps.source_rows import read_sources
+
+        return read_sources(db, job.sources & Source.vs_type.is_not(None), "id", "vs_type")
+
+    def compute(self, job: Job, inputs: Any) -> Rows:
+        import pandas as pd
+
+        from carpyncho_like.steps.position_file import load_positions
+
+        sources = load_positions(job.stored("positions"))
+        given = inputs.rename(columns={"id": "source_id"}).assign(catalog=GIVEN)
+        tags = [given.assign(vs_id=pd.Series(dtype="str"), period=float("nan"))]
+        periods = [tags[0][["vs_id", "period"]]]
+        for key in job.digests["known"]:
+            known = pd.read_parquet(job.stored("known", key))
+            source, row = sources.index.match(known.ra, known.dec)
+            tags.append(
+                known.iloc[row].drop(columns=["ra", "dec"]).assign(source_id=sources.ids[source])
+            )
+            periods.append(
+                known.loc[known.vs_id.str.startswith("OGLE-"), ["vs_id", "period"]].dropna()
+            )
+        found = pd.concat(tags, ignore_index=True)
+        # OGLE keeps its periods in files of their own.
+        by_id = pd.concat(periods).dropna().groupby("vs_id").period.first()
+        found["period"] = found.period.fillna(found.vs_id.map(by_id).astype(float))
+
+        order = [GIVEN, *job.workspace.settings.KNOWN_PRIORITY]
+        found["rank"] = [
+            order.index(name) if name in order else len(order) for name in found.catalog
+        ]
+        found = found.sort_values(["source_id", "rank", "catalog"], kind="stable")
+        found = found.drop_duplicates(["source_id", "catalog"]).drop(columns="rank")
+        return {KnownVariable: found.assign(is_best=~found.duplicated("source_id"))}
