@@ -32,3 +32,18 @@ KNOWN_PRIORITY = ["OGLE-4", "OGLE-3", "Gaia-DR3"]
 
 # The probability from which a source is a candidate. None is the classifier's own threshold.
 THRESHOLD = None
+
+# Candidates and known RR Lyrae get an RRab fit. So does any other source with a period from 0.2
+# to 1.2 days and a false-alarm probability below this.
+FIT_BELOW_FAP = 0.001
+
+# Absolute magnitudes of RRab stars: a, b and c of M = a + b log P + c log Z (Catelan et al. 2004,
+# in the VISTA system), and the scale of the [Fe/H] that they expect: "DG22" or "J95".
+LUMINOSITY_KS = (-0.6365, -2.347, 0.1747)
+LUMINOSITY_H = (-0.5539, -2.302, 0.1781)
+LUMINOSITY_J = (-0.2361, -1.830, 0.1886)
+LUMINOSITY_FEH_SCALE = "DG22"
+
+# The extinction in Ks for one magnitude of colour excess, in the VISTA system.
+A_KS_PER_E_JK = 0.428
+A_KS_PER_E_HK = 1.104

@@ -1,18 +1,15 @@
 """Timing, and the inputs that several benchmarks use."""
 
-import os
 import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from carpyncho_like.science.curves import Curves
 from tests.support import COMMAND, read_b278
-
-DATA = Path(os.environ.get("CARPYNCHO_REFERENCE_DATA", "../shared/data")).resolve()
+from training import DATA
 
 
 @dataclass(frozen=True)

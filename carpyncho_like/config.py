@@ -6,7 +6,7 @@ import runpy
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field, SecretStr
@@ -15,6 +15,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.resources import DEFAULT_SETTINGS
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Relation = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat, pydantic.FiniteFloat]
 
 
 class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
@@ -27,6 +28,13 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     REMOVE_TRENDS: bool
     FEETS_FEATURES: tuple[str, ...]
     KNOWN_PRIORITY: tuple[str, ...]
+    FIT_BELOW_FAP: Annotated[float, Field(ge=0, le=1)]
+    LUMINOSITY_KS: Relation
+    LUMINOSITY_H: Relation
+    LUMINOSITY_J: Relation
+    LUMINOSITY_FEH_SCALE: Literal["DG22", "J95"]
+    A_KS_PER_E_JK: Positive
+    A_KS_PER_E_HK: Positive
     THRESHOLD: Annotated[float, Field(gt=0, le=1)] | None
 
     @pydantic.model_validator(mode="after")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.files import checksum
+from carpyncho_like.files import checksum, replacing
 from carpyncho_like.resources import BUNDLED_MODELS
 
 T = TypeVar("T")
@@ -25,6 +25,10 @@ class Model:
     def card(self) -> dict[str, Any]:
         return json.loads((self.folder / "card.json").read_text("utf-8"))
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.name, self.card["checksum"]
+
     def load(self, kind: type[T]) -> T:
         from carpyncho_like.formats.arrays import load_arrays
 
@@ -37,11 +41,12 @@ class Model:
 def write_model(folder: Path, arrays: Any, card: dict[str, Any]) -> Model:
     from carpyncho_like.formats.arrays import save_arrays
 
-    folder.mkdir(parents=True, exist_ok=True)
-    save_arrays(arrays, folder / "arrays.npz")
+    with replacing(folder / "arrays.npz") as draft:
+        save_arrays(arrays, draft)
     card = card | {"checksum": checksum(folder / "arrays.npz")}
-    (folder / "card.json").write_text(json.dumps(card, indent=2) + "\n", "utf-8")
+    with replacing(folder / "card.json") as draft:
+        draft.write_text(json.dumps(card, indent=2) + "\n", "utf-8")
     return Model(folder)
 
 
-BUNDLED_CLASSIFIER = Model(BUNDLED_MODELS / "bundled-classifier")
+BUNDLED = {kind: Model(BUNDLED_MODELS / f"bundled-{kind}") for kind in ("classifier", "rrab")}

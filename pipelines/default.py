@@ -3,7 +3,9 @@
 from carpyncho_like.engine.pipeline import Pipeline
 from carpyncho_like.steps.classify import Classify
 from carpyncho_like.steps.curves import BuildCurves
+from carpyncho_like.steps.distance import MeasureDistances
 from carpyncho_like.steps.features import MeasureExtraFeatures, MeasureFeatures
+from carpyncho_like.steps.fit import FitRRab
 from carpyncho_like.steps.loaders import LoadExtinction, LoadKnown, LoadZeroPoints
 from carpyncho_like.steps.master import LoadMaster
 from carpyncho_like.steps.match import Match
@@ -29,4 +31,6 @@ pipeline = Pipeline(
     MeasureFeatures(),
     MeasureExtraFeatures(),
     Classify(),
+    FitRRab(),
+    MeasureDistances(),
 )

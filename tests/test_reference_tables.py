@@ -55,7 +55,7 @@ def test_real_stars_are_tagged_without_redoing_features(survey, data):
         shutil.copy(data / "ogle" / name, folder)
     assert "features" not in survey.run()
     catalog = survey.catalog()
-    assert (catalog.vs_id == stars.ogle_id).all()
+    assert (catalog.vs_id == stars.ogle_id).sum() == catalog.vs_id.count() == 423
     assert (catalog.vs_type == stars.vs_type).mean() > 0.99
     overtone = catalog.vs_type == "RRLyr-RRc"
     np.testing.assert_allclose(catalog.vs_period[overtone], stars.ogle_period[overtone], rtol=1e-4)

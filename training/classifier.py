@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
-from carpyncho_like.models import BUNDLED_CLASSIFIER, write_model
+from carpyncho_like.models import BUNDLED, write_model
 from carpyncho_like.science.classifier import Classifier
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.features import Options, measure
@@ -39,7 +39,9 @@ def main() -> None:
     rows = pd.concat(tables).dropna(subset="PeriodLS")
     forest = RandomForestClassifier(100, min_samples_leaf=5, random_state=0)
     trees = Trees.from_forest(forest.fit(rows[FEATURES].to_numpy(float), rows.rr))
-    write_model(BUNDLED_CLASSIFIER.folder, Classifier(trees, FEATURES, 0.7), {"kind": "classifier"})
+    write_model(
+        BUNDLED["classifier"].folder, Classifier(trees, FEATURES, 0.7), {"kind": "classifier"}
+    )
 
 
 if __name__ == "__main__":

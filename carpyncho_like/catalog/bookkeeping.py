@@ -43,6 +43,17 @@ class Revision(Base):
     settled: Mapped[str | None] = column("Hash of the state in which nothing was last pending")
 
 
+class StoredModel(Base):
+    """A model in `store/models/`. Where none of a kind is in use, the bundled one is."""
+
+    __tablename__ = "model"
+
+    name: Mapped[str] = key("Its name")
+    kind: Mapped[str] = column("classifier or rrab")
+    in_use: Mapped[bool] = column("Whether runs use it")
+    card: Mapped[str] = column("Its training data, features and performance, as JSON")
+
+
 class Exclusion(Base):
     """A removed file, or with step '' a removed tile. It stays out until it is loaded by name."""
 

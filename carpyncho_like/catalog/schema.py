@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog import bookkeeping, features, results, survey  # noqa: F401
+from carpyncho_like.catalog import bookkeeping, features, fits, results, survey  # noqa: F401
 from carpyncho_like.catalog.base import Base
 from carpyncho_like.catalog.database import Database, is_sqlite, transaction
 from carpyncho_like.errors import CarpynchoError

@@ -5,7 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.base import TableLike, as_table
 from carpyncho_like.catalog.database import is_sqlite
+from carpyncho_like.catalog.fits import Distance, Fit
 
 # A power of two, fine enough to hold every float64 MJD after 1870 exactly.
 TICKS_PER_DAY = 2**40
@@ -23,6 +25,12 @@ class Field:
     description: str
     unit: str = ""
     ucd: str = ""
+
+
+def _of(alias: str, table: TableLike, name: str) -> Field:
+    """A table's column, as it is."""
+    column = as_table(table).c[name]
+    return Field(name, column.type, f"{alias}.{name}", **column.info)
 
 
 _DAY, _MAG = (f"CAST({n} AS double precision)" for n in (TICKS_PER_DAY, TICKS_PER_MAG))
@@ -50,7 +58,11 @@ CATALOG = [
     Field("vs_catalog", sa.Text, "k.catalog", "The catalogue that gives it", ucd="meta.ref"),
     Field("vs_id", sa.Text, "k.vs_id", "The star's id there", ucd="meta.id.cross"),
     Field("vs_period", sa.Double, "k.period", "Its period there", "d", "time.period"),
-    Field("period", sa.Double, 'f."PeriodLS"', "Period", "d", "time.period"),
+    Field("period", sa.Double, 'coalesce(r.period, f."PeriodLS")',
+          "Period; of the fit, for an RRab", "d", "time.period"),
+    Field("period_origin", sa.Text,
+          """coalesce(r.period_origin, CASE WHEN f."PeriodLS" > 0 THEN 'search' END)""",
+          "search, or catalogue where a known RRab's listed period fits better", ucd="meta.code"),
     Field("log_fap", sa.Double, "f.log_fap", "log10 of the period's false-alarm probability",
           ucd="stat.probability"),
     Field("rival_period", sa.Double, "f.rival_period", "The next best period", "d", "time.period"),
@@ -65,15 +77,25 @@ CATALOG = [
           "Whether it passes the threshold, known or not", ucd="meta.code.member"),
     Field("subtype", sa.Text, "c.subtype", "RRab or RRc, for a candidate", ucd="src.class"),
     Field("model", sa.Text, "c.model", "The classifier", ucd="meta.id"),
-    Field("ks_mean", sa.Double, "f.intensity_mean", "Intensity mean Ks", "mag",
-          "phot.mag;em.IR.K"),
+    Field("ks_mean", sa.Double, "coalesce(r.ks_mean, f.intensity_mean)", "Intensity mean Ks",
+          "mag", "phot.mag;em.IR.K"),
+    *(_of("r", Fit, name) for name in ("ks_mean_err", "j_mean", "j_mean_err", "h_mean")),
+    *(_of("r", Fit, name) for name in ("h_mean_err", "on_bound", "feh", "feh_err", "feh_scale")),
+    _of("r", Fit, "feh_in_range"),
+    Field("amplitude", sa.Double, 'coalesce(r.amplitude, 2 * f."Freq1_harmonics_amplitude_0")',
+          "Ks amplitude, peak to peak: of the fit for an RRab, else of the first harmonic",
+          "mag", "src.var.amplitude"),
+    *(_of("x", Distance, name) for name in ("e_jk", "a_ks", "reddening_origin")),
+    *(_of("x", Distance, name) for name in ("distance_kpc", "distance_err_kpc")),
 ]
 _CATALOG_FROM = """source s
     JOIN tile t ON t.id = s.tile_id
     LEFT JOIN light_curve l ON l.source_id = s.id AND l.band = 'Ks'
     LEFT JOIN known_variable k ON k.source_id = s.id AND k.is_best
     LEFT JOIN feature f ON f.source_id = s.id
-    LEFT JOIN candidate c ON c.source_id = s.id"""
+    LEFT JOIN candidate c ON c.source_id = s.id
+    LEFT JOIN fit r ON r.source_id = s.id AND r.is_rrab AND r.reason IS NULL
+    LEFT JOIN distance x ON x.source_id = s.id"""
 
 OBSERVATION = [
     Field("source_id", sa.BigInteger, "l.source_id", "Source id", ucd="meta.id;meta.main"),

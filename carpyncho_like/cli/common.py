@@ -45,6 +45,10 @@ def open_workspace(option: Path | None) -> "Workspace":
     return Workspace.open(folder(option))
 
 
+def optional_workspace(option: Path | None) -> "Workspace | None":
+    return open_workspace(option) if has_workspace(option) else None
+
+
 def optional_settings(option: Path | None, **overrides: Any) -> "Settings":
     """For a command that needs no workspace: the settings of the one at hand, or the defaults."""
     from carpyncho_like.config import load_settings
@@ -67,3 +71,7 @@ def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     from carpyncho_like.formats.output import write_text
 
     write_text([(names, rows)], sys.stdout, "table")
+
+
+def print_frame(frame: Any) -> None:
+    print_table(list(frame), frame.astype(object).where(frame.notna(), None).to_numpy())

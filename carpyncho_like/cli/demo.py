@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, open_workspace, print_table, say
+from carpyncho_like.cli.common import WorkspaceOption, open_workspace, print_frame, say
 from carpyncho_like.cli.running import progress_bars, run_and_report
 from carpyncho_like.errors import CarpynchoError
 
@@ -74,10 +74,7 @@ def demo(
         "true_period",
     ]
     shown = stars[stars.is_candidate | is_rr_lyrae].sort_values("probability", ascending=False)
-    print_table(
-        names,
-        shown[names].round({"probability": 3}).astype(object).where(shown.notna(), None).values,
-    )
+    print_frame(shown[names].round({"probability": 3}))
     right, wrong = ((stars.is_candidate & truly).sum() for truly in (is_rr_lyrae, ~is_rr_lyrae))
     print(f"\nfound {right} of {is_rr_lyrae.sum()} RR Lyrae, and {wrong} other stars")
     raise typer.Exit(code)

@@ -10,7 +10,18 @@ from typing import Annotated, NoReturn
 import typer
 
 from carpyncho_like import __version__
-from carpyncho_like.cli import common, curves, demo, loading, query, running, setup
+from carpyncho_like.cli import (
+    common,
+    curves,
+    demo,
+    fitting,
+    loading,
+    models,
+    query,
+    running,
+    setup,
+    training,
+)
 from carpyncho_like.errors import CarpynchoError, OutageError
 
 app = typer.Typer(
@@ -23,10 +34,12 @@ COMMANDS: list[Callable[..., None]] = [
     *(setup.init, demo.demo, demo.simulate),
     *(loading.load, loading.master, curves.import_),
     *(running.run, running.status, running.retry, loading.remove),
-    *(query.sql, curves.features),
+    *(query.sql, curves.features, fitting.fit, fitting.metallicity),
 ]
 for command in COMMANDS:
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(training.train, name="train")
+app.add_typer(models.models, name="models", no_args_is_help=True)
 app.add_typer(setup.db, name="db", no_args_is_help=True)
 
 

@@ -12,10 +12,10 @@ import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.opening import blaming, stem
-from carpyncho_like.formats.tables import DEC, ID, RA, TILE, Table, read_chunks
+from carpyncho_like.formats.tables import DEC, ID, RA, TILE, Table, read_chunks, read_table
 from carpyncho_like.formats.text import plain_name
 from carpyncho_like.formats.times import SYSTEMS, TIME_COLUMNS, read_times
-from carpyncho_like.science.curves import BANDS, usable
+from carpyncho_like.science.curves import BANDS, Curves, usable
 
 DEFAULT_TILE = "imported"
 TIME = tuple(TIME_COLUMNS)
@@ -62,6 +62,50 @@ def read_points(
         if kept == 0:
             causes = ", ".join(f"{count} {cause}" for cause, count in dropped.items())
             raise CarpynchoError(f"it has no usable points ({causes or 'no rows'})")
+
+
+def read_curves_by_name(
+    path: Path, time_system: str | None = None, band: str = "Ks"
+) -> tuple[pd.Index, dict[str, Curves]]:
+    """All of a file at once: its stars' names, and their curves in each band."""
+    names, parts = pd.Index([], dtype="str"), []
+    for chunk in read_points(path, DEFAULT_TILE, time_system, band):
+        names = names.append(pd.Index(chunk.stars.name)).unique()
+        chunk.points["star"] = names.get_indexer(chunk.stars.name)[chunk.points["star"]]
+        parts.append(chunk.points)
+    with blaming(path):
+        return names, {band: curves_of(np.concatenate(parts), band, len(names)) for band in BANDS}
+
+
+def read_apertures(path: Path, time_system: str | None) -> list[Curves]:
+    """One star's curves in five apertures, or none if the file is not of that kind.
+
+    Its columns are mag1, err1 ... err5 or, with no header, the time and then each aperture's
+    magnitude, error and zero-point error.
+    """
+    pairs = [(f"mag{n}", f"err{n}") for n in range(1, 6)]
+    table = read_table(path, _EXPECTED.union(*pairs))
+    with blaming(path):
+        if table.has_header and table.find(pairs[-1]) is not None:
+            time, columns = (
+                table.require(TIME),
+                [[table.require([n]) for n in pair] for pair in pairs],
+            )
+        elif not table.has_header and table.frame.shape[1] == 16:
+            time, columns = 0, [[n, n + 1] for n in range(1, 16, 3)]
+        else:
+            return []
+        hmjd = read_times(table, time, time_system)[0]
+        return [Curves.from_points(0, hmjd, table.numbers(m), table.numbers(e)) for m, e in columns]
+
+
+def curves_of(points: np.ndarray, band: str, stars: int) -> Curves:
+    """The curves in one band of some points."""
+    chosen = points["band"] == BANDS.index(band)
+    star, hmjd, mag, err, origin = (
+        points[n][chosen] for n in ("star", "hmjd", "mag", "err", "origin")
+    )
+    return Curves.from_points(star, hmjd, mag, err, origin, stars)
 
 
 def band_name(text: str) -> str | None:

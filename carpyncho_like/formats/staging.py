@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.formats.light_curves import POINT, Chunk
-from carpyncho_like.science.curves import BANDS, Curves
 
 POINTS_PER_BLOCK = 1_000_000
 
@@ -105,10 +104,3 @@ class Groups:
     def __iter__(self) -> Iterator[np.ndarray]:
         for firsts, stops in zip(self._bounds.T[:-1], self._bounds.T[1:], strict=True):
             yield np.concatenate([np.empty(0, POINT), *map(self._staging.read, firsts, stops)])
-
-
-def curves_of(points: np.ndarray, band: str, stars: int) -> Curves:
-    """The curves in one band of a group's points."""
-    chosen = points["band"] == BANDS.index(band)
-    columns = (points[name][chosen] for name in ("star", "hmjd", "mag", "err", "origin"))
-    return Curves.from_points(*columns, stars=stars)  # type: ignore[misc]

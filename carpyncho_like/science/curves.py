@@ -104,6 +104,14 @@ class Curves:
             return self.sum(values) / np.maximum(self.counts, 1)
         return self.sum(values * weights) / np.maximum(self.sum(weights), 1e-300)
 
+    def median(self, values: np.ndarray) -> np.ndarray:
+        """Each star's median of a value that every point has; 0 for a star with no points."""
+        middle = np.zeros(len(self))
+        for stars, points in self.by_length():
+            ordered, count = np.sort(values[points]), points.shape[1]
+            middle[stars] = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
+        return middle
+
     def spread(self, values: np.ndarray) -> np.ndarray:
         """A value of each star, repeated for each of its points."""
         return np.repeat(values, self.counts)

@@ -75,6 +75,19 @@ def fit_series(
     return fit
 
 
+def best_period_nearby(curves: Curves, period: np.ndarray, reach_days: float) -> np.ndarray:
+    """The period, within reach of the given one, at which two harmonics fit best."""
+    steps = np.clip(np.ceil(6 * reach_days / period**2 * curves.span_days), 1, 5000)
+    found = np.empty(len(curves))
+    # Stars are grouped by a grid that is their own, so that none depends on the others.
+    for count in np.unique(sizes := 2 ** np.ceil(np.log2(steps))):
+        stars = np.flatnonzero(sizes == count)
+        trials = period[stars, None] + reach_days * np.linspace(-1, 1, 2 * int(count) + 1)
+        chi2 = fit_series(curves.take(stars), 1 / trials, np.ones((len(stars), 2))).chi2
+        found[stars] = trials[np.arange(len(stars)), chi2.argmin(axis=1)]
+    return found
+
+
 @kernel
 def _fit(
     starts: np.ndarray,

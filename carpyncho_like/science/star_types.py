@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+RR_LYRAE_PERIOD_DAYS = 0.2, 1.2
+
 
 def rr_lyrae_subtype(vs_type: pd.Series) -> pd.Series:
     """RRab, RRc, RRd, RRe or plain RR; missing for any other star."""

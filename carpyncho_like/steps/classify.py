@@ -9,7 +9,7 @@ from carpyncho_like.catalog.results import Candidate
 from carpyncho_like.catalog.survey import Source
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.models import BUNDLED_CLASSIFIER
+from carpyncho_like.steps.model_store import model_in_use
 
 
 class Classify(Step):
@@ -19,17 +19,18 @@ class Classify(Step):
     tables = (Candidate,)
 
     def signature(self, workspace: Workspace, db: sa.Connection) -> object:
-        return super().signature(workspace, db), BUNDLED_CLASSIFIER.card
+        return super().signature(workspace, db), model_in_use(workspace, db, "classifier").identity
 
     def read(self, job: Job, db: sa.Connection) -> Any:
         from carpyncho_like.catalog import bulk
 
         query = sa.select(feature).join(Source).where(job.sources, feature.c.PeriodLS.is_not(None))
-        return bulk.read(db, query.order_by(feature.c.source_id))
+        model = model_in_use(job.workspace, db, "classifier")
+        return model, bulk.read(db, query.order_by(feature.c.source_id))
 
     def compute(self, job: Job, inputs: Any) -> Rows:
         from carpyncho_like.science.classifier import Classifier
 
-        model = BUNDLED_CLASSIFIER
-        scores = model.load(Classifier).score(inputs, job.workspace.settings.THRESHOLD)
-        return {Candidate: scores.assign(source_id=inputs.source_id, model=model.name)}
+        model, table = inputs
+        scores = model.load(Classifier).score(table, job.workspace.settings.THRESHOLD)
+        return {Candidate: scores.assign(source_id=table.source_id, model=model.name)}

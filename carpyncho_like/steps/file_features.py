@@ -13,9 +13,9 @@ from carpyncho_like.catalog.features import feature
 from carpyncho_like.catalog.queries import SOURCES_PER_BATCH
 from carpyncho_like.config import Settings
 from carpyncho_like.engine.pools import Pool
-from carpyncho_like.formats.light_curves import read_points
+from carpyncho_like.formats.light_curves import curves_of, read_points
 from carpyncho_like.formats.opening import blaming
-from carpyncho_like.formats.staging import Staging, curves_of
+from carpyncho_like.formats.staging import Staging
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.features import measure
 from carpyncho_like.science.sky import with_heliocentric_times

@@ -18,9 +18,9 @@ from carpyncho_like.engine.ledger import batch_key, lock_tile
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.files import checksum
-from carpyncho_like.formats.light_curves import read_points
+from carpyncho_like.formats.light_curves import curves_of, read_points
 from carpyncho_like.formats.opening import FileError
-from carpyncho_like.formats.staging import Staging, curves_of
+from carpyncho_like.formats.staging import Staging
 from carpyncho_like.formats.stars import read_stars
 from carpyncho_like.science.curves import BANDS, Curves
 from carpyncho_like.science.sky import with_heliocentric_times

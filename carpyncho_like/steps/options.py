@@ -1,10 +1,19 @@
 """From settings to the options that the science takes."""
 
 from carpyncho_like.config import Settings
+from carpyncho_like.science.distance import Relations
 from carpyncho_like.science.features import Options
+from carpyncho_like.science.metallicity import SCALE_OFFSETS_DEX, RRabModel
 from carpyncho_like.science.screen import PeriodRange
 
 
 def feature_options(settings: Settings) -> Options:
     periods = PeriodRange(settings.MIN_PERIOD_DAYS, settings.MAX_PERIOD_DAYS)
     return Options(periods, settings.MIN_POINTS, settings.CLIP)
+
+
+def relations(settings: Settings, model: RRabModel) -> tuple[Relations, float]:
+    """With what to add to the model's [Fe/H] to put it on their scale."""
+    bands = {"Ks": settings.LUMINOSITY_KS, "H": settings.LUMINOSITY_H, "J": settings.LUMINOSITY_J}
+    offset = model.feh_offset - SCALE_OFFSETS_DEX[settings.LUMINOSITY_FEH_SCALE]
+    return Relations(bands, settings.A_KS_PER_E_JK, settings.A_KS_PER_E_HK), offset

@@ -38,6 +38,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tile", "step", "key", name="pk_input_file"),
     )
     op.create_table(
+        "model",
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("in_use", sa.Boolean(), autoincrement=False, nullable=False),
+        sa.Column("card", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_model"),
+    )
+    op.create_table(
         "revision",
         sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("number", ID, autoincrement=False, nullable=False),
@@ -159,6 +167,21 @@ def upgrade() -> None:
     op.create_index("ix_candidate_is_candidate", "candidate", ["is_candidate"])
 
     op.create_table(
+        "distance",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("e_jk", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("e_jk_err", sa.Double(), autoincrement=False),
+        sa.Column("a_ks", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("a_ks_err", sa.Double(), autoincrement=False),
+        sa.Column("reddening_origin", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("distance_kpc", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("distance_err_kpc", sa.Double(), autoincrement=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_distance_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", name="pk_distance"),
+    )
+    op.create_table(
         "extra_feature",
         sa.Column("source_id", ID, autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
@@ -255,6 +278,57 @@ def upgrade() -> None:
         info={
             "description": "Features of each source's Ks curve, clipped and with trends removed."
         },
+    )
+    op.create_table(
+        "fit",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("is_rrab", sa.Boolean(), autoincrement=False, nullable=False),
+        sa.Column("reason", sa.Text(), autoincrement=False),
+        sa.Column("aperture", sa.Integer(), autoincrement=False),
+        sa.Column("period_origin", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("period", sa.Double(), autoincrement=False),
+        sa.Column("period_err", sa.Double(), autoincrement=False),
+        sa.Column("epoch", sa.Double(), autoincrement=False),
+        sa.Column("u1", sa.Double(), autoincrement=False),
+        sa.Column("u2", sa.Double(), autoincrement=False),
+        sa.Column("u3", sa.Double(), autoincrement=False),
+        sa.Column("u4", sa.Double(), autoincrement=False),
+        sa.Column("a1", sa.Double(), autoincrement=False),
+        sa.Column("a2", sa.Double(), autoincrement=False),
+        sa.Column("a3", sa.Double(), autoincrement=False),
+        sa.Column("phi21", sa.Double(), autoincrement=False),
+        sa.Column("phi31", sa.Double(), autoincrement=False),
+        sa.Column("amplitude", sa.Double(), autoincrement=False),
+        sa.Column("ks_mag_mean", sa.Double(), autoincrement=False),
+        sa.Column("ks_mean", sa.Double(), autoincrement=False),
+        sa.Column("ks_mean_err", sa.Double(), autoincrement=False),
+        sa.Column("j_mag_mean", sa.Double(), autoincrement=False),
+        sa.Column("j_mean", sa.Double(), autoincrement=False),
+        sa.Column("j_mean_err", sa.Double(), autoincrement=False),
+        sa.Column("h_mag_mean", sa.Double(), autoincrement=False),
+        sa.Column("h_mean", sa.Double(), autoincrement=False),
+        sa.Column("h_mean_err", sa.Double(), autoincrement=False),
+        sa.Column("n_j", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("n_h", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("n_initial", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("n_final", sa.Integer(), autoincrement=False),
+        sa.Column("rmse", sa.Double(), autoincrement=False),
+        sa.Column("cost", sa.Double(), autoincrement=False),
+        sa.Column("first_pass_cost", sa.Double(), autoincrement=False),
+        sa.Column("explained", sa.Double(), autoincrement=False),
+        sa.Column("on_bound", sa.Boolean(), autoincrement=False),
+        sa.Column("feh", sa.Double(), autoincrement=False),
+        sa.Column("feh_err", sa.Double(), autoincrement=False),
+        sa.Column("feh_scale", sa.Text(), autoincrement=False),
+        sa.Column("feh_c09", sa.Double(), autoincrement=False),
+        sa.Column("feh_spread", sa.Double(), autoincrement=False),
+        sa.Column("feh_noise", sa.Double(), autoincrement=False),
+        sa.Column("feh_in_range", sa.Boolean(), autoincrement=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_fit_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", name="pk_fit"),
     )
     op.create_table(
         "known_variable",

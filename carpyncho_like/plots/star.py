@@ -1,0 +1,66 @@
+"""Figures of one star."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from carpyncho_like.plots.style import BAND_COLOURS, BAND_LABELS, RED, styled
+from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.rrab_fit import U
+from carpyncho_like.science.rrab_shapes import Shapes
+
+PHASES = np.linspace(0, 2, 400)
+
+
+@styled()
+def fit_figure(
+    title: str, fit: pd.Series, curves: Mapping[str, Curves], kept: np.ndarray, shapes: Shapes
+) -> Figure:
+    """Folded Ks with its fit and clipped points, and J and H with their predicted curves."""
+    bands = [band for band in curves if band == "Ks" or len(curves[band].mag)]
+    figure = Figure((5.5, 1.4 + 2 * len(bands)))
+    panels: Any = figure.subplots(len(bands), sharex=True, squeeze=False)
+    for axes, band in zip(panels[:, 0], bands, strict=True):
+        draw_folded(axes, curves[band], band, fit.period, fit.epoch, kept if band == "Ks" else None)
+        level = fit[f"{band.lower()}_mag_mean"]
+        axes.plot(PHASES, level + shapes.curves(fit[U].to_numpy(float), band, PHASES), "k", lw=1.2)
+        axes.label_outer()
+    note = "" if pd.isna(fit.reason) else f"\n{fit.reason}"
+    panels[0, 0].set_title(f"{title},  P = {fit.period:.6f} d{note}", parse_math=False)
+    return figure
+
+
+def draw_folded(
+    axes: Axes,
+    curve: Curves,
+    band: str,
+    period: float,
+    epoch: float,
+    kept: np.ndarray | None = None,
+) -> None:
+    """Two cycles. Clipped points are crosses, and do not widen the axis by much."""
+    kept = np.tile(np.ones(len(curve.mag), bool) if kept is None else kept, 2)
+    phase = (curve.hmjd - epoch) / period % 1
+    phase, mag, err = np.r_[phase, phase + 1], np.tile(curve.mag, 2), np.tile(curve.err, 2)
+    axes.errorbar(
+        phase[kept],
+        mag[kept],
+        err[kept],
+        fmt="o",
+        ms=2.8,
+        color=BAND_COLOURS[band],
+        ecolor="0.8",
+        lw=0.6,
+    )
+    if not kept.all():
+        near = ~kept & (np.abs(mag - np.median(mag)) < 0.6)
+        axes.plot(
+            phase[near], mag[near], "x", ms=4, color=RED, label=f"clipped ({(~kept).sum() // 2})"
+        )
+        axes.legend(loc="lower right", handletextpad=0)
+    axes.set(xlim=(0, 2), xlabel="Phase", ylabel=BAND_LABELS[band])
+    axes.invert_yaxis()

@@ -1,0 +1,40 @@
+"""Fits the RRab model to every possible RR Lyrae, and gives [Fe/H] for the RRab stars."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.fits import Fit
+from carpyncho_like.engine.ledger import Ledger
+from carpyncho_like.engine.step import Job, Rows, Step
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.steps.model_store import model_in_use
+
+
+class FitRRab(Step):
+    name = "fit"
+    needs = ("features", "classify", "curves", "photometry", "trends", "tag")
+    settings = ("FIT_BELOW_FAP",)
+    tables = (Fit,)
+
+    def signature(self, workspace: Workspace, db: sa.Connection) -> object:
+        return super().signature(workspace, db), model_in_use(workspace, db, "rrab").identity
+
+    def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
+        """The other apertures are in the matched files, and not in the curves."""
+        units = super().plan(workspace, ledger).items()
+        return {key: (inputs, ledger.fingerprints["curves"].get(key)) for key, inputs in units}
+
+    def read(self, job: Job, db: sa.Connection) -> Any:
+        from carpyncho_like.steps.fit_inputs import FitInputs
+
+        return model_in_use(job.workspace, db, "rrab"), FitInputs.read(job, db)
+
+    def compute(self, job: Job, inputs: Any) -> Rows:
+        from carpyncho_like.science.metallicity import RRabModel
+
+        model, given = inputs
+        if given.stars.empty:
+            return {}
+        fits = given.fit(job, model.load(RRabModel)).assign(model=model.name)
+        return {Fit: fits[Fit.__table__.c.keys()]}

@@ -1,0 +1,89 @@
+"""The models of a workspace, and which of them its runs use."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.bookkeeping import StoredModel
+from carpyncho_like.catalog.database import transaction
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.models import BUNDLED, Model, write_model
+
+
+def stored_model(workspace: Workspace, name: str) -> Model:
+    bundled = {model.name: model for model in BUNDLED.values()}
+    return bundled.get(name) or Model(workspace.store / "models" / name)
+
+
+def load_any(model: Model) -> Any:
+    from carpyncho_like.science.classifier import Classifier
+    from carpyncho_like.science.metallicity import RRabModel
+
+    return model.load({"classifier": Classifier, "rrab": RRabModel}[model.card["kind"]])
+
+
+def model_in_use(workspace: Workspace, db: sa.Connection, kind: str) -> Model:
+    name = db.scalar(
+        sa.select(StoredModel.name).where(StoredModel.kind == kind, StoredModel.in_use)
+    )
+    return stored_model(workspace, name) if name else BUNDLED[kind]
+
+
+def all_models(workspace: Workspace | None) -> list[Model]:
+    if workspace is None:
+        return list(BUNDLED.values())
+    with workspace.database.connect() as db:
+        names = sorted(db.scalars(sa.select(StoredModel.name)))
+    return [*BUNDLED.values(), *(stored_model(workspace, name) for name in names)]
+
+
+def find_model(workspace: Workspace | None, name: str | None, kind: str | None = None) -> Model:
+    """By name or folder. With no name, the one of this kind that is in use."""
+    if name is None or (name == "bundled" and kind):
+        if workspace is None or name:
+            return BUNDLED[str(kind)]
+        with workspace.database.connect() as db:
+            return model_in_use(workspace, db, str(kind))
+    models = {model.name: model for model in all_models(workspace)}
+    if name not in models and not Path(name, "card.json").is_file():
+        raise CarpynchoError(f"no model {name}; there are {', '.join(models)}; see `models add`")
+    model = models.get(name) or Model(Path(name))
+    if kind not in (None, model.card["kind"]):
+        raise CarpynchoError(f"{name} is a model of kind {model.card['kind']}, not {kind}")
+    return model
+
+
+def check_new_name(workspace: Workspace, name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,59}", name):
+        raise CarpynchoError("a model's name takes up to 60 letters, digits, dots and dashes")
+    if name.lower() in {"bundled", *(model.name.lower() for model in all_models(workspace))}:
+        raise CarpynchoError(
+            f"the model {name} exists, and a model never changes; use another name"
+        )
+
+
+def add_model(workspace: Workspace, name: str, arrays: Any, card: dict[str, Any]) -> Model:
+    """It counts as stored once it has its row."""
+    folder = workspace.store / "models" / name
+    with workspace.database.connect() as db, workspace.database.claim(db, "models", wait=True):
+        check_new_name(workspace, name)
+        shutil.rmtree(folder, ignore_errors=True)  # What an interrupted attempt has left.
+        model = write_model(folder, arrays, card)
+        row = {"name": name, "kind": card["kind"], "in_use": False, "card": json.dumps(model.card)}
+        db.execute(sa.insert(StoredModel).values(row))
+    return model
+
+
+def use_model(workspace: Workspace, model: Model) -> None:
+    if model not in all_models(workspace):
+        raise CarpynchoError(
+            f"first add it: `carpyncho-like models add NAME --from {model.folder}`"
+        )
+    with workspace.database.connect() as db, transaction(db):
+        of_kind = sa.update(StoredModel).where(StoredModel.kind == model.card["kind"])
+        db.execute(of_kind.values(in_use=StoredModel.name == model.name))

@@ -1,0 +1,44 @@
+"""Rebuilds the bundled RRab models with the product's own commands: `python -m training.rrab`."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from carpyncho_like.models import BUNDLED, Model, write_model
+from carpyncho_like.science.metallicity import RRabModel
+from training import DATA
+
+DESCRIPTION = (
+    "Shapes from the 600 best folded Ks curves of Dekany & Grebel (2022). [Fe/H] learned from "
+    "their labels, which are another network's predictions and not spectroscopy, on a scale 0.38 "
+    "dex below that of Hajdu et al. (2018). The J shape is learned from the J relation that Hajdu "
+    "et al. published, since no good J curves were at hand."
+)
+CREDIT = "idekany/rrl_feh_nn and gerhajdu/pyfiner, both under the MIT licence"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        curves, stars = (
+            DATA / "folded-rrab" / f"{name}.parquet" for name in ("light_curves", "stars")
+        )
+        recipe = (
+            "--base hajdu2018 --feh-scale DG22 --best 600 --trim-percent 2 --balance 0 --all-inputs"
+        )
+        commands: list[list[str | Path]] = [
+            ["init"],
+            ["models", "add", "hajdu2018", "--from", DATA / "hajdu2018"],
+            ["train", "rrab", curves, "--stars", stars, "--name", "new", *recipe.split()],
+        ]
+        for command in commands:
+            subprocess.run(
+                [sys.executable, "-m", "carpyncho_like", "-w", folder, *command], check=True
+            )
+        new = Model(Path(folder, "store/models/new"))
+        card = {"description": DESCRIPTION, "credit": CREDIT} | new.card
+        write_model(BUNDLED["rrab"].folder, new.load(RRabModel), card)
+
+
+if __name__ == "__main__":
+    main()
