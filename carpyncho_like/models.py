@@ -50,3 +50,5 @@ def write_model(folder: Path, arrays: Any, card: dict[str, Any]) -> Model:
 
 
 BUNDLED = {kind: Model(BUNDLED_MODELS / f"bundled-{kind}") for kind in ("classifier", "rrab")}
+# Part of the definition of the features, and so not a choice.
+FEATURE_AIDS = Model(BUNDLED_MODELS / "feature-aids")

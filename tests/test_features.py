@@ -4,22 +4,24 @@ import pandas as pd
 import pytest
 
 from carpyncho_like.catalog.features import RELEASED_FEATURES, feature
+from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.colours import Photometry, colour_features
 from carpyncho_like.science.curves import Curves
-from carpyncho_like.science.features import Options, measure
+from carpyncho_like.science.features import measure
 from carpyncho_like.science.series import fit_series
 from carpyncho_like.science.trends import find_trends
+from carpyncho_like.steps.options import feature_options
 from tests.support import cli, read_b278, simulated, wave
 
 
-def features_of(curves, photometry=None, **options):
-    options = Options(**options)
+def features_of(curves, photometry=None):
+    options = feature_options(load_settings())
     return measure(curves, find_trends(curves, options.periods), options, photometry).table
 
 
-def of_one(*points, **options):
-    return features_of(Curves.from_points(0, *points), **options).iloc[0]
+def of_one(*points):
+    return features_of(Curves.from_points(0, *points)).iloc[0]
 
 
 def test_the_table_holds_what_is_measured():

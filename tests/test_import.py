@@ -57,7 +57,7 @@ def test_real_release_file_keeps_its_ids_and_finds_its_tile(survey, data):
     catalog, stars = survey.catalog(), pd.read_parquet(data / "b278/stars.parquet")
     assert catalog.source_id.tolist() == sorted(stars.id)
     assert (set(catalog.tile), catalog.n_obs.sum()) == ({"b278"}, 49_102)
-    assert catalog.is_candidate[catalog.vs_type == "RRLyr-RRab"].mean() > 0.6
+    assert catalog.is_candidate[catalog.vs_type == "RRLyr-RRab"].mean() > 0.85
 
 
 def test_importing_again_adds_only_new_points(any_survey):

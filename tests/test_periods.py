@@ -134,7 +134,7 @@ def test_a_star_does_not_depend_on_its_batch(data):
 def test_periods_of_b278_agree_with_ogle(data):
     cli("features", data / "b278/light_curves.parquet", "-o", "out.parquet")
     ratio = pd.read_parquet("out.parquet").period.to_numpy(float) / read_b278(data)[0].ogle_period
-    assert (abs(ratio - 1) < 1e-3).sum() >= 372
+    assert (abs(ratio - 1) < 1e-3).sum() >= 382
 
 
 def test_periods_of_rrc_stars_agree_with_ogle(data):

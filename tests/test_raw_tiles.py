@@ -188,4 +188,4 @@ def test_simulate_never_overwrites(survey):
 
 def test_the_demo_finds_its_rr_lyrae():
     words = cli("demo").out.splitlines()[-1].split()
-    assert int(words[1]) >= 0.5 * int(words[3]) == 10
+    assert (int(words[1]) >= 14, words[3], int(words[7]) <= 4) == (True, "20", True)

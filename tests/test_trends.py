@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from carpyncho_like.config import load_settings
 from carpyncho_like.science.curves import Curves
-from carpyncho_like.science.features import Options, measure
-from carpyncho_like.science.trends import find_trends
+from carpyncho_like.science.features import measure
+from carpyncho_like.steps.options import feature_options, trends_of
 from tests.support import wave
 
 TIMES = wave(points=60)[0]
@@ -21,7 +22,7 @@ def tile(signal, origin=0, seed=0):
 
 
 def cleaned(curves):
-    return measure(curves, find_trends(curves, Options().periods), Options())
+    return measure(curves, trends_of(curves, load_settings()), feature_options(load_settings()))
 
 
 def variables(stars, rng):

@@ -6,6 +6,9 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.base import Base, Id
 
+# Raise this with any change to a definition: it redoes the features, and retires older classifiers.
+FEATURE_VERSION = 1
+
 
 def _column(name: str, description: str, unit: str = "", kind: Any = sa.Double) -> sa.Column:
     return sa.Column(name, kind, info={"description": description, "unit": unit, "ucd": ""})
@@ -67,6 +70,30 @@ _RELEASED = [
     *_colours("n09"),
     _column("ppmb", "Phase of the colours' epoch, from the faintest point"),
 ]
+# Only for sources that could be RR Lyrae. A sigma is the error of a Fourier coefficient.
+_SHAPE = [
+    _column("shape_a1", "First harmonic of the visit means", "mag"),
+    _column("shape_snr", "That amplitude, in sigmas"),
+    *(
+        _column(f"shape_{part}{k}{unit}", f"A{k} {part}(phi{k}1), {text}")
+        for k in (2, 3, 4)
+        for part in ("cos", "sin")
+        for unit, text in (("", "over A1"), ("_snr", "in sigmas"))
+    ),
+    _column("shape_uneven", "Odd harmonics at twice the period, over A1"),
+    _column("shape_uneven_gain", "Their log likelihood ratio"),
+    _column("shape_asymmetry", "Chi-square of the harmonics that are odd about minimum light"),
+    _column("shape_robust_gain", "Log likelihood ratio without the three most telling visits"),
+    _column("shape_season_gain", "Log likelihood ratio of seasonal means, less that of the period"),
+    _column("shape_excess", "Scatter about the fit, over the errors"),
+    _column("shape_residual_skew", "Skewness of all points about the fit, clipped ones too"),
+    _column("shape_dip_scatter", "Scatter at the faint phases, over that at the bright ones"),
+    _column("shape_phase_gap", "Widest gap in phase"),
+    _column("shape_alias", "Distance of the frequency from a daily alias", "1/d"),
+    _column("shape_u1", "U1 of an RRab fit to the visit means", "mag"),
+    *(_column(f"shape_u{k}", f"U{k} over U1") for k in (2, 3, 4)),
+    _column("shape_rrab_gain", "Log likelihood ratio of that fit to a free series"),
+]
 RELEASED_FEATURES = [column.name for column in _RELEASED]
 
 feature = sa.Table(
@@ -87,9 +114,11 @@ feature = sa.Table(
     _column("power", "Lomb-Scargle power of the visit means at the period"),
     _column("log_fap", "log10 of the false-alarm probability"),
     _column("rival_period", "The next best period", "d"),
-    _column("rival_margin", "ln of the odds against the rival period"),
+    _column("rival_margin", "ln of the evidence against the rival period"),
     _column("period_on_edge", "Whether the period is at an end of the range", kind=sa.Boolean),
     _column("period_method", "How the grid was searched: shared visits or nufft", kind=sa.Text),
+    _column("span_days", "Time from the first point to the last", "d"),
     *_RELEASED,
+    *_SHAPE,
     info={"description": "Features of each source's Ks curve, clipped and with trends removed."},
 )

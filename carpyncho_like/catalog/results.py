@@ -34,6 +34,9 @@ class Candidate(Base):
     probability: Mapped[float] = column("Probability of being an RR Lyrae", ucd="stat.probability")
     is_candidate: Mapped[bool] = column("Whether it passes the threshold", index=True)
     subtype: Mapped[str | None] = column("RRab or RRc, for a candidate", ucd="src.class")
+    in_domain: Mapped[bool] = column(
+        "Whether the classifier was trained on curves like this", ucd="meta.code.qual"
+    )
 
 
 class Footprint(Base):

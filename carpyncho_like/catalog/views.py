@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from carpyncho_like.catalog.base import TableLike, as_table
 from carpyncho_like.catalog.database import is_sqlite
 from carpyncho_like.catalog.fits import Distance, Fit
+from carpyncho_like.catalog.results import Candidate
 
 # A power of two, fine enough to hold every float64 MJD after 1870 exactly.
 TICKS_PER_DAY = 2**40
@@ -67,7 +68,8 @@ CATALOG = [
           ucd="stat.probability"),
     Field("rival_period", sa.Double, "f.rival_period", "The next best period", "d", "time.period"),
     Field("rival_margin", sa.Double, "f.rival_margin",
-          "ln of the odds against the rival period; below 3 it is in doubt", ucd="stat.likelihood"),
+          "ln of the evidence against the rival; below 3, the period is in doubt",
+          ucd="stat.likelihood"),
     Field("period_on_edge", sa.Boolean, "f.period_on_edge",
           "Whether the period is at an end of the searched range", ucd="meta.code.qual"),
     Field("reason", sa.Text, "f.reason", "Why the source has no period", ucd="meta.note"),
@@ -76,6 +78,7 @@ CATALOG = [
     Field("is_candidate", sa.Boolean, "coalesce(c.is_candidate, FALSE)",
           "Whether it passes the threshold, known or not", ucd="meta.code.member"),
     Field("subtype", sa.Text, "c.subtype", "RRab or RRc, for a candidate", ucd="src.class"),
+    _of("c", Candidate, "in_domain"),
     Field("model", sa.Text, "c.model", "The classifier", ucd="meta.id"),
     Field("ks_mean", sa.Double, "coalesce(r.ks_mean, f.intensity_mean)", "Intensity mean Ks",
           "mag", "phot.mag;em.IR.K"),
@@ -94,7 +97,8 @@ _CATALOG_FROM = """source s
     LEFT JOIN known_variable k ON k.source_id = s.id AND k.is_best
     LEFT JOIN feature f ON f.source_id = s.id
     LEFT JOIN candidate c ON c.source_id = s.id
-    LEFT JOIN fit r ON r.source_id = s.id AND r.is_rrab AND r.reason IS NULL
+    LEFT JOIN fit r ON r.source_id = s.id AND r.is_rrab
+        AND (r.reason IS NULL OR r.period_origin = 'catalogue')
     LEFT JOIN distance x ON x.source_id = s.id"""
 
 OBSERVATION = [

@@ -35,6 +35,7 @@ COMMANDS: list[Callable[..., None]] = [
     *(loading.load, loading.master, curves.import_),
     *(running.run, running.status, running.retry, loading.remove),
     *(query.sql, curves.features, fitting.fit, fitting.metallicity),
+    training.evaluate,
 ]
 for command in COMMANDS:
     app.command(command.__name__.rstrip("_"))(command)

@@ -1,14 +1,97 @@
 """The `train` and `evaluate` commands."""
 
 import json
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, open_workspace, say
+from carpyncho_like.cli.common import (
+    JsonOption,
+    TilesOption,
+    WorkspaceOption,
+    open_workspace,
+    print_table,
+    say,
+)
 
 train = typer.Typer(help="Train a classifier, or with `train rrab` a set of RRab models.")
+
+
+class Recipe(StrEnum):
+    DEFAULT = "default"
+    CABRAL2020 = "cabral2020"
+
+
+TreesOption = Annotated[int, typer.Option(min=1, help="Trees in each of the paper's forests.")]
+
+
+@train.callback(invoke_without_command=True)
+def classifier(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Option(help="By default, the recipe and a number.")] = None,
+    recipe: Annotated[Recipe, typer.Option(help="Ours, or the paper's.")] = Recipe.DEFAULT,
+    tiles: TilesOption = None,
+    recall: Annotated[
+        float, typer.Option(min=0.01, max=1, help="Sets the thresholds of the paper's forests.")
+    ] = 0.5,
+    trees: TreesOption = 500,
+    workspace: WorkspaceOption = None,
+) -> None:
+    if context.invoked_subcommand:
+        return
+    from carpyncho_like.steps.classifier_training import train_classifier
+    from carpyncho_like.steps.model_store import all_models, check_new_name
+
+    opened = open_workspace(workspace)
+    check_new_name(opened, name := name or f"{recipe}-{len(all_models(opened)) - 1}")
+    _store(opened, name, *train_classifier(opened, tiles or [], recipe, recall, trees))
+
+
+def evaluate(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="Written as .html and as .json.")
+    ] = Path("evaluation.html"),
+    model: Annotated[str | None, typer.Option(help="By default, the classifier in use.")] = None,
+    tiles: TilesOption = None,
+    experiments: Annotated[bool, typer.Option(help="Run the paper's experiments too.")] = True,
+    trees: TreesOption = 200,
+    inject: Annotated[bool, typer.Option("--inject", help="Measure completeness instead.")] = False,
+    count: Annotated[int, typer.Option(min=1, help="Stars to inject into each tile.")] = 5000,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Measure a classifier, and run the paper's experiments."""
+    from carpyncho_like.steps import evaluation
+    from carpyncho_like.steps.model_store import find_model
+    from carpyncho_like.web import report
+
+    opened = open_workspace(workspace)
+    chosen = find_model(opened, model, "classifier")
+    if inject:
+        results = evaluation.completeness(opened, chosen, tiles or [], count)
+        rows = [
+            (tile, *row.values())
+            for tile, by in results["completeness"].items()
+            for row in by["type"]
+        ]
+    else:
+        results = evaluation.evaluate(
+            opened, chosen, tiles or [], trees if experiments else None, say
+        )
+        rows = [("all", *row.values()) for row in results["recall_by"]["subtype"]]
+    say(
+        "wrote {} and {}".format(
+            *report.write_report(
+                opened, results, output if output.suffix else output / "evaluation"
+            )
+        )
+    )
+    if as_json:
+        print(report.as_json(results), end="")
+    else:
+        print_table(["tile", "type", "stars", "found", "recall"], rows)
 
 
 @train.command()
@@ -31,16 +114,22 @@ def rrab(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Train shapes and [Fe/H] networks on curves of your own, and print the card."""
-    from carpyncho_like.steps.model_store import add_model, check_new_name, find_model
-    from carpyncho_like.steps.rrab_training import Recipe, train_rrab
+    from carpyncho_like.steps import rrab_training
+    from carpyncho_like.steps.model_store import check_new_name, find_model
 
     opened = open_workspace(workspace)
     check_new_name(opened, name)
     lines = exclude.read_text("utf-8-sig").replace(",", " ").splitlines() if exclude else []
     excluded = {line.split()[0] for line in lines if line.strip()}
-    recipe = Recipe(
+    recipe = rrab_training.Recipe(
         best, trim_percent, cross_validate, networks, balance, all_inputs, search, feh_scale
     )
-    model, card = train_rrab(file, stars, excluded, find_model(opened, base, "rrab"), recipe)
-    print(json.dumps(add_model(opened, name, model, card).card, indent=2))
+    teacher = find_model(opened, base, "rrab")
+    _store(opened, name, *rrab_training.train_rrab(file, stars, excluded, teacher, recipe))
+
+
+def _store(workspace: Any, name: str, model: Any, card: dict[str, Any]) -> None:
+    from carpyncho_like.steps.model_store import add_model
+
+    print(json.dumps({"name": name} | add_model(workspace, name, model, card).card, indent=2))
     say(f"`carpyncho-like models use {name}` makes runs use it")

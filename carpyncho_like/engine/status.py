@@ -6,9 +6,11 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import Failure, Unit
 from carpyncho_like.catalog.database import transaction
-from carpyncho_like.engine.ledger import lock_tile
+from carpyncho_like.engine.ledger import SHARED, Ledger, lock_tile
 from carpyncho_like.engine.planner import Planner
+from carpyncho_like.engine.step import Loader
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError
 
 
 def unit_counts(workspace: Workspace, db: sa.Connection) -> dict[str, dict[str, dict[str, int]]]:
@@ -32,6 +34,25 @@ def unit_counts(workspace: Workspace, db: sa.Connection) -> dict[str, dict[str, 
             if any(row.values()):
                 counts[tile][step.name] = row
     return {tile: steps for tile, steps in counts.items() if steps}
+
+
+def require_finished(
+    workspace: Workspace, db: sa.Connection, tiles: list[str], until: str | None = None
+) -> None:
+    """Inside a snapshot: refuse if these tiles have pending or failed work, up to a step."""
+    steps = list(workspace.pipeline.steps)
+    steps = steps[: steps.index(workspace.pipeline[until]) + 1] if until else steps
+    for tile in (SHARED, *tiles):
+        ledger = Ledger(db, tile)
+        for step in steps:
+            planned, done = step.fingerprints(workspace, ledger), ledger.fingerprints[step.name]
+            where = f"{step.name} of {tile or 'the workspace'}"
+            # Where an input failed to load, a model can still be trained on the rest.
+            if ledger.failures[step.name] and not (until and isinstance(step, Loader)):
+                raise CarpynchoError(f"{where} has failed work; see `carpyncho-like status`")
+            outdated = not isinstance(step, Loader) and done.keys() - planned.keys()
+            if outdated or any(ledger.is_pending(step.name, *unit) for unit in planned.items()):
+                raise CarpynchoError(f"{where} has pending work; run `carpyncho-like run`")
 
 
 def forget_failures(workspace: Workspace, tiles: list[str], steps: list[str]) -> None:

@@ -8,19 +8,34 @@ import pandas as pd
 from carpyncho_like.science.colours import Photometry, colour_features
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.periods import search_periods, strongest_frequency, why_no_period
+from carpyncho_like.science.rrab_shapes import Shapes
 from carpyncho_like.science.screen import PeriodRange
 from carpyncho_like.science.series import fit_series
+from carpyncho_like.science.shape_features import is_possible_rr_lyrae, shape_features
 from carpyncho_like.science.statistics import Columns, folded_statistics, statistics
+from carpyncho_like.science.trees import Trees
 from carpyncho_like.science.trends import Trends
 
 HARMONICS = 4
 
 
 @dataclass(frozen=True)
+class Aids:
+    """What the features have learned: a ranker of peaks, and the RRab shapes to compare with."""
+
+    ranker: Trees
+    shapes: Shapes
+
+
+@dataclass(frozen=True)
 class Options:
+    """`residual_searches` off leaves out Freq2 and Freq3, which are half of the work."""
+
+    aids: Aids
     periods: PeriodRange = field(default_factory=PeriodRange)
     min_points: int = 30
     clip: bool = True
+    residual_searches: bool = True
 
 
 @dataclass(frozen=True)
@@ -48,7 +63,9 @@ def measure(
     enough = np.flatnonzero(level.counts >= options.min_points)
     periodic = np.flatnonzero(pd.isna(reason))
 
-    found = search_periods(level.take(periodic), trends.cadence, trends.modes, options.periods)
+    found = search_periods(
+        level.take(periodic), trends.cadence, trends.modes, options.periods, options.aids.ranker
+    )
     coefficients = np.zeros((len(curves), len(trends.modes.strength)))
     coefficients[periodic] = found.mode_coefficients
     trend += trends.mode_offsets(curves, coefficients)
@@ -66,27 +83,33 @@ def measure(
         "period_on_edge": pd.array(found.on_edge, "boolean"),
         "period_method": np.where(found.shared, "shared visits", "nufft"),
         "visits": pd.array(found.means.counts, "Int64"),
+        "span_days": folded.span_days,
         "ppmb": _phase_of_colours(folded, found.period, photometry.hmjd[periodic]),
     }
     of_period |= folded_statistics(folded, found.period)
-    of_period |= _fourier(folded, found.period, trends, options.periods)
+    of_period |= _fourier(folded, found.period, trends, options)
     of_points = statistics(plain)
     of_points["intensity_mean"] = -2.5 * np.log10(plain.mean(10 ** (-0.4 * plain.mag)))
+    possible = is_possible_rr_lyrae(found.period, found.log_fap)
+    whole = curves.with_mag(curves.mag - trend).take(periodic[possible])
+    kept_of_whole = kept[curves.points_of(periodic[possible])]
+    of_shape = shape_features(whole, kept_of_whole, found.period[possible], options.aids.shapes)
     parts = [
         pd.DataFrame({"reason": pd.array(reason, "str"), "cnt": level.counts}),
         pd.DataFrame(of_period, periodic),
         pd.DataFrame(of_points, enough),
+        pd.DataFrame(of_shape, periodic[possible]),
         pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[enough],
     ]
     return Measured(pd.concat(parts, axis=1).replace([np.inf, -np.inf], np.nan), trend)
 
 
-def _fourier(curves: Curves, period: np.ndarray, trends: Trends, periods: PeriodRange) -> Columns:
+def _fourier(curves: Curves, period: np.ndarray, trends: Trends, options: Options) -> Columns:
     """Three rounds, each a joint fit of four harmonics to what the last one left."""
     columns, frequency = {}, 1 / period
-    for name in ("Freq1", "Freq2", "Freq3"):
+    for name in ("Freq1", "Freq2", "Freq3") if options.residual_searches else ("Freq1",):
         if name != "Freq1":
-            frequency = strongest_frequency(curves, trends.cadence, periods)
+            frequency = strongest_frequency(curves, trends.cadence, options.periods)
         deviation = curves.mag - curves.spread(curves.mean(curves.mag))
         prior = np.sqrt(curves.mean(deviation**2))[:, None] * np.ones(HARMONICS)
         # Errors that are too small would drown the prior, so they are scaled to the residuals.

@@ -8,10 +8,14 @@ from scipy.special import gammaln
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.screen import PeriodRange, highest_peaks, shares_cadence
 from carpyncho_like.science.series import Series, fit_series
-from carpyncho_like.science.visits import Cadence, visit_means
+from carpyncho_like.science.trees import Trees
+from carpyncho_like.science.visits import ERROR_FLOOR_MAG, Cadence, visit_means
 
 MIN_VISITS = 8
+SIDEREAL_FREQUENCY = 1.0027379
 PEAKS = 20
+# Peaks whose log evidence is further than this behind the best are never chosen.
+CLOSE_EVIDENCE = 8
 # Expected size of the first three harmonics' coefficients, in units of a star's scatter.
 HARMONIC_PRIOR = np.array([1.0, 0.12, 0.06])
 
@@ -37,7 +41,8 @@ class Periods:
     """What the search found, with a row for each star.
 
     `best` is the fit to the visit means, `means`, at the period; its last coefficients are those
-    of the modes. `rival_margin` is the natural log of the odds against the rival period.
+    of the modes. `rival_margin` is the natural log of the evidence against the rival
+    period, which is negative where the ranker overruled it. `peaks` is what a ranker sees.
     """
 
     period: np.ndarray
@@ -49,6 +54,7 @@ class Periods:
     shared: np.ndarray
     means: Curves
     best: Series
+    peaks: np.ndarray
 
     @property
     def mode_coefficients(self) -> np.ndarray:
@@ -65,9 +71,18 @@ def why_no_period(curves: Curves, periods: PeriodRange) -> np.ndarray:
     return reason
 
 
-def search_periods(curves: Curves, cadence: Cadence, modes: Modes, periods: PeriodRange) -> Periods:
-    """Find each star's period, fitting the tile's modes along with every trial frequency."""
-    means = visit_means(curves, periods.visit_days)
+def search_periods(
+    curves: Curves,
+    cadence: Cadence,
+    modes: Modes,
+    periods: PeriodRange,
+    ranker: Trees | None = None,
+) -> Periods:
+    """Find each star's period, fitting the tile's modes along with every trial frequency.
+
+    The peak with most evidence wins. Where others come close, a `ranker` chooses among them.
+    """
+    means = _softened(visit_means(curves, periods.visit_days))
     scatter = _scatter(means)[:, None]
     regressors = modes.at(cadence.locate(means.hmjd))
 
@@ -85,14 +100,22 @@ def search_periods(curves: Curves, cadence: Cadence, modes: Modes, periods: Peri
 
     rivals = fit(peaks, HARMONIC_PRIOR, refinements=1)
     evidence = -0.5 * ((means.counts[:, None] - 1) * np.log(rivals.chi2) + rivals.log_determinant)
-    stars, choice = np.arange(len(means)), evidence.argmax(axis=1)
+    behind = evidence.max(axis=1, keepdims=True) - evidence
+    described = _describe(rivals, behind, means, noise)
+    score = -behind
+    if ranker is not None:
+        close = behind < CLOSE_EVIDENCE
+        close &= close.sum(axis=1, keepdims=True) > 1
+        score = score - 100 * (close.any(axis=1, keepdims=True) & ~close)
+        score[close] = ranker.score(described[close])[:, 0]
+    stars, choice = np.arange(len(means)), score.argmax(axis=1)
     best = fit(rivals.frequency[stars, choice], HARMONIC_PRIOR, refinements=3)
     low, high = 1 / periods.max_days, 1 / periods.min_days
     frequency = np.clip(best.frequency[:, 0], low, high)
     resolution = 1 / means.span_days
 
     distinct = np.abs(rivals.frequency - frequency[:, None]) > resolution[:, None]
-    rival = np.where(distinct, evidence, -np.inf).argmax(axis=1)
+    rival = np.where(distinct, score, -np.inf).argmax(axis=1)
     has_rival = np.where(distinct.any(axis=1), 1, np.nan)
     unexplained = fit(frequency, np.array([1e4])).chi2 / fit(*no_period).chi2
     power = np.clip(1 - unexplained[:, 0], 0, 1 - 1e-15)
@@ -106,6 +129,7 @@ def search_periods(curves: Curves, cadence: Cadence, modes: Modes, periods: Peri
         shared=shares_cadence(means, cadence),
         means=means,
         best=best,
+        peaks=described,
     )
 
 
@@ -138,6 +162,36 @@ def log_false_alarm_probability(
     exact = np.log(np.clip(probability, 1e-300, 1))
     tiny = np.logaddexp(log_single, log_crossings)
     return np.where(tiny < -30, tiny, exact) / np.log(10)
+
+
+def _describe(peaks: Series, behind: np.ndarray, means: Curves, noise: np.ndarray) -> np.ndarray:
+    """For each star and peak: its frequency, its evidence, and the size and shape of its wave."""
+    amplitude = peaks.amplitude(1)
+    error = np.sqrt(2 * noise / means.counts)[:, None] + 1e-9
+    second = peaks.amplitude(2) / error * np.exp(1j * peaks.relative_phase(2))
+    third = peaks.amplitude(3) / error * np.exp(1j * peaks.relative_phase(3))
+    columns = (
+        *(
+            peaks.frequency,
+            behind,
+            np.sort(behind, axis=1)[:, 1:2],
+            alias_distance(peaks.frequency),
+        ),
+        *(amplitude, amplitude / error, second.real, second.imag, third.real, third.imag),
+    )
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def alias_distance(frequency: np.ndarray) -> np.ndarray:
+    """From the nearest whole number of cycles in a sidereal day, where slow drifts show."""
+    return np.abs(frequency - np.rint(frequency / SIDEREAL_FREQUENCY) * SIDEREAL_FREQUENCY)
+
+
+def _softened(means: Curves) -> Curves:
+    """Outlying visits get larger errors, so that a few of them cannot make or spoil a peak."""
+    distance = np.abs(means.mag - means.spread(means.median(means.mag)))
+    limit = np.maximum(means.spread(2.5 * 1.4826 * means.median(distance)), ERROR_FLOOR_MAG)
+    return replace(means, err=means.err * np.maximum(1, distance / limit))
 
 
 def _scatter(means: Curves) -> np.ndarray:

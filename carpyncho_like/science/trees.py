@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -40,6 +41,37 @@ class Trees:
         return cls._join(trees)
 
     @classmethod
+    def from_boosting(cls, model: Any) -> Self:
+        """The log odds that a binary `HistGradientBoostingClassifier` gives."""
+        start = model._baseline_prediction.ravel()
+        trees = [(0, np.array([-1]), start, np.zeros((1, 3), int))]
+        for nodes in (predictor.nodes for (predictor,) in model._predictors):
+            leaf, left, right = nodes["is_leaf"] > 0, nodes["left"], nodes["right"]
+            missing = np.where(nodes["missing_go_to_left"], left, right)
+            value = np.where(leaf, nodes["value"], nodes["num_threshold"])
+            trees.append(
+                (0, np.where(leaf, -1, nodes["feature_idx"]), value, np.c_[left, right, missing])
+            )
+        return cls._join(trees)
+
+    @classmethod
+    def side_by_side(cls, models: Sequence[Self]) -> Self:
+        """One score for each of these single-score models. With none, it gives no score."""
+        trees = []
+        for output, model in enumerate(models):
+            for first, stop in pairwise([*model.roots, len(model.feature)]):
+                nodes = slice(first, stop)
+                trees.append(
+                    (
+                        output,
+                        model.feature[nodes],
+                        model.value[nodes],
+                        model.children[nodes] - first,
+                    )
+                )
+        return cls._join(trees) if trees else cls(*np.empty((5, 0), int))
+
+    @classmethod
     def _join(cls, trees: Sequence[tuple[int, np.ndarray, np.ndarray, np.ndarray]]) -> Self:
         outputs, features, values, children = zip(*trees, strict=True)
         roots = np.cumsum([0, *map(len, features)])[:-1]
@@ -54,7 +86,7 @@ class Trees:
 
     def score(self, features: np.ndarray) -> np.ndarray:
         """A row of scores for each row of features."""
-        scores = np.zeros((len(features), self.output.max() + 1))
+        scores = np.zeros((len(features), self.output.max(initial=-1) + 1))
         nodes = self.roots, self.output, self.feature, self.value, self.children
         _descend(np.ascontiguousarray(features, np.float64), *nodes, scores)
         return scores

@@ -14,6 +14,7 @@ from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.periods import Modes, search_periods, why_no_period
 from carpyncho_like.science.screen import PeriodRange
 from carpyncho_like.science.series import fit_series
+from carpyncho_like.science.trees import Trees
 from carpyncho_like.science.visits import Cadence, find_cadence, visit_means
 
 SAMPLE_STARS = 3000
@@ -67,7 +68,9 @@ def sample_rank(curves: Curves) -> np.ndarray:
     return (np.diff(running[curves.starts]) >> np.uint64(1)).astype(np.int64)
 
 
-def find_trends(sample: Curves, periods: PeriodRange, remove: bool = True) -> Trends:
+def find_trends(
+    sample: Curves, periods: PeriodRange, ranker: Trees | None = None, remove: bool = True
+) -> Trends:
     """Find the visits of a sample of a tile's stars and, given enough stars, their trends."""
     sample = sample.take(np.argsort(sample_rank(sample)))
     trends = Trends.none(find_cadence(sample, periods.visit_days))
@@ -78,13 +81,15 @@ def find_trends(sample: Curves, periods: PeriodRange, remove: bool = True) -> Tr
     # The first round keeps the stars' signals in: a drift with a period would pass for theirs.
     trends = _fit(trends, sample)
     for _ in range(ROUNDS):
-        trends = _fit(trends, _without_signal(sample, trends, periods))
+        trends = _fit(trends, _without_signal(sample, trends, periods, ranker))
     return trends
 
 
-def _without_signal(sample: Curves, trends: Trends, periods: PeriodRange) -> Curves:
+def _without_signal(
+    sample: Curves, trends: Trends, periods: PeriodRange, ranker: Trees | None
+) -> Curves:
     level = sample.with_mag(sample.mag - trends.zero_points(sample))
-    found = search_periods(level, trends.cadence, trends.modes, periods)
+    found = search_periods(level, trends.cadence, trends.modes, periods, ranker)
     clean = level.with_mag(level.mag - trends.mode_offsets(level, found.mode_coefficients))
     # A peak that noise could make is mostly trend, and is left in.
     size = np.where(found.log_fap < -1, 1.0, 0.0)[:, None] * found.best.amplitude(1) * [2, 1, 0.5]

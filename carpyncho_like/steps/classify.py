@@ -9,7 +9,7 @@ from carpyncho_like.catalog.results import Candidate
 from carpyncho_like.catalog.survey import Source
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.steps.model_store import model_in_use
+from carpyncho_like.steps.model_store import load_classifier, model_in_use
 
 
 class Classify(Step):
@@ -24,13 +24,15 @@ class Classify(Step):
     def read(self, job: Job, db: sa.Connection) -> Any:
         from carpyncho_like.catalog import bulk
 
-        query = sa.select(feature).join(Source).where(job.sources, feature.c.PeriodLS.is_not(None))
         model = model_in_use(job.workspace, db, "classifier")
-        return model, bulk.read(db, query.order_by(feature.c.source_id))
+        classifier = load_classifier(model)
+        columns = [
+            column for column in feature.c if column.name in ("source_id", *classifier.needs)
+        ]
+        query = sa.select(*columns).join(Source).where(job.sources, feature.c.PeriodLS.is_not(None))
+        return model.name, classifier, bulk.read(db, query).sort_values("source_id")
 
     def compute(self, job: Job, inputs: Any) -> Rows:
-        from carpyncho_like.science.classifier import Classifier
-
-        model, table = inputs
-        scores = model.load(Classifier).score(table, job.workspace.settings.THRESHOLD)
-        return {Candidate: scores.assign(source_id=table.source_id, model=model.name)}
+        name, classifier, table = inputs
+        scores = classifier.score(table, job.workspace.settings.THRESHOLD)
+        return {Candidate: scores.assign(source_id=table.source_id, model=name)}

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.features import feature
+from carpyncho_like.catalog.features import FEATURE_VERSION, feature
 from carpyncho_like.catalog.results import ExtraFeature, Trend
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
@@ -13,6 +13,7 @@ from carpyncho_like.engine.workspace import Workspace
 
 class MeasureFeatures(Step):
     name = "features"
+    version = FEATURE_VERSION
     needs = ("curves", "photometry", "trends", "reddening")
     settings = ("MIN_PERIOD_DAYS", "MAX_PERIOD_DAYS", "MIN_POINTS", "CLIP")
     tables = (feature, Trend)

@@ -19,8 +19,8 @@ from carpyncho_like.formats.staging import Staging
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.features import measure
 from carpyncho_like.science.sky import with_heliocentric_times
-from carpyncho_like.science.trends import SAMPLE_STARS, Trends, find_trends, sample_rank
-from carpyncho_like.steps.options import feature_options
+from carpyncho_like.science.trends import SAMPLE_STARS, Trends, sample_rank
+from carpyncho_like.steps.options import feature_options, trends_of
 
 Batch = tuple[pd.DataFrame, Curves]
 
@@ -66,8 +66,7 @@ def _trends_by_tile(batches: Iterator[Batch], settings: Settings) -> dict[str, T
         curves = samples[tile].followed_by(curves) if tile in samples else curves
         lowest = np.unique(sample_rank(curves), return_index=True)[1][:SAMPLE_STARS]
         samples[tile] = curves.take(lowest)
-    periods = feature_options(settings).periods
-    return {tile: find_trends(s, periods, settings.REMOVE_TRENDS) for tile, s in samples.items()}
+    return {tile: trends_of(sample, settings) for tile, sample in samples.items()}
 
 
 def _measure(settings: Settings, work: tuple[pd.DataFrame, Curves, Trends]) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from carpyncho_like.catalog.survey import Source
 from carpyncho_like.engine.step import Job
 from carpyncho_like.formats.arrays import load_arrays
 from carpyncho_like.science.curves import BANDS, Curves
-from carpyncho_like.science.metallicity import RRabModel, metallicity
+from carpyncho_like.science.metallicity import RRAB_PERIOD_DAYS, RRabModel, metallicity
 from carpyncho_like.science.photometry import APERTURES, MAIN_APERTURE
 from carpyncho_like.science.rrab_fit import band_means, best_aperture, fit_rrab
 from carpyncho_like.science.star_types import RR_LYRAE_PERIOD_DAYS, rr_lyrae_subtype
@@ -43,7 +43,8 @@ class FitInputs:
         other = _fit_best(apertures, listed, model).assign(period_origin="catalogue")
         # Two starts that end on one peak differ only by rounding.
         same = (other.period - fits.period).abs() < 3 * fits.period_err
-        better = other.period.notna() & ~same & ~(_misfit(fits) <= _misfit(other))
+        ours_stands = (_misfit(fits) <= _misfit(other)) & fits.period.between(*RRAB_PERIOD_DAYS)
+        better = other.period.notna() & ~same & ~ours_stands
         fits = pd.concat([fits[~better], other[better]]).sort_index()
 
         for band in ("J", "H"):

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import StoredModel
 from carpyncho_like.catalog.database import transaction
+from carpyncho_like.catalog.features import FEATURE_VERSION
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.models import BUNDLED, Model, write_model
@@ -21,10 +22,20 @@ def stored_model(workspace: Workspace, name: str) -> Model:
 
 
 def load_any(model: Model) -> Any:
-    from carpyncho_like.science.classifier import Classifier
     from carpyncho_like.science.metallicity import RRabModel
 
-    return model.load({"classifier": Classifier, "rrab": RRabModel}[model.card["kind"]])
+    return model.load(RRabModel) if model.card["kind"] == "rrab" else load_classifier(model)
+
+
+def load_classifier(model: Model) -> Any:
+    from carpyncho_like.science.classifier import Classifier
+
+    if (version := model.card["feature_version"]) != FEATURE_VERSION:
+        raise CarpynchoError(
+            f"{model.name} was trained on version {version} of the features, and these are version "
+            f"{FEATURE_VERSION}; train it again, or use bundled-classifier"
+        )
+    return model.load(Classifier)
 
 
 def model_in_use(workspace: Workspace, db: sa.Connection, kind: str) -> Model:

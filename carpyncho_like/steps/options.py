@@ -1,15 +1,20 @@
 """From settings to the options that the science takes."""
 
+from functools import cache
+
 from carpyncho_like.config import Settings
+from carpyncho_like.models import FEATURE_AIDS
+from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.distance import Relations
-from carpyncho_like.science.features import Options
+from carpyncho_like.science.features import Aids, Options
 from carpyncho_like.science.metallicity import SCALE_OFFSETS_DEX, RRabModel
 from carpyncho_like.science.screen import PeriodRange
+from carpyncho_like.science.trends import Trends, find_trends
 
 
 def feature_options(settings: Settings) -> Options:
     periods = PeriodRange(settings.MIN_PERIOD_DAYS, settings.MAX_PERIOD_DAYS)
-    return Options(periods, settings.MIN_POINTS, settings.CLIP)
+    return Options(_aids(), periods, settings.MIN_POINTS, settings.CLIP)
 
 
 def relations(settings: Settings, model: RRabModel) -> tuple[Relations, float]:
@@ -17,3 +22,13 @@ def relations(settings: Settings, model: RRabModel) -> tuple[Relations, float]:
     bands = {"Ks": settings.LUMINOSITY_KS, "H": settings.LUMINOSITY_H, "J": settings.LUMINOSITY_J}
     offset = model.feh_offset - SCALE_OFFSETS_DEX[settings.LUMINOSITY_FEH_SCALE]
     return Relations(bands, settings.A_KS_PER_E_JK, settings.A_KS_PER_E_HK), offset
+
+
+@cache
+def _aids() -> Aids:
+    return FEATURE_AIDS.load(Aids)
+
+
+def trends_of(sample: Curves, settings: Settings) -> Trends:
+    options = feature_options(settings)
+    return find_trends(sample, options.periods, options.aids.ranker, settings.REMOVE_TRENDS)

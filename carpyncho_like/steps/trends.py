@@ -4,12 +4,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.features import FEATURE_VERSION
 from carpyncho_like.catalog.survey import LightCurve, Source
 from carpyncho_like.engine.step import Job, Rows, Step
 
 
 class FindTrends(Step):
     name = "trends"
+    version = FEATURE_VERSION
     needs = ("curves",)
     settings = ("MIN_PERIOD_DAYS", "MAX_PERIOD_DAYS", "MIN_POINTS", "REMOVE_TRENDS")
     per_batch = False
@@ -32,10 +34,7 @@ class FindTrends(Step):
 
     def compute(self, job: Job, inputs: Any) -> Rows:
         from carpyncho_like.formats.arrays import save_arrays
-        from carpyncho_like.science.trends import find_trends
-        from carpyncho_like.steps.options import feature_options
+        from carpyncho_like.steps.options import trends_of
 
-        settings = job.workspace.settings
-        periods = feature_options(settings).periods
-        save_arrays(find_trends(inputs, periods, settings.REMOVE_TRENDS), job.draft)
+        save_arrays(trends_of(inputs, job.workspace.settings), job.draft)
         return {}

@@ -1,0 +1,43 @@
+"""Trains a classifier on a workspace, and writes its card."""
+
+from typing import Any
+
+from carpyncho_like.catalog.database import snapshot
+from carpyncho_like.catalog.features import FEATURE_VERSION, RELEASED_FEATURES
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.models import BUNDLED
+from carpyncho_like.science import recipes
+from carpyncho_like.science.classifier import Classifier
+from carpyncho_like.science.measures import precision_and_recall
+from carpyncho_like.steps.labelled import read_labelled
+from carpyncho_like.steps.model_store import load_classifier
+
+
+def train_classifier(
+    workspace: Workspace, tiles: list[str], recipe: str, recall: float, trees: int
+) -> tuple[Classifier, dict[str, Any]]:
+    general, papers = load_classifier(BUNDLED["classifier"]), recipe == "cabral2020"
+    features = sorted({*general.needs, "cnt", *(RELEASED_FEATURES if papers else recipes.COLOURS)})
+    with workspace.database.connect() as db, snapshot(db):
+        table = read_labelled(workspace, db, tiles, features, only_possible=not papers)
+    if papers:
+        classifier = recipes.train_papers(table, RELEASED_FEATURES, general, recall, trees)
+    else:
+        classifier = recipes.train_ours(table, general)
+    stars = table[table.is_primary]
+    card = {
+        "kind": "classifier",
+        "recipe": recipe,
+        "training_data": {
+            "tiles": sorted(set(table.tile)),
+            "sources": len(classifier.members.sources),
+        },
+        "features": classifier.members.features,
+        "feature_version": FEATURE_VERSION,
+        "threshold": classifier.members.thresholds.mean(),
+        # Each star is scored by members that never saw it. Undiscovered RR Lyrae count as false.
+        "performance": precision_and_recall(
+            stars.is_rr_lyrae, classifier.score(stars).is_candidate
+        ),
+    }
+    return classifier, card
