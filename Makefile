@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench soak
 
 demo: .venv/installed
 	$(BIN)/carpyncho-like demo demo
 
 test: .venv/installed
 	$(BIN)/pytest -n auto
+
+soak: .venv/installed
+	SOAK_KILLS=100 $(BIN)/pytest -n 2 tests/test_crashes.py -k random_kills
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -47,3 +47,12 @@ LUMINOSITY_FEH_SCALE = "DG22"
 # The extinction in Ks for one magnitude of colour excess, in the VISTA system.
 A_KS_PER_E_JK = 0.428
 A_KS_PER_E_HK = 1.104
+
+# Where each run sends one digest of what is new: any of "alerts.log" (a file in the workspace),
+# "mailto:you@example.org" and "https://example.org/hook". With none, nothing is sent.
+ALERT_TO = []
+ALERTS = ["new_candidates", "failed_units"]
+
+# For mail. "smtp://user:password@host:587" logs in after STARTTLS; "smtps://" starts with TLS.
+SMTP_URL = "smtp://localhost:25"
+MAIL_FROM = "carpyncho-like@localhost"

@@ -1,5 +1,7 @@
 """Every figure in the docs comes from here: `make bench`, or `make bench ONLY=features`."""
 
-from carpyncho_like.engine.pools import use_one_thread
+import os
 
-use_one_thread()
+from carpyncho_like.threads import ONE_THREAD
+
+os.environ.update(ONE_THREAD)

@@ -49,5 +49,6 @@ def main(folder: Path) -> None:
         )
         show(
             f"RRab, {model}: precision, recall; precision at recall 0.9",
-            "{precision:.3f}, {recall:.3f}; ".format(**result) + f"{measures.precision_at(0.9, curve):.3f}",
+            "{precision:.3f}, {recall:.3f}; ".format(**result)
+            + f"{measures.precision_at(0.9, curve):.3f}",
         )

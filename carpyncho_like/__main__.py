@@ -1,4 +1,4 @@
-from carpyncho_like.cli.main import main
+from carpyncho_like.cli.main import start
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -3,6 +3,7 @@
 import difflib
 import os
 import runpy
+import threading
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +15,7 @@ from pydantic import Field, SecretStr
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.resources import DEFAULT_SETTINGS
 
+_RUNNING = threading.Lock()  # runpy swaps global state, and a Dask worker has several threads.
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Relation = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat, pydantic.FiniteFloat]
 
@@ -35,6 +37,10 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     LUMINOSITY_FEH_SCALE: Literal["DG22", "J95"]
     A_KS_PER_E_JK: Positive
     A_KS_PER_E_HK: Positive
+    ALERTS: tuple[Literal["new_candidates", "failed_units"], ...]
+    ALERT_TO: tuple[SecretStr, ...]
+    SMTP_URL: SecretStr
+    MAIL_FROM: str
     THRESHOLD: Annotated[float, Field(gt=0, le=1)] | None
 
     @pydantic.model_validator(mode="after")
@@ -63,7 +69,8 @@ def load_settings(path: Path | None = None, **overrides: Any) -> Settings:
 def run_user_file(path: Path) -> dict[str, Any]:
     """The names that a Python file of the workspace defines."""
     try:
-        return runpy.run_path(str(path))
+        with _RUNNING:
+            return runpy.run_path(str(path))
     except SyntaxError as error:  # Without the line's text, which may hold a password.
         raise CarpynchoError(f"{path}, line {error.lineno}: {error.msg}") from None
     except Exception as error:

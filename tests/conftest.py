@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from carpyncho_like.engine.pools import use_one_thread
+from carpyncho_like.threads import ONE_THREAD
 
-use_one_thread()
+os.environ.update(ONE_THREAD)
 
-from tests.support import PostgresServer, Survey  # noqa: E402
+from tests.support import PostgresServer, Survey
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from contextlib import closing, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -180,3 +180,26 @@ def read_b278(data):
     stars = pd.read_parquet(data / "b278/stars.parquet").sort_values("id", ignore_index=True)
     star = np.searchsorted(stars.id, points.bm_src_id)
     return stars, Curves.from_points(star, *points.iloc[:, 1:].to_numpy().T)
+
+
+@contextmanager
+def dask_cluster(*worker_prefix):
+    """A real scheduler and two workers on loopback. Yields the address and the workers."""
+    address, dask = f"tcp://127.0.0.1:{free_port()}", [sys.executable, "-m", "dask"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    processes = [
+        subprocess.Popen([*dask, "scheduler", *loopback, "--port", address.split(":")[-1]], **quiet)
+    ]
+    worker = [*worker_prefix, *dask, "worker", address, *loopback, "--nthreads", "1", "--no-nanny"]
+    processes += [subprocess.Popen(worker, **quiet) for _ in range(2)]
+    try:
+        from distributed import Client
+
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, 60)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

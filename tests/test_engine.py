@@ -8,6 +8,7 @@ from tests.support import simulated
 
 # Notes each attempt. It fails while a file `broken` exists, and waits while `hold` does.
 PROBE = """
+import os
 import time
 import threadpoolctl
 from carpyncho_like.engine.pipeline import Pipeline
@@ -23,6 +24,7 @@ class Probe(Step):
         threads = max(pool["num_threads"] for pool in threadpoolctl.threadpool_info())
         with open(root / "attempts", "a") as log:
             print(job.tile, threads, file=log)
+        (root / f"{os.getpid()}.pid").touch()
         while (root / "hold").exists():
             time.sleep(0.02)
         if (root / "broken").exists() and job.tile == "a":

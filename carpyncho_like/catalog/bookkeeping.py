@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import sqlalchemy as sa
 from sqlalchemy.orm import Mapped
 
 from carpyncho_like.catalog.base import Base, Id, column, key
@@ -62,3 +63,40 @@ class Exclusion(Base):
     tile: Mapped[str] = key("Name of the tile")
     step: Mapped[str] = key("The loader")
     key: Mapped[str] = key("The file")
+
+
+class Run(Base):
+    """One call of `run`, `load` or `retry`. One that was killed has no end."""
+
+    __tablename__ = "run"
+
+    id: Mapped[str] = key("A random name")
+    started_at: Mapped[datetime] = column("When it started, in UTC", index=True)
+    finished_at: Mapped[datetime | None] = column("When it ended, in UTC")
+    outcome: Mapped[str | None] = column("done, failed, outage or stopped")
+    host: Mapped[str] = column("The machine that started it")
+    version: Mapped[str] = column("The version of carpyncho-like")
+
+
+class RunStep(Base):
+    """What one step did in one run."""
+
+    __tablename__ = "run_step"
+
+    run_id: Mapped[str] = key("The run", sa.ForeignKey("run.id", ondelete="CASCADE"))
+    step: Mapped[str] = key("The loader or step")
+    done: Mapped[int] = column("Units done")
+    failed: Mapped[int] = column("Units failed")
+    seconds: Mapped[float] = column("Time by the clock", unit="s")
+
+
+class AlertRow(Base):
+    """A row that an alert has found. It waits here until its endpoint has taken it."""
+
+    __tablename__ = "alert"
+
+    name: Mapped[str] = key("The alert")
+    endpoint: Mapped[str] = key("A hash of the address, which may hold a secret")
+    key: Mapped[str] = key("The row's first column")
+    content: Mapped[str] = column("The row, as JSON")
+    sent_at: Mapped[datetime | None] = column("When it was delivered, in UTC")

@@ -23,7 +23,7 @@ class Database:
     def __init__(self, address: str | None, folder: Path) -> None:
         self.url = _parse(address or "sqlite:///catalog.db", folder)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        options = {"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else {}
+        options = {"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else {"connect_timeout": 15}
         self._engine = sa.create_engine(
             self.url,
             poolclass=sa.NullPool,
@@ -43,6 +43,8 @@ class Database:
         if self.is_sqlite:
             db.exec_driver_sql("PRAGMA foreign_keys = ON")
             db.exec_driver_sql("PRAGMA cache_size = -65536")
+        else:
+            db.exec_driver_sql("SET jit = off")  # It takes longer than the views' queries do.
         return db
 
     @contextmanager
@@ -74,6 +76,15 @@ def is_sqlite(db: sa.Connection) -> bool:
 def driver(db: sa.Connection) -> Any:
     """The connection of sqlite3 or psycopg2 itself."""
     return db.connection.driver_connection
+
+
+def prefer_indexes(db: sa.Connection) -> None:
+    """For a unit's queries, which look up one batch. Right after a bulk load, PostgreSQL has no
+    statistics yet, and would scan whole tables for each."""
+    if not is_sqlite(db):
+        db.exec_driver_sql(
+            "SET enable_seqscan = off; SET enable_mergejoin = off; SET enable_hashjoin = off"
+        )
 
 
 def snapshot(db: sa.Connection) -> AbstractContextManager[None]:

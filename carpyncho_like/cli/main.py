@@ -2,7 +2,10 @@
 
 import os
 import signal
+import socket
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -23,6 +26,9 @@ from carpyncho_like.cli import (
     training,
 )
 from carpyncho_like.errors import CarpynchoError, OutageError
+from carpyncho_like.threads import ONE_THREAD
+
+GRACE_SECONDS = 2
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -33,7 +39,7 @@ app = typer.Typer(
 COMMANDS: list[Callable[..., None]] = [
     *(setup.init, demo.demo, demo.simulate),
     *(loading.load, loading.master, curves.import_),
-    *(running.run, running.status, running.retry, loading.remove),
+    *(running.run, running.status, running.history, running.retry, loading.remove),
     *(query.sql, curves.features, fitting.fit, fitting.metallicity),
     training.evaluate,
 ]
@@ -61,11 +67,26 @@ def options(
     common.default_folder = workspace or Path()
 
 
-def main() -> None:
-    from carpyncho_like.engine.pools import use_one_thread
-
-    use_one_thread()
+def start() -> None:
+    """The life of the process: one thread, and a prompt end on Ctrl-C or SIGTERM."""
+    os.environ.update(ONE_THREAD)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    told, telling = socket.socketpair()
+    telling.setblocking(False)
+    signal.set_wakeup_fd(telling.detach())
+    threading.Thread(target=_leave_soon, args=(told,), daemon=True).start()
+    main()
+
+
+def _leave_soon(told: socket.socket) -> None:
+    """Python acts on a signal only between calls, and a database or a kernel may not return for
+    long. Leaving without clean-up is safe: every unit commits all or nothing."""
+    if number := told.recv(1):
+        time.sleep(GRACE_SECONDS)
+        os._exit(128 + number[0])
+
+
+def main() -> None:
     try:
         app()
     except CarpynchoError as error:

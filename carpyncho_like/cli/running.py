@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from carpyncho_like.cli.common import (
     print_table,
     say,
 )
+from carpyncho_like.errors import OutageError
 
 if TYPE_CHECKING:
     from carpyncho_like.engine.runner import Progress, Summary
@@ -34,10 +36,30 @@ def run(
     tiles: TilesOption = None,
     steps: StepsOption = None,
     workers: WorkersOption = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep looking for new work.")] = False,
+    interval: Annotated[float, typer.Option(min=0.1, help="Seconds between looks.")] = 10,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what is pending.")] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Do all pending work. Exits 1 if a unit has failed."""
-    raise typer.Exit(run_and_report(open_workspace(workspace), tiles or [], steps or [], workers))
+    """Load what is new, and do all pending work."""
+    from carpyncho_like.engine.status import pending_work
+    from carpyncho_like.engine.worker import outage_cause
+
+    opened, chosen = open_workspace(workspace), (tiles or [], steps or [])
+    if dry_run:
+        print_table(["tile", "step", "units", "reason"], pending := pending_work(opened, *chosen))
+        return say("later steps follow where a result changes" if pending else "nothing is pending")
+    if not watch:
+        raise typer.Exit(run_and_report(opened, *chosen, workers, scheduler))
+    while True:
+        try:
+            run_and_report(open_workspace(workspace), *chosen, workers, scheduler, watching=True)
+        except Exception as error:
+            if not (cause := error if isinstance(error, OutageError) else outage_cause(error)):
+                raise
+            say(f"{cause}; trying again in {interval:g} s")
+        time.sleep(interval)
 
 
 def retry(
@@ -70,19 +92,48 @@ def status(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> No
         print(line)
 
 
+def history(
+    last: Annotated[int, typer.Option(min=1, help="The number of runs to show.")] = 20,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Show past runs, with each step's counts and times."""
+    from carpyncho_like.engine.history import past_runs
+
+    rows = past_runs(open_workspace(workspace), last)
+    if as_json:
+        print(json.dumps(rows, indent=2, default=str))
+    else:
+        names = ["started_at", "host", "outcome", "step", "done", "failed", "seconds"]
+        print_table(names, [[row[name] for name in names] for row in rows])
+
+
 def run_and_report(
     workspace: "Workspace",
     tiles: Sequence[str] = (),
     steps: Sequence[str] = (),
     workers: int | None = None,
+    scheduler: str | None = None,
+    watching: bool = False,
 ) -> int:
-    """Returns the exit code."""
+    """Returns the exit code. While `watching`, a pass with nothing to do leaves no trace."""
+    from carpyncho_like.engine.cluster import Cluster
+    from carpyncho_like.engine.digests import send_digests
+    from carpyncho_like.engine.history import recorded
     from carpyncho_like.engine.pools import Pool
     from carpyncho_like.engine.runner import Runner
 
-    with Pool(workers or workspace.settings.WORKERS) as pool, progress_bars() as progress:
-        summary = Runner(workspace, pool, progress).run(tiles, steps)
-    _summarise(summary)
+    pool = (
+        Cluster(scheduler, workspace) if scheduler else Pool(workers or workspace.settings.WORKERS)
+    )
+    with pool, progress_bars() as progress:
+        runner = Runner(workspace, pool, progress)
+        with recorded(workspace, runner.summary, keep_idle=not watching):
+            summary = runner.run(tiles, steps)
+    if summary.outcomes or not watching:
+        _summarise(summary)
+    for problem in send_digests(workspace):
+        say(problem)
     return EXIT_FAILED_UNITS if summary.failures else 0
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, folder, say
+from carpyncho_like.cli.common import WorkspaceOption, folder, open_workspace, say
 
 db = typer.Typer(help="Maintain the database.")
 
@@ -31,3 +31,17 @@ def upgrade(workspace: WorkspaceOption = None) -> None:
     database = Workspace(folder(workspace)).database
     schema.upgrade(database)
     say(f"{database} is at revision {schema.HEAD}")
+
+
+@db.command()
+def copy(
+    url: Annotated[str, typer.Argument(help="An empty database: postgresql://user@host/name")],
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Copy the whole catalogue to another database."""
+    from carpyncho_like.catalog.copying import copy_catalogue
+    from carpyncho_like.catalog.database import Database
+
+    opened = open_workspace(workspace)
+    rows = copy_catalogue(opened.database, target := Database(url, opened.root))
+    say(f"copied {rows:,} rows to {target}; set DATABASE_URL in settings.py to use it")

@@ -1,12 +1,17 @@
-"""An ordered list of loaders and steps."""
+"""An ordered list of loaders, steps and alerts."""
 
+from carpyncho_like.engine.alert import Alert
 from carpyncho_like.engine.step import Step
 from carpyncho_like.errors import CarpynchoError
 
 
 class Pipeline:
-    def __init__(self, *steps: Step) -> None:
-        self.steps = steps
+    def __init__(self, *parts: Step | Alert) -> None:
+        self.parts = parts
+        self.steps = [part for part in parts if isinstance(part, Step)]
+        self.alerts = [part for part in parts if isinstance(part, Alert)]
+        if len(self.steps) + len(self.alerts) < len(parts):
+            raise CarpynchoError("a pipeline takes instances of Loader, Step and Alert")
 
     def __getitem__(self, name: str) -> Step:
         for step in self.steps:

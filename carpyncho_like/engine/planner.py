@@ -62,9 +62,10 @@ class Planner:
         ledger = self.ledger(tile)
         for key, inputs in step.fingerprints(self.workspace, ledger).items():
             if ledger.is_pending(step.name, key, inputs):
-                changed = "file" if isinstance(step, Loader) else "inputs, settings or version"
-                known = key in ledger.fingerprints[step.name] or key in ledger.failures[step.name]
-                yield Task(step.name, tile, key), f"{changed} changed" if known else "no result yet"
+                last = ledger.fingerprints[step.name].get(key) or ledger.failures[step.name].get(
+                    key
+                )
+                yield Task(step.name, tile, key), _reason(step, last, inputs)
 
     def prune(self, step: Step, tile: str) -> bool:
         """Withdraw the results and failures that the step no longer plans, if there are any."""
@@ -80,6 +81,13 @@ class Planner:
         self.forget(tile)
         return True
 
+    def is_finished(self, tile: str) -> bool:
+        """Whether no step has anything to do or to withdraw."""
+        return not any(
+            any(self.pending(step, tile)) or any(self._unplanned(step, self.ledger(tile)))
+            for step in self.workspace.pipeline.steps
+        )
+
     def settle(self, tile: str, state: str) -> None:
         """Note that nothing is pending in this state."""
         with transaction(self.db):
@@ -91,3 +99,11 @@ class Planner:
         results = set() if isinstance(step, Loader) else done.keys() - planned.keys()
         failures = ledger.failures[step.name].keys()
         return results, {key for key in failures if planned.get(key) in (None, done.get(key))}
+
+
+def _reason(step: Step, last: str | None, inputs: str) -> str:
+    if last is None:
+        return "no result yet"
+    if last.partition(":")[0] != inputs.partition(":")[0]:
+        return "its settings, model or version changed"
+    return "its file changed" if isinstance(step, Loader) else "its inputs changed"

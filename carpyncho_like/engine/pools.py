@@ -9,10 +9,10 @@ from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as
 from typing import Self, TypeVar
 
 from carpyncho_like.errors import OutageError
+from carpyncho_like.threads import ONE_THREAD
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 RESTARTS = 2
 
 
@@ -20,11 +20,6 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):  # Respects what a batch system has granted.
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def use_one_thread() -> None:
-    """Must run before NumPy is imported: the work is shared out among processes, not threads."""
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
 
 
 class Pool:
@@ -71,7 +66,7 @@ class Pool:
 
 
 def _start_worker() -> None:
-    use_one_thread()
+    os.environ.update(ONE_THREAD)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     threading.Thread(target=_die_with_parent, daemon=True).start()
 

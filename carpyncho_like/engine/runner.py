@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import Failure
+from carpyncho_like.catalog.own_tables import ensure_own_tables
 from carpyncho_like.engine.ledger import SHARED
 from carpyncho_like.engine.planner import Planner
 from carpyncho_like.engine.pools import Pool
@@ -42,6 +43,8 @@ class Runner:
         """Go through the pipeline until a pass finds nothing to do."""
         chosen = choose_steps(self.workspace, steps)
         with self.workspace.database.connect() as db:
+            own_tables = [table for step in self.workspace.pipeline.steps for table in step.tables]
+            ensure_own_tables(self.workspace.database, db, own_tables)
             planner = Planner(self.workspace, db)
             names = choose_tiles(planner, tiles)
             while unsettled := planner.unsettled(names):
@@ -49,7 +52,7 @@ class Runner:
                     break
             for tile, state in unsettled.items():
                 sweep(self.workspace, db, tile)
-                if not any(any(planner.pending(s, tile)) for s in self.workspace.pipeline.steps):
+                if planner.is_finished(tile):
                     planner.settle(tile, state)
             failed = db.execute(
                 sa.select(Failure).order_by(Failure.tile, Failure.step, Failure.key)

@@ -1,5 +1,6 @@
 """How far each tile has come."""
 
+from collections import Counter
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,6 +9,7 @@ from carpyncho_like.catalog.bookkeeping import Failure, Unit
 from carpyncho_like.catalog.database import transaction
 from carpyncho_like.engine.ledger import SHARED, Ledger, lock_tile
 from carpyncho_like.engine.planner import Planner
+from carpyncho_like.engine.runner import choose_steps, choose_tiles
 from carpyncho_like.engine.step import Loader
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
@@ -34,6 +36,20 @@ def unit_counts(workspace: Workspace, db: sa.Connection) -> dict[str, dict[str, 
             if any(row.values()):
                 counts[tile][step.name] = row
     return {tile: steps for tile, steps in counts.items() if steps}
+
+
+def pending_work(
+    workspace: Workspace, tiles: list[str], steps: list[str]
+) -> list[tuple[str, str, int, str]]:
+    """The tile, step, number of units and reason of what a run would start with. Writes nothing."""
+    with workspace.database.connect() as db:
+        planner = Planner(workspace, db)
+        return [
+            (tile, step.name, count, reason)
+            for tile in planner.unsettled(choose_tiles(planner, tiles))
+            for step in choose_steps(workspace, steps)
+            for reason, count in Counter(why for _, why in planner.pending(step, tile)).items()
+        ]
 
 
 def require_finished(

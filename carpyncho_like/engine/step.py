@@ -121,7 +121,10 @@ class Step:
         if self.shared != (ledger.tile == SHARED):
             return {}
         signature = fingerprint(self.signature(workspace, ledger.db))
-        return {key: fingerprint(signature, at) for key, at in self.plan(workspace, ledger).items()}
+        return {
+            key: f"{signature}:{fingerprint(at)}"
+            for key, at in self.plan(workspace, ledger).items()
+        }
 
 
 class Loader(Step):
@@ -163,10 +166,14 @@ class Loader(Step):
         return [folder / name for name, *_ in self.files(job.workspace, job.tile)[job.key]]
 
     def compute(self, job: Job, inputs: list[Path]) -> Rows:
-        return self.load(job, inputs[0])
+        import pandas as pd
+
+        rows = dict(self.load(job, inputs[0]))
+        for table in rows.keys() & set(self.tables):
+            rows[table] = pd.DataFrame(rows[table]).assign(tile=job.tile, file=job.key)
+        return rows
 
     def clear(self, job: Job, db: sa.Connection) -> None:
-        """Delete the unit's rows, which are told by their `file` and any `tile`."""
+        """Delete the unit's rows, which are told by their `tile` and `file`."""
         for table in map(as_table, reversed(self.tables)):
-            own = [table.c.tile == job.tile] if "tile" in table.c else []
-            db.execute(table.delete().where(table.c.file == job.key, *own))
+            db.execute(table.delete().where(table.c.tile == job.tile, table.c.file == job.key))

@@ -7,7 +7,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import Failure
-from carpyncho_like.catalog.database import is_outage, now, snapshot, transaction
+from carpyncho_like.catalog.database import is_outage, now, prefer_indexes, snapshot, transaction
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import Ledger, fingerprint, lock_tile
@@ -51,6 +51,7 @@ def perform(workspace: Workspace, task: Task, wait: bool) -> Outcome:
 
 
 def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
+    prefer_indexes(db)
     step = workspace.pipeline[task.step]
     job, inputs = Job(workspace, step, task.tile, task.key), None
     try:

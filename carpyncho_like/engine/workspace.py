@@ -52,7 +52,7 @@ class Workspace:
             part = run_user_file(path).get("pipeline")
             if not isinstance(part, Pipeline):
                 raise CarpynchoError(f"{path} must define `pipeline = Pipeline(...)`")
-            pipeline = Pipeline(*pipeline.steps, *part.steps)
+            pipeline = Pipeline(*pipeline.parts, *part.parts)
         pipeline.check_order()
         return pipeline
 

@@ -60,7 +60,9 @@ def fit_series(
         regressors, regressor_prior = np.empty((0, len(curves.hmjd))), np.empty((len(curves), 0))
     widths = np.hstack([np.repeat(harmonic_prior, 2, axis=1), regressor_prior])
     ridge = np.hstack([np.zeros((len(curves), 1)), np.maximum(widths, 1e-9) ** -2.0])
-    tried = np.array(frequency if frequency.ndim == 2 else frequency[:, None], np.float64, order="C")
+    tried = np.array(
+        frequency if frequency.ndim == 2 else frequency[:, None], np.float64, order="C"
+    )
     fit = Series(
         tried,
         np.empty(tried.shape),

@@ -63,7 +63,7 @@ class LoadZeroPoints(TableLoader):
     def load(self, job: Job, path: Path) -> Rows:
         from carpyncho_like.formats.zero_points import read_zero_points
 
-        return {ZeroPoint: read_zero_points(path).assign(tile=job.tile, file=job.key)}
+        return {ZeroPoint: read_zero_points(path)}
 
 
 def _store(frames: Any, job: Job) -> None:

@@ -11,6 +11,15 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "alert",
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("endpoint", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("content", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("sent_at", sa.DateTime(), autoincrement=False),
+        sa.PrimaryKeyConstraint("name", "endpoint", "key", name="pk_alert"),
+    )
+    op.create_table(
         "exclusion",
         sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("step", sa.Text(), autoincrement=False, nullable=False),
@@ -52,6 +61,18 @@ def upgrade() -> None:
         sa.Column("settled", sa.Text(), autoincrement=False),
         sa.PrimaryKeyConstraint("tile", name="pk_revision"),
     )
+    op.create_table(
+        "run",
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("started_at", sa.DateTime(), autoincrement=False, nullable=False),
+        sa.Column("finished_at", sa.DateTime(), autoincrement=False),
+        sa.Column("outcome", sa.Text(), autoincrement=False),
+        sa.Column("host", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("version", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_run"),
+    )
+    op.create_index("ix_run_started_at", "run", ["started_at"])
+
     op.create_table(
         "skipped_file",
         sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
@@ -125,6 +146,18 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("tile_id", "number", name="pk_pawprint"),
         sa.UniqueConstraint("tile_id", "name", name="uq_pawprint_tile_id_name"),
+    )
+    op.create_table(
+        "run_step",
+        sa.Column("run_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("step", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("done", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("failed", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("seconds", sa.Double(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["run.id"], name="fk_run_step_run_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "step", name="pk_run_step"),
     )
     op.create_table(
         "source",

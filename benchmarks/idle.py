@@ -1,0 +1,36 @@
+"""A run with nothing to do, on a workspace the size of the whole survey.
+
+The pawprints are empty files, entered in the ledger as loaded; only their names and times count.
+"""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from benchmarks.tools import command, show
+from carpyncho_like.catalog.bookkeeping import Unit
+from carpyncho_like.catalog.database import transaction
+from carpyncho_like.engine.ledger import Ledger
+from tests.support import Survey
+
+TILES, PAWPRINTS = 348, 400
+
+
+def main(folder: Path) -> None:
+    workspace = Survey(folder / "survey").workspace
+    with workspace.database.connect() as db, transaction(db):
+        for tile in (f"t{number}" for number in range(TILES)):
+            (files := workspace.input / tile / "pawprints").mkdir(parents=True)
+            for number in range(PAWPRINTS):
+                (files / f"v20100422_{number:05d}_st_cat.fits").touch()
+            planned = workspace.pipeline["pawprints"].fingerprints(workspace, Ledger(db, tile))
+            unit = {"tile": tile, "step": "pawprints", "digest": "0"}
+            db.execute(
+                sa.insert(Unit), [unit | {"key": k, "fingerprint": f} for k, f in planned.items()]
+            )
+    show("the first look at every unit", f"{command('run', '-w', workspace.root).seconds:.1f} s")
+    for verb in ("run", "status"):
+        show(
+            f"idle {verb}",
+            f"{min(command(verb, '-w', workspace.root).seconds for _ in range(3)):.2f} s",
+        )

@@ -1,0 +1,35 @@
+"""The alerts that come with the pipeline."""
+
+from collections.abc import Sequence
+
+from carpyncho_like.config import Settings
+from carpyncho_like.engine.alert import Alert
+
+
+class _Optional(Alert):
+    def addresses(self, settings: Settings) -> Sequence[str]:
+        return super().addresses(settings) if self.name in settings.ALERTS else ()
+
+
+class NewCandidates(_Optional):
+    """A star that has been reported from one tile is not new in another."""
+
+    name = "new_candidates"
+    query = """
+        SELECT source_id, tile, name, ra, dec, subtype, period, probability, vs_type
+        FROM catalog c
+        WHERE source_id IN (SELECT source_id FROM candidate WHERE is_candidate = TRUE)
+        AND is_primary
+        AND NOT EXISTS (
+            SELECT 1 FROM twin w
+            JOIN alert a ON a.name = 'new_candidates' AND a.key = CAST(w.twin_id AS text)
+            WHERE w.source_id = c.source_id)
+    """
+
+
+class FailedUnits(_Optional):
+    name = "failed_units"
+    query = """
+        SELECT step || ' ' || tile || ' ' || key || ' ' || fingerprint AS unit, message, failed_at
+        FROM failure
+    """
