@@ -1,3 +1,37 @@
 """From the files of the VVV survey to a catalogue of RR Lyrae stars."""
 
+import importlib
+from typing import TYPE_CHECKING
+
+from carpyncho_like.errors import CarpynchoError
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "CarpynchoError",
+    "Catalogue",
+    "features",
+    "fit",
+    "metallicity",
+    "open_workspace",
+    "optical_metallicity",
+    "score",
+]
+
+if TYPE_CHECKING:
+    from carpyncho_like.api import (
+        Catalogue,
+        features,
+        fit,
+        metallicity,
+        open_workspace,
+        optical_metallicity,
+        score,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        """The API is imported on first use, so that the command line starts quickly."""
+        if name in __all__:
+            return getattr(importlib.import_module("carpyncho_like.api"), name)
+        raise AttributeError(f"module 'carpyncho_like' has no attribute {name!r}")

@@ -16,6 +16,8 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.resources import DEFAULT_SETTINGS
 
 _RUNNING = threading.Lock()  # runpy swaps global state, and a Dask worker has several threads.
+# How and where a workspace runs. These stay out of releases.
+PRIVATE_SETTINGS = {"DATABASE_URL", "WORKERS", "ALERTS", "ALERT_TO", "SMTP_URL", "MAIL_FROM"}
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Relation = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat, pydantic.FiniteFloat]
 

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,12 +30,16 @@ class Model:
         return self.name, self.card["checksum"]
 
     def load(self, kind: type[T]) -> T:
-        from carpyncho_like.formats.arrays import load_arrays
+        return _load(self.folder / "arrays.npz", self.card["checksum"], kind)  # type: ignore[arg-type]
 
-        path = self.folder / "arrays.npz"
-        if checksum(path) != self.card["checksum"]:
-            raise CarpynchoError(f"{path} has changed since it was made; restore it from a backup")
-        return load_arrays(kind, path)
+
+@lru_cache(4)
+def _load(path: Path, expected: str, kind: type[T]) -> T:
+    from carpyncho_like.formats.arrays import load_arrays
+
+    if checksum(path) != expected:
+        raise CarpynchoError(f"{path} has changed since it was made; restore it from a backup")
+    return load_arrays(kind, path)
 
 
 def write_model(folder: Path, arrays: Any, card: dict[str, Any]) -> Model:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 import uuid
 from pathlib import Path
@@ -10,7 +11,7 @@ from carpyncho_like.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
 
-from tests.support import PostgresServer, Survey
+from tests.support import PostgresServer, Survey, browser_tab, read_b278
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -64,3 +65,47 @@ def new_survey(request, tmp_path):
 @pytest.fixture
 def any_survey(new_survey):
     return new_survey()
+
+
+@pytest.fixture(scope="session")
+def b278(data, tmp_path_factory):
+    """The real stars of b278, run. Those with even ids are known. Tests must not change it."""
+    survey = Survey(tmp_path_factory.mktemp("b278") / "survey")
+    stars = read_b278(data)[0]
+    stars = stars.assign(vs_type=stars.vs_type.where(stars.id % 2 == 0), j=15.3)
+    stars.to_csv(survey.root / "stars.csv", index=False)
+    survey("import", data / "b278/light_curves.parquet", "--stars", survey.root / "stars.csv")
+    survey.run()
+    return survey
+
+
+@pytest.fixture
+def own_b278(b278, survey):
+    """A copy to change."""
+    shutil.copytree(b278.root, survey.root, dirs_exist_ok=True)
+    return survey
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_b278(request, own_b278):
+    if request.param == "postgres":
+        own_b278.url = request.getfixturevalue("postgres").new_database()
+        own_b278("db", "copy", own_b278.url)
+        own_b278.set(DATABASE_URL=own_b278.url)
+    return own_b278
+
+
+@pytest.fixture
+def page():
+    """A tab of headless Chromium. A script's error, or a request beyond this machine, fails."""
+    if shutil.which("chromium") is None:
+        unavailable("Chromium")
+    with browser_tab() as tab:
+        problems = []
+        tab.on("pageerror", lambda error: problems.append(error))
+        local = ("file:", "data:", "http://127.0.0.1")
+        tab.on(
+            "request", lambda request: request.url.startswith(local) or problems.append(request.url)
+        )
+        yield tab
+    assert problems == []

@@ -1,13 +1,17 @@
 """Workspaces, servers and light curves for the tests and benchmarks."""
 
+import functools
+import http.server
 import io
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import uuid
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -203,3 +207,43 @@ def dask_cluster(*worker_prefix):
         for process in processes:
             process.kill()
             process.wait()
+
+
+@contextmanager
+def browser_tab():
+    from playwright.sync_api import sync_playwright
+
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        yield browser.new_page(viewport={"width": 1200, "height": 800})
+        browser.close()
+
+
+@contextmanager
+def serving(server):
+    """Runs a loopback server in a thread, and yields its address."""
+    with server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def file_server(folder):
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    return http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(Quiet, directory=folder)
+    )
+
+
+def code_blocks(page, language):
+    text = (Path(__file__).parents[1] / page).read_text()
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)

@@ -1,15 +1,13 @@
 import http.server
 import json
 import shutil
-import threading
-from contextlib import contextmanager
 
 import pandas as pd
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Message
 
 from carpyncho_like.resources import PIPELINES
-from tests.support import PostgresServer, free_port, simulated
+from tests.support import PostgresServer, free_port, serving, simulated
 from tests.test_engine import probed, wait_for
 
 LOADER = """
@@ -28,7 +26,6 @@ pipeline = Pipeline(LoadNotes())
 """
 
 
-@contextmanager
 def webhook(port, received, status=200):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
@@ -39,10 +36,7 @@ def webhook(port, received, status=200):
         def log_message(self, *_):
             pass
 
-    with http.server.HTTPServer(("127.0.0.1", port), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield
-        server.shutdown()
+    return serving(http.server.HTTPServer(("127.0.0.1", port), Handler))
 
 
 def test_a_dry_run_says_why_and_changes_nothing(survey):

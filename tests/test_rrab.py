@@ -1,9 +1,6 @@
-import functools
-import http.server
 import io
 import json
 import shutil
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +15,7 @@ from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.distance import Relations, distances
 from carpyncho_like.science.metallicity import RRabModel, metallicity
 from carpyncho_like.science.rrab_fit import U, band_means, fit_rrab
-from tests.support import Survey, as_table, cli, read_b278, refusal, wave
+from tests.support import Survey, as_table, cli, file_server, read_b278, refusal, serving, wave
 
 MODEL = BUNDLED["rrab"].load(RRabModel)
 TRUE_U = np.array([0.8, 0.1, 0.01, -0.02])
@@ -237,16 +234,12 @@ def test_the_download_is_checked_and_mended(survey, data, tmp_path):
         served = Path(shutil.copyfile(data / "hajdu2018" / name, tmp_path / place / name))
     whole = served.read_bytes()
     served.write_bytes(whole[:-1])
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    handler.func.log_message = lambda *_: None
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        add = "models", "add", "hajdu2018", "--url", f"http://127.0.0.1:{server.server_port}"
+    with serving(file_server(tmp_path)) as url:
+        add = "models", "add", "hajdu2018", "--url", url
         assert "checksum is wrong" in survey.refusal(*add)
         served.write_bytes(whole)
         (survey.root / "store/downloads/pyfiner_coefs.npz").write_bytes(b"damaged")
         survey(*add)
-        server.shutdown()
     assert "hajdu2018" in survey("models", "list").out
 
 

@@ -1,7 +1,7 @@
 """Many rows at a time, between data frames and either database."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from carpyncho_like.catalog.base import TableLike, as_table
 from carpyncho_like.catalog.database import driver, is_sqlite
 from carpyncho_like.errors import CarpynchoError
 
+DESCRIPTIONS = ("unit", "description", "ucd")
 _ARROW_TYPES = {
     bool: pa.bool_(),
     int: pa.int64(),
@@ -41,6 +42,18 @@ def to_arrow(table: TableLike, rows: Any) -> pa.Table:
             array = pc.if_else(pc.is_finite(array), array, None)
         arrays[name] = array
     return pa.table(arrays)
+
+
+def described(frame: pd.DataFrame, columns: Iterable[Any]) -> pa.Table:
+    """These columns of a frame, each with its type, unit, description and UCD."""
+    fields = [
+        pa.field(
+            c.name, arrow_type(c) or pa.string(), metadata={k: c.info[k] for k in DESCRIPTIONS}
+        )
+        for c in columns
+    ]
+    arrays = [pa.array(frame[field.name], from_pandas=True).cast(field.type) for field in fields]
+    return pa.table(arrays, schema=pa.schema(fields))
 
 
 def insert(db: sa.Connection, table: TableLike, rows: Any) -> None:

@@ -8,13 +8,13 @@ Value = Mapped[float | None]
 
 
 class Fit(Base):
-    """The robust RRab fit of each possible RR Lyrae. Only an RRab gets [Fe/H]."""
+    """The robust RRab fit of each possible RR Lyrae. `catalog` shows it for RRab stars."""
 
     __tablename__ = "fit"
 
     source_id: Mapped[int] = source_key()
     model: Mapped[str] = column("The set of RRab models", ucd="meta.id")
-    is_rrab: Mapped[bool] = column("Whether the source counts as an RRab")
+    is_rrab: Mapped[bool] = column("Whether a catalogue, else the classifier, says RRab")
     reason: Mapped[str | None] = column("Why there is no good fit", ucd="meta.note")
     aperture: Mapped[int | None] = column("The best of five; NULL for imported curves")
     period_origin: Mapped[str] = column("Where the period started: search or catalogue")

@@ -1,8 +1,13 @@
 """Tables of what the steps find."""
 
+from datetime import datetime
+
+import sqlalchemy as sa
 from sqlalchemy.orm import Mapped
 
 from carpyncho_like.catalog.base import Base, Id, column, key, source_key, tile_key
+
+_PASSES = sa.text("is_candidate")
 
 
 class Trend(Base):
@@ -25,16 +30,23 @@ class ExtraFeature(Base):
 
 
 class Candidate(Base):
-    """The classifier's score of each source that has a period."""
+    """The classifier's score of each source."""
 
     __tablename__ = "candidate"
+    __table_args__ = (
+        sa.Index(
+            "ix_candidate_passing", "source_id", sqlite_where=_PASSES, postgresql_where=_PASSES
+        ),
+    )
 
     source_id: Mapped[int] = source_key()
     model: Mapped[str] = column("The classifier", ucd="meta.id")
-    probability: Mapped[float] = column("Probability of being an RR Lyrae", ucd="stat.probability")
-    is_candidate: Mapped[bool] = column("Whether it passes the threshold", index=True)
+    probability: Mapped[float | None] = column(
+        "Probability of being an RR Lyrae", ucd="stat.probability"
+    )
+    is_candidate: Mapped[bool] = column("Whether it passes the threshold")
     subtype: Mapped[str | None] = column("RRab or RRc, for a candidate", ucd="src.class")
-    in_domain: Mapped[bool] = column(
+    in_domain: Mapped[bool | None] = column(
         "Whether the classifier was trained on curves like this", ucd="meta.code.qual"
     )
 
@@ -81,3 +93,28 @@ class Reddening(Base):
     e_jk: Mapped[float] = column("E(J-Ks)", unit="mag", ucd="phot.color.excess")
     e_jk_err: Mapped[float | None] = column("Its error", unit="mag")
     on_vista_system: Mapped[bool] = column("Whether it is in VISTA's bands, and not those of 2MASS")
+
+
+class Verdict(Base):
+    """What a reviewer has said of a source. The highest number counts; undoing deletes it."""
+
+    __tablename__ = "verdict"
+
+    source_id: Mapped[int] = source_key()
+    number: Mapped[int] = key("Counts the source's verdicts from 1")
+    verdict: Mapped[str] = column("A reviewer's verdict: accepted or rejected", ucd="meta.code")
+    subtype: Mapped[str | None] = column("The subtype that they accepted", ucd="src.class")
+    note: Mapped[str | None] = column("Their note", ucd="meta.note")
+    reviewer: Mapped[str] = column("Who gave the verdict", ucd="meta.curation")
+    reviewed_at: Mapped[datetime] = column("When, in UTC", ucd="time.processing")
+
+
+class Release(Base):
+    """A release that was made of this catalogue."""
+
+    __tablename__ = "release"
+
+    folder: Mapped[str] = key("Where it was written")
+    name: Mapped[str] = column("Its name")
+    created_at: Mapped[datetime] = column("When, in UTC")
+    manifest_sha256: Mapped[str] = column("SHA-256 of its manifest")

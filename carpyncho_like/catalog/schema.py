@@ -55,6 +55,32 @@ def upgrade(database: Database) -> None:
             drop_views(db)
             command.upgrade(config, "head")
             create_views(db)
+            if is_sqlite(db):
+                _describe_a_survey(db)
+
+
+def refresh_statistics(db: sa.Connection) -> None:
+    """After a run, so that PostgreSQL plans the first queries as well as the later ones."""
+    if not is_sqlite(db):
+        db.exec_driver_sql("ANALYZE tile, source, candidate, verdict, twin")
+
+
+def _describe_a_survey(db: sa.Connection) -> None:
+    """Gives SQLite's planner a survey's proportions once, in place of slow ANALYZE runs.
+
+    It would otherwise take a tile for ten sources, and scan it to find its few candidates.
+    """
+    db.exec_driver_sql("ANALYZE sqlite_schema")
+    db.exec_driver_sql("DELETE FROM sqlite_stat1")
+    db.exec_driver_sql(
+        """INSERT INTO sqlite_stat1 VALUES
+        ('tile', 'sqlite_autoindex_tile_1', '2 1'),
+        ('source', 'ix_source_tile_id_batch', '1000000 500000 5000'),
+        ('source', 'ix_source_name', '1000000 1'),
+        ('source', 'ix_source_dec_ra', '1000000 1 1'),
+        ('candidate', NULL, '1000000'),
+        ('candidate', 'ix_candidate_passing', '500 1')"""
+    )
 
 
 def _refuse_newer(database: Database, revision: str | None) -> None:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from carpyncho_like.catalog.base import TableLike, as_table
 from carpyncho_like.catalog.database import is_sqlite
 from carpyncho_like.catalog.fits import Distance, Fit
-from carpyncho_like.catalog.results import Candidate
+from carpyncho_like.catalog.results import Candidate, Verdict
 
 # A power of two, fine enough to hold every float64 MJD after 1870 exactly.
 TICKS_PER_DAY = 2**40
@@ -75,9 +75,12 @@ CATALOG = [
     Field("reason", sa.Text, "f.reason", "Why the source has no period", ucd="meta.note"),
     Field("probability", sa.Double, "c.probability", "Probability of being an RR Lyrae",
           ucd="stat.probability"),
-    Field("is_candidate", sa.Boolean, "coalesce(c.is_candidate, FALSE)",
-          "Whether it passes the threshold, known or not", ucd="meta.code.member"),
-    Field("subtype", sa.Text, "c.subtype", "RRab or RRc, for a candidate", ucd="src.class"),
+    Field("is_candidate", sa.Boolean, "c.is_candidate",
+          "Whether it passes the threshold, known or not; NULL until it is scored",
+          ucd="meta.code.member"),
+    Field("subtype", sa.Text, "coalesce(v.subtype, c.subtype)",
+          "RRab or RRc, for a candidate; a reviewer's word goes first", ucd="src.class"),
+    *(_of("v", Verdict, name) for name in ("verdict", "note", "reviewer", "reviewed_at")),
     _of("c", Candidate, "in_domain"),
     Field("model", sa.Text, "c.model", "The classifier", ucd="meta.id"),
     Field("ks_mean", sa.Double, "coalesce(r.ks_mean, f.intensity_mean)", "Intensity mean Ks",
@@ -97,9 +100,12 @@ _CATALOG_FROM = """source s
     LEFT JOIN known_variable k ON k.source_id = s.id AND k.is_best
     LEFT JOIN feature f ON f.source_id = s.id
     LEFT JOIN candidate c ON c.source_id = s.id
-    LEFT JOIN fit r ON r.source_id = s.id AND r.is_rrab
+    LEFT JOIN verdict v ON v.source_id = s.id
+        AND v.number = (SELECT max(number) FROM verdict WHERE source_id = s.id)
+    LEFT JOIN fit r ON r.source_id = s.id
+        AND CASE WHEN v.verdict IS NULL THEN r.is_rrab ELSE v.subtype = 'RRab' END
         AND (r.reason IS NULL OR r.period_origin = 'catalogue')
-    LEFT JOIN distance x ON x.source_id = s.id"""
+    LEFT JOIN distance x ON x.source_id = r.source_id"""
 
 OBSERVATION = [
     Field("source_id", sa.BigInteger, "l.source_id", "Source id", ucd="meta.id;meta.main"),

@@ -41,6 +41,9 @@ def master(tile: str, workers: WorkersOption = None, workspace: WorkspaceOption 
 def remove(
     name: Annotated[str | None, typer.Argument(help="A tile, a pawprint or a loaded file.")] = None,
     tile: Annotated[str | None, typer.Option(help="The pawprint's tile.")] = None,
+    with_verdicts: Annotated[
+        bool, typer.Option("--with-verdicts", help="Even if it is reviewed.")
+    ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Take out a tile or a file, until it is loaded by name."""
@@ -48,7 +51,7 @@ def remove(
 
     if not (name := name or tile):
         raise CarpynchoError("name the tile, pawprint or file to remove")
-    removal.remove(open_workspace(workspace), name, tile)
+    removal.remove(open_workspace(workspace), name, tile, with_verdicts)
     say(f"removed {name}; `carpyncho-like run` brings the rest up to date")
 
 

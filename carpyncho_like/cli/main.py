@@ -21,9 +21,11 @@ from carpyncho_like.cli import (
     loading,
     models,
     query,
+    releases,
     running,
     setup,
     training,
+    viewing,
 )
 from carpyncho_like.errors import CarpynchoError, OutageError
 from carpyncho_like.threads import ONE_THREAD
@@ -41,12 +43,13 @@ COMMANDS: list[Callable[..., None]] = [
     *(loading.load, loading.master, curves.import_),
     *(running.run, running.status, running.history, running.retry, loading.remove),
     *(query.sql, curves.features, fitting.fit, fitting.metallicity),
-    training.evaluate,
+    *(training.evaluate, viewing.plot, viewing.review),
 ]
 for command in COMMANDS:
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(training.train, name="train")
 app.add_typer(models.models, name="models", no_args_is_help=True)
+app.add_typer(releases.release, name="release", no_args_is_help=True)
 app.add_typer(setup.db, name="db", no_args_is_help=True)
 
 

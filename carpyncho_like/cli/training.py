@@ -37,6 +37,7 @@ def classifier(
         float, typer.Option(min=0.01, max=1, help="Sets the thresholds of the paper's forests.")
     ] = 0.5,
     trees: TreesOption = 500,
+    verdicts: Annotated[bool, typer.Option(help="Take the verdicts of review as labels.")] = True,
     workspace: WorkspaceOption = None,
 ) -> None:
     if context.invoked_subcommand:
@@ -46,7 +47,7 @@ def classifier(
 
     opened = open_workspace(workspace)
     check_new_name(opened, name := name or f"{recipe}-{len(all_models(opened)) - 1}")
-    _store(opened, name, *train_classifier(opened, tiles or [], recipe, recall, trees))
+    _store(opened, name, *train_classifier(opened, tiles or [], recipe, recall, trees, verdicts))
 
 
 def evaluate(

@@ -50,7 +50,9 @@ class Cluster(Pool):
         futures = self._client.map(function, items, key=f"unit-{uuid.uuid4().hex}", pure=False)
         by_future = dict(zip(futures, items, strict=True))
         try:
-            for future, answer in distributed.as_completed(futures, self._client.loop, with_results=True):
+            for future, answer in distributed.as_completed(
+                futures, self._client.loop, with_results=True
+            ):
                 if future.cancelled():
                     raise OutageError("the connection to the scheduler was lost")
                 yield by_future[future], answer

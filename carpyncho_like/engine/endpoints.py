@@ -26,7 +26,10 @@ def deliver(workspace: Workspace, address: str, digest: Digest) -> str | None:
     try:
         if address.startswith(("http://", "https://")):
             place = f"the webhook at {urlsplit(address).hostname}"
-            body: dict[str, Any] = {"text": _text(subject, digest, ROWS_IN_A_MESSAGE), "alerts": digest}
+            body: dict[str, Any] = {
+                "text": _text(subject, digest, ROWS_IN_A_MESSAGE),
+                "alerts": digest,
+            }
             reply = requests.post(
                 address, json=body, timeout=TIMEOUT_SECONDS, allow_redirects=False
             )

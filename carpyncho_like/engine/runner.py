@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import Failure
 from carpyncho_like.catalog.own_tables import ensure_own_tables
+from carpyncho_like.catalog.schema import refresh_statistics
 from carpyncho_like.engine.ledger import SHARED
 from carpyncho_like.engine.planner import Planner
 from carpyncho_like.engine.pools import Pool
@@ -50,6 +51,8 @@ class Runner:
             while unsettled := planner.unsettled(names):
                 if not sum(self._run_step(planner, step, list(unsettled)) for step in chosen):
                     break
+            if self.summary.outcomes:
+                refresh_statistics(db)
             for tile, state in unsettled.items():
                 sweep(self.workspace, db, tile)
                 if planner.is_finished(tile):

@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -44,20 +44,26 @@ def write_frames(frames: Iterable[Any], path: Path) -> None:
         return write_blocks(map(_as_block, parts), path)
     with replacing(path) as draft:
         if ending == ".parquet":
-            return write_parquet(tables, draft)
+            write_parquet(tables, draft)
+            return
         table = to_astropy(pa.concat_tables(tables, promote_options="permissive"), ending)
         with warnings.catch_warnings(action="ignore"):
             table.write(draft, format=_ASTROPY_FORMATS[ending])
+            if ending.startswith(".fit"):
+                _describe_fits_columns(table, draft)
 
 
-def write_parquet(frames: Iterable[Any], path: Path) -> None:
+def write_parquet(frames: Iterable[Any], path: Path) -> int:
+    """Returns the number of rows."""
     import pyarrow.parquet as pq
 
-    tables = map(_as_arrow, frames)
+    tables, rows = map(_as_arrow, frames), 0
     first = next(tables)
     with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))
+            rows += len(table)
+    return rows
 
 
 def write_blocks(blocks: Iterable[Block], path: Path, text_format: str | None = None) -> None:
@@ -100,7 +106,7 @@ def block_to_arrow(block: Block) -> Any:
         raise CarpynchoError(f"a column mixes types; cast it in the query ({error})") from None
 
 
-def to_astropy(table: Any, ending: str = "", described: Mapping[str, Any] | None = None) -> Any:
+def to_astropy(table: Any, ending: str = "") -> Any:
     """An Astropy table with masks, units, descriptions and UCDs."""
     import numpy as np
     import pyarrow as pa
@@ -122,7 +128,6 @@ def to_astropy(table: Any, ending: str = "", described: Mapping[str, Any] | None
         if ending.startswith(".fit") and data.dtype.kind == "b" and mask.any():
             data = data.astype(np.int16)  # Astropy would write a missing logical as true.
         info = {key.decode(): text.decode() for key, text in (field.metadata or {}).items()}
-        info = dict((described or {}).get(field.name, info))
         column = MaskedColumn(
             data,
             field.name,
@@ -134,6 +139,16 @@ def to_astropy(table: Any, ending: str = "", described: Mapping[str, Any] | None
         )
         columns.append(column if mask.any() else column.filled())
     return Table(columns)
+
+
+def _describe_fits_columns(table: Any, path: Path) -> None:
+    """In the cards that TOPCAT reads."""
+    from astropy.io import fits
+
+    with fits.open(path, "update") as hdus:
+        for number, column in enumerate(table.itercols(), 1):
+            cards = {f"TCOMM{number}": column.description, f"TUCD{number}": column.meta.get("ucd")}
+            hdus[1].header.update({key: text for key, text in cards.items() if text})
 
 
 def _as_arrow(frame: Any) -> Any:

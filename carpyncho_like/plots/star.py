@@ -12,7 +12,9 @@ from carpyncho_like.plots.style import BAND_COLOURS, BAND_LABELS, RED, styled
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.rrab_fit import U
 from carpyncho_like.science.rrab_shapes import Shapes
+from carpyncho_like.steps.stars import Star
 
+_POINTS: dict[str, Any] = {"fmt": "o", "ms": 2.8, "ecolor": "0.8", "lw": 0.6}
 PHASES = np.linspace(0, 2, 400)
 
 
@@ -50,11 +52,8 @@ def draw_folded(
         phase[kept],
         mag[kept],
         err[kept],
-        fmt="o",
-        ms=2.8,
         color=BAND_COLOURS[band],
-        ecolor="0.8",
-        lw=0.6,
+        **_POINTS,
     )
     if not kept.all():
         near = ~kept & (np.abs(mag - np.median(mag)) < 0.6)
@@ -64,3 +63,27 @@ def draw_folded(
         axes.legend(loc="lower right", handletextpad=0)
     axes.set(xlim=(0, 2), xlabel="Phase", ylabel=BAND_LABELS[band])
     axes.invert_yaxis()
+
+
+@styled()
+def star_figure(star: Star) -> Figure:
+    """The folded curve with its fit, the time series and the periodogram."""
+    figure, row, curve = Figure((6.5, 7.5)), star.row, star.curve
+    folded, series, spectrum = figure.subplots(3, height_ratios=(3, 2, 2))
+    title = ", ".join(str(part) for part in (row["name"], row["vs_type"] or row["subtype"]) if part)
+    if row["period"]:
+        draw_folded(folded, curve, "Ks", row["period"], star.epoch, star.kept)
+        folded.plot(PHASES, star.model(PHASES), "k", lw=1.2)
+        spectrum.plot(*star.periodogram(), color=BAND_COLOURS["Ks"], lw=0.5)
+        spectrum.axvline(1 / row["period"], color=RED, lw=4, alpha=0.3, zorder=0)
+        spectrum.set(xlabel=r"Frequency (d$^{-1}$)", ylabel="Power", ylim=(0, None), xmargin=0)
+        title += f",  P = {row['period']:.6f} d"
+    else:
+        folded.remove()
+        spectrum.remove()
+        title += f": {row['reason'] or 'not yet run'}"
+    series.errorbar(curve.hmjd, curve.mag, curve.err, color=BAND_COLOURS["Ks"], **_POINTS)
+    series.set(xlabel="Heliocentric MJD", ylabel=BAND_LABELS["Ks"])
+    series.invert_yaxis()
+    figure.axes[0].set_title(title, parse_math=False)
+    return figure

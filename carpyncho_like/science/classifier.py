@@ -107,9 +107,10 @@ class Classifier:
             ids = np.asarray(table.get("source_id", np.zeros(len(table), int)))
             inputs = table.assign(**{GENERAL_ODDS: odds[:, 0]})[scored]
             probability[scored], own[scored] = self.members.score(inputs, ids[scored])
+        period = matrix(table, ["PeriodLS"])[:, 0]
+        probability[np.isnan(period)] = np.nan
         passes = (probability >= (threshold or own)) & (probability > 0)
-        short = matrix(table, ["PeriodLS"])[:, 0] < SHORTEST_RRAB_DAYS
-        overtone = np.where(np.isnan(odds[:, 1]), short, odds[:, 1] > 0)
+        overtone = np.where(np.isnan(odds[:, 1]), period < SHORTEST_RRAB_DAYS, odds[:, 1] > 0)
         extent = matrix(table, DOMAIN)
         scores = {
             "probability": probability,

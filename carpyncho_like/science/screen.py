@@ -81,14 +81,11 @@ def _signal_matrix(means: Curves, cadence: Cadence) -> np.ndarray:
     return np.rint(matrix).reshape(shape).astype(np.float32)
 
 
-def _screen_alone(
-    star: Curves, periods: PeriodRange, frequency: np.ndarray, height: np.ndarray
-) -> None:
+def periodogram(star: Curves, low: float, step: float, count: int) -> np.ndarray:
+    """One curve's weighted Lomb-Scargle power, by a NUFFT."""
     import nifty_ls
 
-    low, step, count = periods.grid(star.span_days[0])
-    power = np.zeros(count + 2, np.float32)
-    power[1:-1] = nifty_ls.lombscargle(
+    power = nifty_ls.lombscargle(
         star.hmjd - star.hmjd[0],
         star.mag,
         star.err,
@@ -99,7 +96,14 @@ def _screen_alone(
         backend="finufft",
         finufft_kwargs={"eps": 1e-4, "upsampfac": 1.25},
     ).power
-    power[~(power <= 1.01)] = 0  # Where all points share one phase, the power is 0/0.
+    return np.where(power <= 1.01, power, 0)  # Where all points share one phase, it is 0/0.
+
+
+def _screen_alone(
+    star: Curves, periods: PeriodRange, frequency: np.ndarray, height: np.ndarray
+) -> None:
+    low, step, count = periods.grid(star.span_days[0])
+    power = np.pad(periodogram(star, low, step, count).astype(np.float32), 1)
     _keep_peaks(power, low - step, step, frequency, height)
 
 

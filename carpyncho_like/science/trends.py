@@ -68,6 +68,11 @@ def sample_rank(curves: Curves) -> np.ndarray:
     return (np.diff(running[curves.starts]) >> np.uint64(1)).astype(np.int64)
 
 
+def choose_sample(curves: Curves, min_points: int) -> Curves:
+    curves = curves.take(np.flatnonzero(curves.counts >= min_points))
+    return curves.take(np.unique(sample_rank(curves), return_index=True)[1][:SAMPLE_STARS])
+
+
 def find_trends(
     sample: Curves, periods: PeriodRange, ranker: Trees | None = None, remove: bool = True
 ) -> Trends:

@@ -18,8 +18,7 @@ class NewCandidates(_Optional):
     query = """
         SELECT source_id, tile, name, ra, dec, subtype, period, probability, vs_type
         FROM catalog c
-        WHERE source_id IN (SELECT source_id FROM candidate WHERE is_candidate = TRUE)
-        AND is_primary
+        WHERE is_candidate AND is_primary
         AND NOT EXISTS (
             SELECT 1 FROM twin w
             JOIN alert a ON a.name = 'new_candidates' AND a.key = CAST(w.twin_id AS text)

@@ -14,12 +14,12 @@ from carpyncho_like.steps.model_store import load_classifier
 
 
 def train_classifier(
-    workspace: Workspace, tiles: list[str], recipe: str, recall: float, trees: int
+    workspace: Workspace, tiles: list[str], recipe: str, recall: float, trees: int, verdicts: bool
 ) -> tuple[Classifier, dict[str, Any]]:
     general, papers = load_classifier(BUNDLED["classifier"]), recipe == "cabral2020"
     features = sorted({*general.needs, "cnt", *(RELEASED_FEATURES if papers else recipes.COLOURS)})
     with workspace.database.connect() as db, snapshot(db):
-        table = read_labelled(workspace, db, tiles, features, only_possible=not papers)
+        table = read_labelled(workspace, db, tiles, features, not papers, verdicts)
     if papers:
         classifier = recipes.train_papers(table, RELEASED_FEATURES, general, recall, trees)
     else:
@@ -32,6 +32,7 @@ def train_classifier(
             "tiles": sorted(set(table.tile)),
             "sources": len(classifier.members.sources),
         },
+        "verdicts": int(table.verdict.count()) * verdicts,
         "features": classifier.members.features,
         "feature_version": FEATURE_VERSION,
         "threshold": classifier.members.thresholds.mean(),

@@ -1,4 +1,4 @@
-"""Scores each source that has a period."""
+"""Scores each source."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ class Classify(Step):
         columns = [
             column for column in feature.c if column.name in ("source_id", *classifier.needs)
         ]
-        query = sa.select(*columns).join(Source).where(job.sources, feature.c.PeriodLS.is_not(None))
+        query = sa.select(*columns).join(Source).where(job.sources)
         return model.name, classifier, bulk.read(db, query).sort_values("source_id")
 
     def compute(self, job: Job, inputs: Any) -> Rows:

@@ -53,7 +53,7 @@ def evaluate(
     stars = table[table.is_primary]
     if not stars.is_rr_lyrae.any():
         raise CarpynchoError("no source is a known RR Lyrae; add input/known/, or use --inject")
-    scores = classifier.score(stars[stars.PeriodLS.notna()], workspace.settings.THRESHOLD)
+    scores = classifier.score(stars, workspace.settings.THRESHOLD)
     stars = stars.join(scores[["probability"]]).fillna({"probability": 0})
     found, known = (
         stars.index.to_series().isin(scores.index[scores.is_candidate]),

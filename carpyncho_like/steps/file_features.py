@@ -5,7 +5,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from carpyncho_like.catalog.bulk import to_arrow
@@ -19,7 +18,7 @@ from carpyncho_like.formats.staging import Staging
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.features import measure
 from carpyncho_like.science.sky import with_heliocentric_times
-from carpyncho_like.science.trends import SAMPLE_STARS, Trends, sample_rank
+from carpyncho_like.science.trends import Trends, choose_sample
 from carpyncho_like.steps.options import feature_options, trends_of
 
 Batch = tuple[pd.DataFrame, Curves]
@@ -62,10 +61,8 @@ def _trends_by_tile(batches: Iterator[Batch], settings: Settings) -> dict[str, T
     samples: dict[str, Curves] = {}
     for stars, curves in batches:
         tile = stars.tile.iloc[0]
-        curves = curves.take(np.flatnonzero(curves.counts >= settings.MIN_POINTS))
         curves = samples[tile].followed_by(curves) if tile in samples else curves
-        lowest = np.unique(sample_rank(curves), return_index=True)[1][:SAMPLE_STARS]
-        samples[tile] = curves.take(lowest)
+        samples[tile] = choose_sample(curves, settings.MIN_POINTS)
     return {tile: trends_of(sample, settings) for tile, sample in samples.items()}
 
 

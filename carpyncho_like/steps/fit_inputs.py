@@ -57,7 +57,8 @@ class FitInputs:
             fits = fits.join(own.set_axis(fits.index))
         if len(apertures) == 1:
             fits["aperture"] = None
-        fits = fits.join(metallicity(fits[stars.is_rrab], model))
+        # Any candidate may yet be accepted as an RRab; `catalog` shows [Fe/H] only for those.
+        fits = fits.join(metallicity(fits[stars.is_rrab | stars.subtype.notna()], model))
         return fits.assign(source_id=stars.id, is_rrab=stars.is_rrab)
 
     def _apertures(self, job: Job, band: str) -> list[Curves]:

@@ -22,12 +22,13 @@ def read_labelled(
     tiles: list[str],
     features: Sequence[str],
     only_possible: bool = False,
+    verdicts: bool = False,
 ) -> pd.DataFrame:
     """The sources that have a period and every known variable; or only the possible RR Lyrae."""
     tiles = tile_names(db, tiles)
     require_finished(workspace, db, tiles, until="features")
     wanted = (feature.c.shape_a1 if only_possible else feature.c.PeriodLS).is_not(None)
-    labels = catalog.c["tile", "source_id", "is_primary", "vs_type"]
+    labels = catalog.c["tile", "source_id", "is_primary", "vs_type", "verdict"]
     query = sa.select(*labels, *feature.c[tuple(features)]).join(
         feature, feature.c.source_id == catalog.c.source_id
     )
@@ -48,10 +49,15 @@ def read_labelled(
         .mask(table.is_primary)
         .fillna(table.source_id)
     )
-    subtype = rr_lyrae_subtype(table.vs_type)
+    subtype, is_known = rr_lyrae_subtype(table.vs_type), table.vs_type.notna()
+    if verdicts:
+        subtype = subtype.fillna("RR").where(
+            table.verdict.eq("accepted"), subtype.mask(table.verdict.notna())
+        )
+        is_known |= table.verdict.notna()
     return table.assign(
         star=star.astype("int64"),
         subtype=subtype,
         is_rr_lyrae=subtype.notna(),
-        is_known=table.vs_type.notna(),
+        is_known=is_known,
     )

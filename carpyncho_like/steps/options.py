@@ -1,7 +1,5 @@
 """From settings to the options that the science takes."""
 
-from functools import cache
-
 from carpyncho_like.config import Settings
 from carpyncho_like.models import FEATURE_AIDS
 from carpyncho_like.science.curves import Curves
@@ -14,7 +12,7 @@ from carpyncho_like.science.trends import Trends, find_trends
 
 def feature_options(settings: Settings) -> Options:
     periods = PeriodRange(settings.MIN_PERIOD_DAYS, settings.MAX_PERIOD_DAYS)
-    return Options(_aids(), periods, settings.MIN_POINTS, settings.CLIP)
+    return Options(FEATURE_AIDS.load(Aids), periods, settings.MIN_POINTS, settings.CLIP)
 
 
 def relations(settings: Settings, model: RRabModel) -> tuple[Relations, float]:
@@ -22,11 +20,6 @@ def relations(settings: Settings, model: RRabModel) -> tuple[Relations, float]:
     bands = {"Ks": settings.LUMINOSITY_KS, "H": settings.LUMINOSITY_H, "J": settings.LUMINOSITY_J}
     offset = model.feh_offset - SCALE_OFFSETS_DEX[settings.LUMINOSITY_FEH_SCALE]
     return Relations(bands, settings.A_KS_PER_E_JK, settings.A_KS_PER_E_HK), offset
-
-
-@cache
-def _aids() -> Aids:
-    return FEATURE_AIDS.load(Aids)
 
 
 def trends_of(sample: Curves, settings: Settings) -> Trends:

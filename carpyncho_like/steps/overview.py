@@ -5,7 +5,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import Failure
-from carpyncho_like.catalog.results import Candidate
 from carpyncho_like.catalog.survey import Pawprint, SkippedFile, Source, Tile
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.status import unit_counts
@@ -19,10 +18,10 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         units = unit_counts(workspace, db)
         by_tile = sa.select(Tile.name, sa.func.count()).join(Source).group_by(Tile.name)
         sources = dict(db.execute(by_tile).all())
-        stars = sa.select(catalog.c.tile, sa.func.count()).where(catalog.c.is_primary)
-        passing = sa.select(Candidate.source_id).where(Candidate.is_candidate == sa.true())
-        found = stars.where(catalog.c.source_id.in_(passing)).group_by(catalog.c.tile)
-        candidates = dict(db.execute(found).all())
+        found = sa.select(catalog.c.tile, sa.func.count()).where(
+            sa.text("is_candidate AND is_primary")
+        )
+        candidates = dict(db.execute(found.group_by(catalog.c.tile)).all())
         loaded = sa.select(Tile.name, sa.func.count()).join(Pawprint).group_by(Tile.name)
         pawprints = dict(db.execute(loaded).all())
         failures = db.execute(sa.select(Failure).order_by(Failure.tile, Failure.step, Failure.key))

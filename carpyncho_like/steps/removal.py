@@ -7,8 +7,9 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import Exclusion, Failure, Unit
 from carpyncho_like.catalog.database import transaction
-from carpyncho_like.catalog.queries import upsert
-from carpyncho_like.catalog.survey import Tile
+from carpyncho_like.catalog.queries import in_tile, upsert
+from carpyncho_like.catalog.results import Verdict
+from carpyncho_like.catalog.survey import Source, Tile
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import SHARED, WHOLE, Ledger, lock_tile
 from carpyncho_like.engine.planner import Planner
@@ -19,11 +20,20 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.zero_points import exposure_name
 
 
-def remove(workspace: Workspace, name: str, tile: str | None = None) -> None:
+def remove(
+    workspace: Workspace, name: str, tile: str | None = None, with_verdicts: bool = False
+) -> None:
     """`name` is that of a tile, or of a loaded file, which `tile` may have to narrow down."""
     with workspace.database.connect() as db:
         planner = Planner(workspace, db)
         if name != SHARED and name in planner.tiles() and tile in (None, name):
+            reviewed = (
+                sa.select(sa.func.count()).select_from(Verdict).join(Source).where(in_tile(name))
+            )
+            if (count := db.scalar(reviewed)) and not with_verdicts:
+                raise CarpynchoError(
+                    f"{name} has {count} verdicts; --with-verdicts removes them too"
+                )
             _remove_tile(planner, tile := name)
         else:
             tile = _remove_file(planner, Path(name), tile)

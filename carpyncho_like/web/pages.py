@@ -1,11 +1,14 @@
-"""Fills the templates. Every value is escaped, so users' text stays text."""
+"""Fills the templates. Every value in a page is escaped, so users' text stays text."""
 
 import base64
+from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from carpyncho_like.plots.style import as_png
+
+STATIC = Path(__file__).parent / "static"
 
 
 def _inline(figure: Any) -> str:
@@ -17,7 +20,9 @@ def _cell(value: Any) -> str:
 
 
 _templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("carpyncho_like.web"), autoescape=True, trim_blocks=True
+    loader=jinja2.PackageLoader("carpyncho_like.web"),
+    autoescape=jinja2.select_autoescape(["html"]),
+    trim_blocks=True,
 )
 _templates.filters.update(inline=_inline, cell=_cell)
 

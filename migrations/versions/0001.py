@@ -55,6 +55,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_model"),
     )
     op.create_table(
+        "release",
+        sa.Column("folder", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("created_at", sa.DateTime(), autoincrement=False, nullable=False),
+        sa.Column("manifest_sha256", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("folder", name="pk_release"),
+    )
+    op.create_table(
         "revision",
         sa.Column("tile", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("number", ID, autoincrement=False, nullable=False),
@@ -189,16 +197,22 @@ def upgrade() -> None:
         "candidate",
         sa.Column("source_id", ID, autoincrement=False, nullable=False),
         sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
-        sa.Column("probability", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("probability", sa.Double(), autoincrement=False),
         sa.Column("is_candidate", sa.Boolean(), autoincrement=False, nullable=False),
         sa.Column("subtype", sa.Text(), autoincrement=False),
-        sa.Column("in_domain", sa.Boolean(), autoincrement=False, nullable=False),
+        sa.Column("in_domain", sa.Boolean(), autoincrement=False),
         sa.ForeignKeyConstraint(
             ["source_id"], ["source.id"], name="fk_candidate_source_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("source_id", name="pk_candidate"),
     )
-    op.create_index("ix_candidate_is_candidate", "candidate", ["is_candidate"])
+    op.create_index(
+        "ix_candidate_passing",
+        "candidate",
+        ["source_id"],
+        sqlite_where=sa.text("is_candidate"),
+        postgresql_where=sa.text("is_candidate"),
+    )
 
     op.create_table(
         "distance",
@@ -447,6 +461,20 @@ def upgrade() -> None:
             ["source_id"], ["source.id"], name="fk_twin_source_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("source_id", "twin_id", name="pk_twin"),
+    )
+    op.create_table(
+        "verdict",
+        sa.Column("source_id", ID, autoincrement=False, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("verdict", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("subtype", sa.Text(), autoincrement=False),
+        sa.Column("note", sa.Text(), autoincrement=False),
+        sa.Column("reviewer", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("reviewed_at", sa.DateTime(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["source.id"], name="fk_verdict_source_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", "number", name="pk_verdict"),
     )
     if op.get_bind().dialect.name == "postgresql":
         # Packed points do not compress, and are read fastest where they stay in their row.

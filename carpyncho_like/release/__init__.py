@@ -1,0 +1,1 @@
+"""Immutable snapshots of the catalogue, for publication."""

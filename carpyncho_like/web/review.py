@@ -1,0 +1,119 @@
+"""The local page for vetting candidates."""
+
+import json
+import re
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import urlsplit
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.database import snapshot
+from carpyncho_like.catalog.queries import tile_names
+from carpyncho_like.catalog.views import catalog
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.steps.stars import read_stars
+from carpyncho_like.steps.verdicts import give_verdict, undo_verdict
+from carpyncho_like.web import star_data
+from carpyncho_like.web.pages import STATIC, render
+
+MAX_BODY_BYTES = 20_000
+_POLICY = "default-src 'self'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_STAR = re.compile(r"/stars/(\d{1,18})")
+
+
+class ReviewServer(ThreadingHTTPServer):
+    def __init__(self, workspace: Workspace, tiles: list[str], reviewer: str, port: int) -> None:
+        self.workspace, self.reviewer = workspace, reviewer
+        with workspace.database.connect() as db:
+            self.tiles = tile_names(db, tiles)
+        for source, _ in self.queue()[:1]:
+            self.star(int(source))  # Loads the kernels, so that the first star comes quickly too.
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except OSError as error:
+            raise CarpynchoError(f"port {port}: {error.strerror}; choose another") from None
+        self.url = f"http://127.0.0.1:{self.server_port}/"
+
+    def queue(self) -> list[tuple[str, str | None]]:
+        """Each candidate star's id and verdict, the most probable first."""
+        query = sa.select(catalog.c.source_id, catalog.c.verdict)
+        query = query.where(sa.text("is_candidate AND is_primary"), catalog.c.tile.in_(self.tiles))
+        with self.workspace.database.connect() as db:
+            rows = db.execute(query.order_by(catalog.c.probability.desc(), catalog.c.source_id))
+            return [(str(source), verdict) for source, verdict in rows]
+
+    def star(self, source: int) -> dict[str, Any]:
+        with self.workspace.database.connect() as db, snapshot(db):
+            return star_data.whole(read_stars(self.workspace, db, [source])[source])
+
+    def judge(self, source: int, request: dict[str, Any]) -> dict[str, Any]:
+        """Returns the star as it now stands."""
+        with self.workspace.database.connect() as db:
+            if request["action"] == "undo":
+                undo_verdict(db, source)
+            else:
+                subtype = {"accept": str(request.get("subtype")), "reject": None}[request["action"]]
+                give_verdict(db, source, self.reviewer, subtype, str(request.get("note", "")))
+        return self.star(source)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ReviewServer
+    timeout = 30
+
+    def do_GET(self) -> None:
+        if self._is_foreign():
+            return self.send_error(HTTPStatus.FORBIDDEN)
+        if self.path == "/":
+            self._send(render("review.html", reviewer=self.server.reviewer), "text/html")
+        elif self.path in ("/charts.js", "/review.js"):
+            self._send((STATIC / self.path[1:]).read_text("utf-8"), "text/javascript")
+        elif self.path == "/queue":
+            self._answer(self.server.queue)
+        elif star := _STAR.fullmatch(self.path):
+            self._answer(lambda: self.server.star(int(star[1])))
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    def do_POST(self) -> None:
+        # Another site cannot send JSON without asking first, and nothing here answers that.
+        if self._is_foreign() or self.headers.get_content_type() != "application/json":
+            return self.send_error(HTTPStatus.FORBIDDEN)
+        size, star = self.headers.get("Content-Length", ""), _STAR.fullmatch(self.path)
+        if not (star and size.isdecimal() and int(size) <= MAX_BODY_BYTES):
+            return self.send_error(HTTPStatus.BAD_REQUEST)
+        self._answer(
+            lambda: self.server.judge(int(star[1]), json.loads(self.rfile.read(int(size))))
+        )
+
+    def log_message(self, *_: Any) -> None:
+        pass
+
+    def _is_foreign(self) -> bool:
+        """Checking the host's name stops a site that points its own name at this machine."""
+        host = self.headers.get("Host", "")
+        return (
+            urlsplit(f"//{host}").hostname not in ("127.0.0.1", "localhost")
+            or self.headers.get("Origin", f"http://{host}") != f"http://{host}"
+            or self.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
+        )
+
+    def _answer(self, compute: Any) -> None:
+        try:
+            self._send(json.dumps(compute(), default=str), "application/json")
+        except (CarpynchoError, KeyError, TypeError, ValueError, sa.exc.IntegrityError):
+            self.send_error(HTTPStatus.BAD_REQUEST)
+
+    def _send(self, text: str, kind: str) -> None:
+        body = text.encode()
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Security-Policy", _POLICY)
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        self.wfile.write(body)

@@ -1,0 +1,36 @@
+"""A star as the pages' scripts draw it."""
+
+from typing import Any
+
+import numpy as np
+
+from carpyncho_like.steps.stars import Star
+
+MODEL_PHASES = np.arange(50) / 50
+
+
+def folded(star: Star) -> dict[str, Any]:
+    """Phases over two cycles in thousandths, and magnitudes in mmag."""
+    cycles = (star.curve.hmjd - star.epoch) / (star.row["period"] or 1) % 2
+    return {
+        "phase": _thousandths(cycles),
+        "mag": _thousandths(star.curve.mag),
+        "clipped": np.flatnonzero(~star.kept).tolist(),
+        "model": _thousandths(star.model(MODEL_PHASES)),
+    }
+
+
+def whole(star: Star) -> dict[str, Any]:
+    """With the time series, the periodogram and the catalogue's row."""
+    frequency, power = star.periodogram() if star.row["period"] else (np.empty(0), np.empty(0))
+    return folded(star) | {
+        "hmjd": star.curve.hmjd.round(2).tolist(),
+        "frequency": frequency.round(4).tolist(),
+        "power": power.round(3).tolist(),
+        # JavaScript would round a number this long.
+        "row": star.row | {"source_id": str(star.row["source_id"])},
+    }
+
+
+def _thousandths(values: np.ndarray) -> list[int]:
+    return np.rint(values * 1000).astype(int).tolist()
