@@ -217,3 +217,13 @@ def test_any_text_stays_text(any_survey):
         "name\n\"'=1"
     )
     assert [path.name for path in (any_survey.root / "store").iterdir()] == ["tiles"]
+
+
+def test_new_stars_and_colours_never_cost_imported_points(any_survey):
+    points = simulated(4)[1]
+    any_survey.add(points[points.id < 2])
+    any_survey.run()
+    any_survey.add(points[points.id >= 2])
+    any_survey("import", "--stars", written("s.csv", "id,j\n0,15\n"))
+    any_survey.run()
+    assert any_survey.catalog().n_obs.sum() == len(points)

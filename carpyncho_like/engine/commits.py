@@ -53,12 +53,14 @@ def forget_failure(db: sa.Connection, name: str, tile: str, key: str) -> None:
 def _withdraw_dependents(
     workspace: Workspace, db: sa.Connection, name: str, tile: str, key: str
 ) -> None:
-    for step in reversed(workspace.pipeline.dependents(name)):
+    for step in reversed(workspace.pipeline.dependents(name)) if key.isdecimal() else ():
         _erase(Job(workspace, step, tile, key), db)
 
 
 def _erase(job: Job, db: sa.Connection) -> None:
-    if db.execute(sa.delete(Unit).where(_is(Unit, job.step.name, job.tile, job.key))).rowcount:
+    """What a command stored under the step's name cannot be computed again, and stays."""
+    computed = _is(Unit, job.step.name, job.tile, job.key) & Unit.fingerprint.is_not(None)
+    if db.execute(sa.delete(Unit).where(computed)).rowcount:
         job.step.clear(job, db)
 
 

@@ -1,6 +1,7 @@
 """What a tile has finished. Pending work is whatever a step plans and the ledger lacks."""
 
 from collections import defaultdict
+from operator import itemgetter
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,6 +13,15 @@ from carpyncho_like.catalog.queries import upsert
 
 # The "tile" of whatever serves every tile, and the key of a unit that covers a whole tile.
 SHARED = WHOLE = ""
+
+# Built once, as every unit runs them twice.
+_TILE = sa.bindparam("tile", type_=sa.Text)
+_UNITS = sa.select(Unit.key, Unit.step, Unit.tile, Unit.fingerprint, Unit.digest).where(
+    (Unit.tile == _TILE) | (Unit.tile == SHARED)
+)
+_SOME_UNITS = _UNITS.where((Unit.key == sa.bindparam("key")) | (Unit.key == WHOLE))
+_FAILURES = sa.select(Failure.step, Failure.key, Failure.fingerprint).where(Failure.tile == _TILE)
+_REMOVED = sa.select(Exclusion.step, Exclusion.key).where(Exclusion.tile == _TILE)
 
 
 def fingerprint(*parts: object) -> str:
@@ -37,25 +47,25 @@ def lock_tile(db: sa.Connection, tile: str) -> None:
 
 
 class Ledger:
-    """The finished and failed units of one tile, and the results that all tiles share."""
+    """The finished and failed units of one tile, and the results that all tiles share.
 
-    def __init__(self, db: sa.Connection, tile: str) -> None:
-        self.db, self.tile = db, tile
+    With `only`, it holds just the units of that key and those of whole tiles.
+    """
+
+    def __init__(self, db: sa.Connection, tile: str, only: str | None = None) -> None:
+        self.db, self.tile, self.only = db, tile, only
         self.digests: dict[str, dict[str, str]] = defaultdict(dict)
         self.fingerprints: dict[str, dict[str, str]] = defaultdict(dict)
         self.failures: dict[str, dict[str, str]] = defaultdict(dict)
-        units = sa.select(Unit.tile, Unit.step, Unit.key, Unit.fingerprint, Unit.digest)
-        for owner, step, key, inputs, digest in sorted(
-            db.execute(units.where(Unit.tile.in_([tile, SHARED])))
-        ):
+        values = {"tile": tile, "key": only}
+        units = db.execute(_UNITS if only is None else _SOME_UNITS, values).all()
+        for key, step, owner, inputs, digest in sorted(units, key=itemgetter(0)):
             self.digests[step][key] = digest
             if inputs is not None and owner == tile:
                 self.fingerprints[step][key] = inputs
-        failed = sa.select(Failure.step, Failure.key, Failure.fingerprint)
-        for step, key, inputs in db.execute(failed.where(Failure.tile == tile)):
+        for step, key, inputs in db.execute(_FAILURES, values):
             self.failures[step][key] = inputs
-        removed = sa.select(Exclusion.step, Exclusion.key).where(Exclusion.tile == tile)
-        self._removed = set(map(tuple, db.execute(removed)))
+        self._removed = set(map(tuple, db.execute(_REMOVED, values)))
 
     def is_removed(self, step: str, key: str) -> bool:
         return (step, key) in self._removed or ("", WHOLE) in self._removed

@@ -1,7 +1,9 @@
 """The two kinds of work: a Loader takes in files, and a Step works on what is in the catalogue."""
 
 import os
+import stat
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -69,6 +71,8 @@ class Step:
     tables: ClassVar[tuple[TableLike, ...]] = ()
     # A unit is a batch of sources, or else a whole tile.
     per_batch: ClassVar[bool] = True
+    # Whether a unit needs only results of its own key and of whole tiles, which is quick to check.
+    narrow: ClassVar[bool] = False
     # Whether it runs once for the workspace, and not for each tile.
     shared: ClassVar[bool] = False
     # The ending of the file that each unit writes to `job.draft`, if it writes one.
@@ -117,6 +121,11 @@ class Step:
             else:
                 db.execute(table.delete().where(table.c.tile_id == tile_id(job.tile)))
 
+    def current(self, job: Job, db: sa.Connection) -> tuple[Ledger, str | None]:
+        """The ledger as one unit needs it, and the fingerprint of that unit's inputs now."""
+        ledger = Ledger(db, job.tile, job.key if self.narrow else None)
+        return ledger, self.fingerprints(job.workspace, ledger).get(job.key)
+
     def fingerprints(self, workspace: "Workspace", ledger: Ledger) -> dict[str, str]:
         if self.shared != (ledger.tile == SHARED):
             return {}
@@ -135,6 +144,7 @@ class Loader(Step):
 
     folder: ClassVar[str] = ""
     per_batch = False
+    narrow = True
 
     def key(self, filename: str) -> str | None:
         """The unit that a file belongs to, or None to pass it over."""
@@ -143,27 +153,31 @@ class Loader(Step):
     def load(self, job: Job, path: Path) -> Rows:
         raise NotImplementedError
 
-    def files(self, workspace: "Workspace", tile: str) -> dict[str, list[tuple[str, int, int]]]:
-        """The name, size and time of each unit's files."""
+    def files(
+        self, workspace: "Workspace", tile: str, only: str | None = None
+    ) -> dict[str, list[tuple[str, int, int]]]:
+        """The name, size and time of the files of each unit, or of `only` one."""
         found: dict[str, list[tuple[str, int, int]]] = {}
         if self.shared != (tile == SHARED) or not (folder := self.place(workspace, tile)).is_dir():
             return found
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if not entry.name.startswith(".") and (key := self.key(entry.name)) and entry.is_file():
-                stat = entry.stat()
-                found.setdefault(key, []).append((entry.name, stat.st_size, stat.st_mtime_ns))
+        for name in sorted(os.listdir(folder)):  # noqa: PTH208
+            if (key := self.key(name)) and only in (None, key) and not name.startswith("."):
+                with suppress(FileNotFoundError):  # Renamed meanwhile, or a broken link.
+                    about = os.stat(f"{folder}/{name}")  # noqa: PTH116
+                    if stat.S_ISREG(about.st_mode):
+                        found.setdefault(key, []).append((name, about.st_size, about.st_mtime_ns))
         return found
 
     def place(self, workspace: "Workspace", tile: str) -> Path:
         return workspace.input / tile / self.folder
 
     def plan(self, workspace: "Workspace", ledger: Ledger) -> dict[str, object]:
-        files = self.files(workspace, ledger.tile)
+        files = self.files(workspace, ledger.tile, ledger.only)
         return {key: at for key, at in files.items() if not ledger.is_removed(self.name, key)}
 
     def read(self, job: Job, db: sa.Connection) -> list[Path]:
         folder = self.place(job.workspace, job.tile)
-        return [folder / name for name, *_ in self.files(job.workspace, job.tile)[job.key]]
+        return [folder / name for name, *_ in self.files(job.workspace, job.tile, job.key)[job.key]]
 
     def compute(self, job: Job, inputs: list[Path]) -> Rows:
         import pandas as pd

@@ -10,11 +10,12 @@ from carpyncho_like.catalog.bookkeeping import Failure
 from carpyncho_like.catalog.database import is_outage, now, prefer_indexes, snapshot, transaction
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine import commits
-from carpyncho_like.engine.ledger import Ledger, fingerprint, lock_tile
+from carpyncho_like.engine.ledger import fingerprint, lock_tile
 from carpyncho_like.engine.step import Job, Loader
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
 from carpyncho_like.files import checksum, is_out_of_space, publish
+from carpyncho_like.threads import one_thread
 
 
 class Outcome(StrEnum):
@@ -56,8 +57,7 @@ def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
     job, inputs = Job(workspace, step, task.tile, task.key), None
     try:
         with snapshot(db):
-            ledger = Ledger(db, task.tile)
-            inputs = step.fingerprints(workspace, ledger).get(task.key)
+            ledger, inputs = step.current(job, db)
             if inputs is None or not ledger.is_pending(task.step, task.key, inputs):
                 return Outcome.SKIPPED
             job = Job(workspace, step, task.tile, task.key, ledger.digests)
@@ -73,12 +73,10 @@ def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
 
 
 def _compute_and_commit(job: Job, db: sa.Connection, data: object, inputs: str) -> Outcome:
-    from threadpoolctl import threadpool_limits
-
     from carpyncho_like.catalog.bulk import to_arrow
 
     step = job.step
-    with threadpool_limits(1):
+    with one_thread():
         rows = {table: to_arrow(table, part) for table, part in step.compute(job, data).items()}
     result = commits.digest(*rows.values())
     if step.suffix:
@@ -86,8 +84,8 @@ def _compute_and_commit(job: Job, db: sa.Connection, data: object, inputs: str) 
         publish(job.draft, job.stored(step.name, job.key, result))
     with transaction(db):
         lock_tile(db, job.tile)
-        ledger = Ledger(db, job.tile)
-        if step.fingerprints(job.workspace, ledger).get(job.key) != inputs:
+        ledger, current = step.current(job, db)
+        if current != inputs:
             return Outcome.SKIPPED
         if ledger.digests[step.name].get(job.key) != result:
             step.write(job, db, rows)
@@ -99,7 +97,7 @@ def _fail(job: Job, db: sa.Connection, inputs: str, error: Exception) -> Outcome
     plain = isinstance(error, CarpynchoError)
     with transaction(db):
         lock_tile(db, job.tile)
-        current = job.step.fingerprints(job.workspace, Ledger(db, job.tile)).get(job.key)
+        _, current = job.step.current(job, db)
         # A file that is still being copied is reported, though it has changed since.
         if current != inputs and not isinstance(job.step, Loader):
             return Outcome.SKIPPED

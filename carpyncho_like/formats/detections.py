@@ -1,6 +1,7 @@
 """The two files that the store keeps of each pawprint: all its detections, and the matched ones."""
 
 import bisect
+import mmap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -43,9 +44,9 @@ def read_detections(path: Path, columns: Sequence[str]) -> pd.DataFrame:
 
 
 def read_matched(path: Path, batch: int) -> np.ndarray:
-    if path.stat().st_size == 0:
-        return np.empty(0, MATCHED)
-    matched = np.asarray(np.memmap(path, MATCHED, "r"))
+    with path.open("rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.read(1) else b""
+    matched = np.frombuffer(content, MATCHED)
     batches = matched["batch"]
     first, stop = (bisect.bisect_left(batches, number) for number in (batch, batch + 1))
     return matched[first:stop].view(np.uint8).copy().view(MATCHED)

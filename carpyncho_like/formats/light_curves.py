@@ -164,6 +164,8 @@ def _bands(table: Table, default: str) -> np.ndarray | int:
     if (column := table.find(BAND)) is None:
         return BANDS.index(default)
     codes, names = table.labels(column)
+    if names.empty:
+        return BANDS.index(default)
     bands = [BANDS.index(band) if (band := band_name(name)) else -1 for name in names]
     return np.array([*bands, -1])[codes]
 

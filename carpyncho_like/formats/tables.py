@@ -50,7 +50,8 @@ class Table:
         """The column with the first of these plain names, or None."""
         for name in names:
             found = [column for column in self.frame if plain_name(column) == name]
-            if len(found) > 1:
+            # VizieR gives a position twice: as published, and in degrees.
+            if len(found) > 1 and name not in (*RA, *DEC):
                 raise CarpynchoError(f"columns {found[0]} and {found[1]} could both be {names[0]}")
             if found:
                 return found[0]
@@ -95,6 +96,8 @@ class Table:
         codes, distinct = pd.factorize(self.frame[column])
         if distinct.dtype.kind == "f" and np.abs(distinct).max() > 2 / np.finfo(distinct.dtype).eps:
             raise CarpynchoError(f"column {column} holds ids as floats, which has rounded them")
+        if distinct.dtype.kind in "iu":
+            return codes, pd.Series(distinct).astype("str")
         text = (
             Table(pd.DataFrame({0: distinct})).text(0).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
         )

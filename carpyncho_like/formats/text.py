@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import IO
 
 import pandas as pd
@@ -16,15 +18,16 @@ BYTES_PER_CHUNK = 1 << 25
 MAX_LINE_BYTES = 1 << 20
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eEdD][-+]?\d+)?")
 _COMMENT = re.compile(r"\s*([#%!\\]|//)")
-# A comment, a ruler, or a row of empty cells.
-_NO_DATA = re.compile(_COMMENT.pattern + r'|[-+=|,;:"\s\x1a]*$')
+# A comment, a ruler, a row of empty cells, or a spreadsheet's sums.
+_NO_DATA = re.compile(_COMMENT.pattern + r'|[-+=|,;:"\s\x1a]*$|```|"?(?i:total)"?[,;\t]')
 _UNIT = re.compile(r"\(.*?\)|\[.*?\]")
 _UNIT_WORDS = {"", "d", "day", "days", "mag", "deg", "degrees", "rad", "dex", "hms", "dms"}
 
 
+@lru_cache(4096, typed=True)
 def plain_name(name: object) -> str:
     """A column's name without case, unit or punctuation: `HJD (d)` is `hjd`."""
-    text = str(name).lower()
+    text = unicodedata.normalize("NFKC", str(name)).lower()
     return re.sub(r"[\W_]", "", _UNIT.sub("", text)) or re.sub(r"[\W_]", "", text)
 
 
@@ -101,7 +104,8 @@ def _layout(lines: list[str], expected: Collection[str]) -> Layout:
         names = names_in(number)
         if len(names) != width and _COMMENT.match(lines[number]):
             return 0
-        return sum(plain_name(name) in expected for name in names) * (1 + (len(names) == width))
+        count = sum(plain_name(name) in expected for name in names)
+        return count * (1 + (len(names) == width)) if count >= min(2, width) else 0
 
     def is_mostly_numbers(number: int) -> bool:
         cells = [cell for cell in _cells(lines[number], separator) if cell]

@@ -102,12 +102,23 @@ def _descend(
     children: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    # A block of rows stays in the cache while every tree passes over it.
-    for first in range(0, len(rows), 256):
+    # A block of rows goes down each tree a level at a time. Their steps are independent and have
+    # no branch, so the processor overlaps them.
+    block = 256
+    nodes, moving = np.empty(block, np.uint32), np.empty(block, np.uint32)
+    for first in range(0, len(rows), block):
+        some = rows[first : first + block]
         for tree in range(len(roots)):
-            for row in range(first, min(first + 256, len(rows))):
-                node = roots[tree]
-                while feature[node] >= 0:
-                    x = rows[row, feature[node]]
-                    node = children[node, 2 if np.isnan(x) else int(x > value[node])]
-                scores[row, output[tree]] += value[node]
+            for row in range(len(some)):
+                nodes[row], moving[row] = roots[tree], row
+            left = len(some) if feature[roots[tree]] >= 0 else 0
+            while left:
+                count, left = left, 0
+                for i in range(count):
+                    at = moving[i]
+                    x = some[at, np.uint16(feature[nodes[at]])]
+                    nodes[at] = children[nodes[at], np.uint8((x > value[nodes[at]]) + 2 * (x != x))]
+                    moving[np.uint32(left)] = at
+                    left += feature[nodes[at]] >= 0
+            for row in range(len(some)):
+                scores[first + row, output[tree]] += value[nodes[row]]

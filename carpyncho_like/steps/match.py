@@ -15,15 +15,13 @@ class Match(Step):
     name = "match"
     needs = ("pawprints", "positions")
     per_batch = False
+    narrow = True
     suffix = ".bin"
 
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         positions, loaded = ledger.digests["positions"], ledger.digests["pawprints"]
-        epochs = set(
-            ledger.db.scalars(
-                sa.select(Pawprint.name).where(Pawprint.tile_id == tile_id(ledger.tile))
-            )
-        )
+        own = Pawprint.tile_id == tile_id(ledger.tile), Pawprint.name.in_(loaded)
+        epochs = set(ledger.db.scalars(sa.select(Pawprint.name).where(*own)))
         return {
             name: (at, positions) for name, at in loaded.items() if positions and name in epochs
         }

@@ -38,13 +38,13 @@ class LoadPawprints(Loader):
         tile = ensure_tile(db, job.tile, imported=False)
         if Pawprint in rows:
             (row,) = rows[Pawprint].to_pylist()
-            of_tile = sa.select(Pawprint).where(Pawprint.tile_id == tile.id)
-            known = {other.name: other for other in db.execute(of_tile)}
-            last = max((other.number for other in known.values()), default=0)
-            number = known.pop(job.key).number if job.key in known else last + 1
-            same = [name for name, other in known.items() if other.checksum == row["checksum"]]
-            own = {"tile_id": tile.id, "number": number, "name": job.key}
-            rows = _skipped(job, f"a copy of {same[0]}") if same else {Pawprint: [row | own]}
+            of_tile, is_this = Pawprint.tile_id == tile.id, Pawprint.name == job.key
+            number = db.scalar(sa.select(Pawprint.number).where(of_tile, is_this))
+            last = db.scalar(sa.select(sa.func.max(Pawprint.number)).where(of_tile)) or 0
+            same = Pawprint.checksum == row["checksum"]
+            original = db.scalar(sa.select(Pawprint.name).where(of_tile, same, ~is_this))
+            own = {"tile_id": tile.id, "number": number or last + 1, "name": job.key}
+            rows = _skipped(job, f"a copy of {original}") if original else {Pawprint: [row | own]}
         super().write(job, db, rows)
 
     def clear(self, job: Job, db: sa.Connection) -> None:

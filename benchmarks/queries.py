@@ -1,0 +1,118 @@
+"""The cookbook on a million sources, and the two pages.
+
+The real stars of b278 are joined by filler sources of ten points each, none of them a candidate.
+"""
+
+import json
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import carpyncho_like
+from benchmarks.tools import seconds, show
+from carpyncho_like.catalog import bulk, readonly
+from carpyncho_like.catalog.database import transaction
+from carpyncho_like.catalog.features import feature
+from carpyncho_like.catalog.results import Candidate
+from carpyncho_like.catalog.schema import refresh_statistics
+from carpyncho_like.catalog.survey import LightCurve, Source
+from carpyncho_like.web.review import ReviewServer
+from tests.support import PostgresServer, Survey, browser_tab, code_blocks, serving
+from training import DATA
+
+FILLERS, SITE_ROWS = 1_000_000, 50_000
+QUERIES = ("candidates", "star", "curve", "cone", "amplitudes", "metallicity", "completeness")
+NEXT_STAR = """async () => {
+  const before = page.name.textContent, started = performance.now();
+  document.dispatchEvent(new KeyboardEvent("keydown", {key: "a"}));
+  while (page.name.textContent === before) await new Promise(requestAnimationFrame);
+  await new Promise(requestAnimationFrame);
+  return performance.now() - started;
+}"""
+
+
+def main(folder: Path) -> None:
+    with PostgresServer() as server:
+        for name, url in (("SQLite", None), ("PostgreSQL", server.new_database())):
+            survey = Survey(folder / name, url)
+            survey(
+                "import", DATA / "b278/light_curves.parquet", "--stars", DATA / "b278/stars.parquet"
+            )
+            survey.run()
+            survey("release", "create", "x", "-o", survey.root / "release")
+            _fill(survey)
+            _queries(survey, name)
+            _review(survey, name)
+    _site(survey.root / "release")
+
+
+def _fill(survey: Survey) -> None:
+    rng, ids = np.random.default_rng(0), 32_780_002_000_000 + np.arange(FILLERS)
+    sky = {"ra": rng.uniform(270, 271.8, FILLERS), "dec": rng.uniform(-31, -29.6, FILLERS)}
+    curve = {"band": "Ks", "n_points": 10, "sample_rank": 0, "points": [bytes(200)] * FILLERS}
+    with survey.workspace.database.connect() as db:
+        with transaction(db):
+            sources = {
+                "id": ids,
+                "tile_id": 3278,
+                "batch": ids % 10**7 // 5000,
+                "name": ids.astype(str),
+            }
+            bulk.insert(db, Source, sources | sky)
+            bulk.insert(db, LightCurve, {"source_id": ids} | curve)
+            bulk.insert(db, feature, {"source_id": ids, "PeriodLS": 0.3})
+            bulk.insert(db, Candidate, {"source_id": ids, "model": "x", "is_candidate": False})
+        refresh_statistics(db)
+
+
+def _queries(survey: Survey, name: str) -> None:
+    database, catalogue = survey.workspace.database, carpyncho_like.open_workspace(survey.root)
+    sql = {
+        title: partial(lambda query: list(readonly.stream(database, query)), query)
+        for title, query in zip(QUERIES, code_blocks("docs/cookbook.md", "sql"), strict=True)
+    }
+    python = {
+        "candidates": partial(catalogue.candidates, "b278"),
+        "light_curve": partial(catalogue.light_curve, "32780000005228"),
+        "cone": partial(catalogue.cone, 270.753, -30.864, 60),
+        "query": partial(catalogue.query, "select * from catalog where source_id = 32780000005228"),
+    }
+    for interface, calls in (("SQL", sql), ("Python", python)):
+        show(
+            f"{name}, {interface} (ms)",
+            " ".join(f"{k} {seconds(call, 5) * 1e3:.0f}" for k, call in calls.items()),
+        )
+
+
+def _review(survey: Survey, name: str) -> None:
+    with browser_tab() as tab, serving(ReviewServer(survey.workspace, [], "x", 0)) as url:
+        tab.goto(url)
+        times = []
+        for _ in range(20):
+            tab.wait_for_timeout(300)
+            times.append(tab.evaluate(NEXT_STAR))
+    show(
+        f"{name}, the next star in review: median; worst",
+        f"{np.median(times):.0f}; {max(times):.0f} ms",
+    )
+
+
+def _site(release: Path) -> None:
+    options, rows = json.loads(f"[{(release / 'site/table.js').read_text()[10:-3]}]")
+    many = [[f"{i}", *rows[i % len(rows)][1:]] for i in range(SITE_ROWS)]
+    (release / "site/table.js").write_text(f"showTable({json.dumps(options)}, {json.dumps(many)});")
+    with browser_tab() as tab:
+        actions = {
+            "load": lambda: tab.goto((release / "index.html").as_uri()),
+            "sort": lambda: tab.evaluate("sortBy(4)"),
+            "search": lambda: tab.fill("#search", "rrc 12"),
+        }
+        for name, action in actions.items():
+            started = time.perf_counter()
+            action()
+            show(
+                f"site of {SITE_ROWS:,} candidates: {name}",
+                f"{(time.perf_counter() - started) * 1e3:.0f} ms",
+            )

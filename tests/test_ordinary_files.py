@@ -1,0 +1,166 @@
+"""Files as people save them give the clean file's result, or a message that names the cause."""
+
+import bz2
+import resource
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.fits_tables import parse_header
+from carpyncho_like.formats.light_curves import read_curves_by_name
+from carpyncho_like.formats.stars import read_stars
+from tests.support import COMMAND
+
+ROWS = [(55300.25, 14.5, 0.02), (55301.125, 14.625, 0.031), (55340.0625, 15.0, 0.1)]
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("files") / "star.txt"
+
+
+def points_in(path, text):
+    path.write_bytes(text.encode() if isinstance(text, str) else text)
+    curve = read_curves_by_name(path)[1]["Ks"]
+    return list(zip(curve.hmjd, curve.mag, curve.err, strict=True))
+
+
+@settings(max_examples=300)
+@given(
+    separator=st.sampled_from([",", ", ", ";", "\t", " ", "   ", " | "]),
+    names=st.sampled_from(
+        [
+            None,
+            ("hmjd", "mag", "err"),
+            ("HJD", "Kmag", "e_Kmag"),
+            ("Time (d)", "Mag [mag]", "MAG_ERR"),
+        ]
+    ),
+    order=st.permutations([0, 1, 2]),
+    above=st.sampled_from(
+        ["", "Photometry of one star, 2015\n\n", "# made by hand; 3 rows\n", "\ufeff"]
+    ),
+    below=st.sampled_from(["", "\n\n", "# end\n"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+    flags=st.sets(
+        st.sampled_from(
+            ["decimal commas", "julian", "quoted", "repeated", "commented header", "trailing"]
+        )
+    ),
+)
+def test_any_usual_layout(path, separator, names, order, above, below, line_end, flags):
+    rows = [
+        [str(value) for value in (t + 2_400_000.5 * ("julian" in flags), m, e)] for t, m, e in ROWS
+    ]
+    if "decimal commas" in flags and ("," not in separator or "quoted" in flags):
+        rows = [[cell.replace(".", ",") for cell in row] for row in rows]
+    rows = [*([names] if names else []), *rows, *(rows[:1] if "repeated" in flags else [])]
+    quote, end = '"' * ("quoted" in flags), separator.rstrip(" ") * ("trailing" in flags)
+    lines = [separator.join(quote + row[i] + quote for i in order) + end + "\n" for row in rows]
+    mark = "# " * (names is not None and "commented header" in flags)
+    assert points_in(path, (above + mark + "".join(lines) + below).replace("\n", line_end)) == ROWS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "+---+---+---+\n| hjd | mag | err |\n+---+---+---+\n| {} | {} | {} |\n| {} | {} | {} |\n| {} | {} | {} |\n+---+---+---+\n",
+        "#RESOURCE=yCat\n#Column\tHJD\t(F12.4)\n\nHJD\tKsmag\te_Ksmag\nd\tmag\tmag\n----\t----\t----\n{}\t{}\t{}\n{}\t{}\t{}\n{}\t{}\t{}\n",
+        "sep=;\nhjd;mag;err;\n{};{};{};\n;;;\n{};{};{};\n{};{};{};\nTotal;44;0;\n",
+        ",hjd,mag,err,band\n0,{},{},{},\n1,{},{},{},\n,hjd,mag,err,band\n2,{},{},{},\n",
+        "V1 {} {} {}\nV1 {} {} {}\nV1 {} {} {}",
+        "Étoile\nhjd mag err\n{} {} {}\n{} {} {}\n55302 -- --\n{} {} {}\n",
+    ],
+    ids=["TOPCAT", "VizieR", "spreadsheet", "joined files", "id and no header", "gaps"],
+)
+def test_real_styles(path, text):
+    assert points_in(path, text.format(*np.ravel(ROWS)).encode("latin-1")) == ROWS
+
+
+def test_a_name_for_the_time_can_state_its_offset(path):
+    assert points_in(path, "# HJD - 2450000  mag  err\n5300.75 14.5 0.02\n") == ROWS[:1]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "holds no rows"),
+        ("hjd,mag,err\n55300,25,14,5,0,02\n", "the header has 3 names, but a row has 6"),
+        ("hjd,mag,err\n2010-04-22,14.5,0.02\n", "'2010-04-22', not a number"),
+        ("hjd,mag,mag,err\n1,14,15,0.1\n", "two columns are named mag"),
+        ("id,hjd,mag,err\n3.278E+13,1,14,0.1\n", "rounded by a spreadsheet"),
+        ("55300.1 2000 30\n", "no header"),
+        ("hjd,mag,err\n".encode("utf-16"), "save it as CSV in UTF-8"),
+    ],
+)
+def test_ambiguous_files_name_the_cause(path, text, cause):
+    with pytest.raises(CarpynchoError, match=f"star.txt: .*{cause}"):
+        points_in(path, text)
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(
+        st.sampled_from([*'0123.,;-+e"#| \t\n\n', "hjd", "mag", "err", "id", "14.5"]), max_size=40
+    )
+)
+def test_any_text_is_read_or_refused_by_name(path, pieces):
+    try:
+        assert all(0 < err < 5 for *_, err in points_in(path, "".join(pieces)))
+    except CarpynchoError as error:
+        assert "star.txt" in str(error)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,ra,dec\n007,270.75,-0.5\n",
+        "Name;RAJ2000;DEJ2000\n007;18:03:00.0;-00:30:00\n",
+        "_RAJ2000|_DEJ2000|ID|RAJ2000|DEJ2000\n270.75|-00.5|007|18 03 00.0|-00 30 00\n",
+        "star\tRA (deg)\tDec (deg)\n007\t270,75\t\N{MINUS SIGN}0,5\n007\t270,75\t\N{MINUS SIGN}0,5\n",
+        "id ra dec\n007 18h03m00s -0d30m0s\n",
+    ],
+)
+def test_tables_of_stars(path, text):
+    path.write_text(text, "utf-8")
+    assert read_stars(path)[["name", "ra", "dec"]].values.tolist() == [["007", 270.75, -0.5]]
+
+
+@given(
+    st.text(st.characters(min_codepoint=32, max_codepoint=126), max_size=20), st.floats(-1e9, 1e9)
+)
+def test_fits_cards_read_as_astropy_wrote_them(text, number):
+    from astropy.io import fits
+
+    header = fits.Header([("TEXT", text, "a / comment"), ("HIERARCH ESO A B", number, "it's = 3")])
+    ours = parse_header(header.tostring())
+    assert (ours["TEXT"], float(ours["ESO A B"])) == (text.strip(), pytest.approx(number))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: bz2.compress(bytes(2**25), 1) * 400, "unpacks to over"),
+        (lambda: b"1" * 2**21, "a line is over"),
+        (lambda: b"".join(b"%d.5 14 0.1\n" % i for i in range(100_001)), "the limit is 100,000"),
+        (lambda: b"1.5 14 0.1\n50000.5 14.1 0.1\n", "the limit is 40,000 days"),
+    ],
+)
+def test_input_past_a_limit_is_refused_quickly_in_little_memory(content, cause):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+
+    Path("large.dat").write_bytes(content())
+    done = subprocess.run(
+        [*COMMAND, "features", "large.dat", "-o", "o.csv"],
+        capture_output=True,
+        text=True,
+        preexec_fn=cap,
+        timeout=30,
+    )
+    assert (done.returncode, cause in done.stderr, "large.dat" in done.stderr) == (2, True, True)
