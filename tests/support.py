@@ -160,8 +160,14 @@ def simulated(stars=60, visits=40, seed=0, rr_lyrae_share=0.05):
     """Stars, and a table of their points."""
     rng = np.random.default_rng(seed)
     truth = simulation.draw_stars(rng, stars, rr_lyrae_share)
-    curves = simulation.simulate_curves(rng, truth, simulation.draw_visits(rng, visits))
-    return truth, as_table(curves)
+    nights = simulation.draw_visits(rng, visits)
+    # Two points a visit, with a twentieth missing.
+    star, visit, repeat = np.nonzero(rng.random((stars, visits, 2)) > 0.05)
+    hmjd = nights.mjd[visit] + (repeat + star % 4) * simulation.PAWPRINT_DAYS
+    mag, err = simulation.observe(
+        rng, truth, star, nights, visit, truth.ks[star] + truth.variation(star, hmjd)
+    )
+    return truth, as_table(Curves.from_points(star, hmjd, mag.round(3), err.round(3), stars=stars))
 
 
 def as_table(curves):

@@ -227,3 +227,22 @@ def test_new_stars_and_colours_never_cost_imported_points(any_survey):
     any_survey("import", "--stars", written("s.csv", "id,j\n0,15\n"))
     any_survey.run()
     assert any_survey.catalog().n_obs.sum() == len(points)
+
+
+def test_a_table_of_stars_gives_each_tile_its_own_rows_and_no_numbers_as_types(survey):
+    survey.add(
+        POINTS,
+        "--tile",
+        "B",
+        "--stars",
+        written("s.csv", "tile,id,ra,dec,class\nA,7,1,1,-1\nB,7,2,2,-1\n"),
+    )
+    assert survey.sql("select ra, vs_type from catalog where name = '7'").values.tolist() == [
+        [2, None]
+    ]
+
+
+def test_the_same_file_in_another_time_system_or_band_is_refused(survey):
+    survey("import", written("a.csv", "time,mag,err\n5300.5,14,0.1\n"))
+    assert "as hmjd; remove the tile" in survey.refusal("import", "a.csv", "--time", "hjd-2450000")
+    assert "no column mag" in survey.refusal("import", written("i.csv", "hjd,Imag,err\n1,14,0.1\n"))

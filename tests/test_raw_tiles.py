@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from carpyncho_like.science.matching import SkyIndex
 from carpyncho_like.steps.simulating import SimulatedTile
+from carpyncho_like.steps.verdicts import give_verdict
 from tests.support import Survey, cli
 
 POINTS = "select * from observation order by source_id, band, hmjd"
@@ -99,6 +100,10 @@ def test_a_removed_tile_stays_out_until_it_is_loaded_by_name(survey, raw):
     with_master(survey, raw, 2).run()
     survey("remove", "b278")
     assert survey.run() == {}
+    survey("load", survey.root / "input/b278/pawprints" / pawprints(raw)[0].name)
+    survey.run()
+    assert survey.value("select count(*) from pawprint") == 1
+    assert "has no sources" in survey.refusal("release", "create", "x", "-o", "x")
     survey("load", "b278")
     assert len(survey.catalog()) == 200
 
@@ -167,6 +172,8 @@ def test_zero_points_correct_one_chip(survey, raw):
     (folder := survey.root / "input/b278/zero_points").mkdir()
     (folder / "mine.csv").write_text(f"pawprint,chip,correction\n{name[:15]},6,0.05\n")
     assert "match" not in survey.run()
+    shutil.copy(folder / "mine.csv", folder / "renamed.csv")
+    survey.run()
     chosen = (before.pawprint == name) & (before.chip == 6)
     assert chosen.any()
     np.testing.assert_allclose(
@@ -189,3 +196,45 @@ def test_simulate_never_overwrites(survey):
 def test_the_demo_finds_its_rr_lyrae():
     words = cli("demo").out.splitlines()[-1].split()
     assert (int(words[1]) >= 14, words[3], int(words[7]) <= 4) == (True, "20", True)
+
+
+def test_a_half_copied_master_costs_no_id_and_no_verdict(any_survey, raw):
+    survey = with_master(any_survey, raw, 2)
+    survey.run()
+    before, master = survey.catalog(), survey.root / "input/b278/master.dat"
+    whole = master.read_text()
+    half = "".join(whole.splitlines(keepends=True)[:50])
+    for text in (half, whole):
+        master.write_text(text)
+        survey.run()
+    pd.testing.assert_frame_equal(survey.catalog(), before)
+    with survey.workspace.database.connect() as db:
+        give_verdict(db, 32_780_000_000_200, "someone", None, "")
+    master.write_text(half)
+    assert "has a verdict" in survey("run", code=1).err
+    master.write_text(whole)
+    shutil.copytree(master.parent, survey.root / "input/b279")
+    survey.run()
+    assert survey.value("select count(verdict) from catalog") == 2
+
+
+def test_another_database_spares_loaded_files_and_lost_ones_are_made_again(
+    survey, raw, monkeypatch
+):
+    with_master(survey, raw, 3).run()
+    shutil.rmtree(survey.root / "input/b278/pawprints")
+    with monkeypatch.context() as patch:
+        patch.setenv("CARPYNCHO_DATABASE_URL", "sqlite:///other.db")
+        survey("db", "upgrade")
+        survey.run()
+    give(survey, raw, pawprints(raw)[3]).run()
+    assert survey.value("select count(distinct pawprint) from observation") == 4
+
+
+def test_a_copy_stands_in_for_its_removed_original(survey, raw):
+    assert with_master(survey, raw, 1).run()["pawprints"] == 1
+    shutil.copy(pawprints(raw)[0], survey.root / "input/b278/pawprints/z.fits")
+    survey.run()
+    survey("remove", pawprints(raw)[0].name)
+    survey.run()
+    assert survey.sql("select name from pawprint").name.tolist() == ["z"]

@@ -88,7 +88,7 @@ def test_an_optical_curve_from_a_rough_period(data):
         + 0.1301 * np.sin(2 * angle + 2.4)
         + 0.08 * np.sin(3 * angle + 5.5733)
     )
-    np.savetxt("i.dat", np.c_[t, mag.round(4), np.full(500, 0.005)])
+    pd.DataFrame({"hjd": t, "Imag": mag.round(4), "e_Imag": 0.005, "band": "I"}).to_csv("i.dat")
     found = json.loads(cli("metallicity", "i.dat", "--period", 0.604, "--json").out)
     assert (found["feh"], found["oosterhoff"]) == (pytest.approx(-1.415, abs=0.003), "II")
     real = data / "ogle/OGLE-BLG-RRLYR-02950.dat"

@@ -42,6 +42,18 @@ class Source(Base):
     ks_hmjd: Mapped[float | None] = column("Its heliocentric MJD", unit="d")
 
 
+class RetiredSource(Base):
+    """A source that a new master left out. If a later one has it again, it gets its id back."""
+
+    __tablename__ = "retired_source"
+
+    id: Mapped[int] = key("Its source id", Id)
+    tile_id: Mapped[int] = tile_key(primary_key=False)
+    batch: Mapped[int] = column("The unit of work that it belonged to")
+    ra: Mapped[float] = column("Right ascension", unit="deg")
+    dec: Mapped[float] = column("Declination", unit="deg")
+
+
 class LightCurve(Base):
     """All points of one source in one band. The view `observation` unpacks them."""
 

@@ -88,7 +88,7 @@ def metallicity(
     """[Fe/H] and Oosterhoff group from the I band, or [Fe/H] from U1-U4."""
     import numpy as np
 
-    from carpyncho_like.formats.light_curves import read_curves_by_name
+    from carpyncho_like.formats.light_curves import read_optical_curve
     from carpyncho_like.formats.output import check_ending
     from carpyncho_like.formats.pulsation import read_parameters
     from carpyncho_like.science import metallicity as near_infrared
@@ -98,10 +98,8 @@ def metallicity(
     if output:
         check_ending(output, file)
     if period is not None:
-        names, curves = read_curves_by_name(file)
-        if len(names) > 1:
-            raise CarpynchoError(f"{file} holds {len(names)} stars, and --period is for one")
-        table = optical_metallicity(optical_parameters(curves["Ks"], np.array([_checked(period)])))
+        curve = read_optical_curve(file)
+        table = optical_metallicity(optical_parameters(curve, np.array([_checked(period)])))
     elif "u1" in (table := read_parameters(file)):
         chosen = find_model(optional_workspace(workspace), model, "rrab")
         table = table.join(near_infrared.metallicity(table, chosen.load(near_infrared.RRabModel)))

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Revision
+from carpyncho_like.catalog.bookkeeping import Revision, Unit
 from carpyncho_like.catalog.database import snapshot, transaction
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import SHARED, Ledger, fingerprint, lock_tile
 from carpyncho_like.engine.step import Job, Loader, Step
+from carpyncho_like.engine.store import LOST, lost_files
 from carpyncho_like.engine.worker import Task
 from carpyncho_like.engine.workspace import Workspace
 
@@ -68,12 +69,16 @@ class Planner:
                 yield Task(step.name, tile, key), _reason(step, last, inputs)
 
     def prune(self, step: Step, tile: str) -> bool:
-        """Withdraw the results and failures that the step no longer plans, if there are any."""
-        if not any(self._unplanned(step, self.ledger(tile))):
+        """Withdraw what the step no longer plans, and reopen the units whose file is lost."""
+        ledger = self.ledger(tile)
+        if not (any(self._unplanned(step, ledger)) or lost_files(self.workspace, step, ledger)):
             return False
         with transaction(self.db):
             lock_tile(self.db, tile)
-            results, failures = self._unplanned(step, Ledger(self.db, tile))
+            results, failures = self._unplanned(step, ledger := Ledger(self.db, tile))
+            lost = Unit.key.in_(lost_files(self.workspace, step, ledger))
+            own = sa.update(Unit).where(Unit.tile == tile, Unit.step == step.name)
+            self.db.execute(own.where(lost).values(fingerprint=LOST))
             for key in results:
                 commits.withdraw(Job(self.workspace, step, tile, key), self.db)
             for key in failures:
@@ -102,8 +107,8 @@ class Planner:
 
 
 def _reason(step: Step, last: str | None, inputs: str) -> str:
-    if last is None:
+    if last in (None, LOST):
         return "no result yet"
-    if last.partition(":")[0] != inputs.partition(":")[0]:
+    if str(last).partition(":")[0] != inputs.partition(":")[0]:
         return "its settings, model or version changed"
     return "its file changed" if isinstance(step, Loader) else "its inputs changed"

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.opening import blaming, stem
+from carpyncho_like.formats.opening import FileError, blaming, stem
 from carpyncho_like.formats.tables import DEC, ID, RA, TILE, Table, read_chunks, read_table
 from carpyncho_like.formats.text import plain_name
 from carpyncho_like.formats.times import SYSTEMS, TIME_COLUMNS, read_times
@@ -21,12 +21,12 @@ DEFAULT_TILE = "imported"
 TIME = tuple(TIME_COLUMNS)
 MAG = (
     *("mag", "magnitude", "pwpstacksrcmag3", "apermag3", "ksmag", "kmag", "magks", "magk"),
-    *("ks", "k", "m", "rawmag", "jmag", "hmag", "imag"),
+    *("ks", "k", "m", "rawmag", "jmag", "hmag"),
 )
 ERR = (
     *("err", "error", "magerr", "emag", "pwpstacksrcmagerr3", "apermag3err", "errmag", "magerror"),
     *("magnitudeerror", "eksmag", "ekmag", "kserr", "ksmagerr", "kmagerr", "eks", "ek", "errks"),
-    *("sigma", "sigmamag", "dmag", "merr", "e", "unc", "uncertainty", "ejmag", "ehmag", "eimag"),
+    *("sigma", "sigmamag", "dmag", "merr", "e", "unc", "uncertainty", "ejmag", "ehmag"),
 )
 BAND = ("band", "filter", "filterid", "passband", "filtername")
 _FLAGS = ("photflag", "ambiguousmatch", "astreschisq", "flag")
@@ -69,12 +69,31 @@ def read_curves_by_name(
 ) -> tuple[pd.Index, dict[str, Curves]]:
     """All of a file at once: its stars' names, and their curves in each band."""
     names, parts = pd.Index([], dtype="str"), []
-    for chunk in read_points(path, DEFAULT_TILE, time_system, band):
+    tiles: dict[str, str] = {}
+    for chunk in read_points(path, None, time_system, band):
+        for name, tile in zip(chunk.stars.name, chunk.stars.tile, strict=True):
+            if tiles.setdefault(name, tile) != tile:
+                raise FileError(path, f"the id {name} is in two tiles; give one tile at a time")
         names = names.append(pd.Index(chunk.stars.name)).unique()
         chunk.points["star"] = names.get_indexer(chunk.stars.name)[chunk.points["star"]]
         parts.append(chunk.points)
     with blaming(path):
         return names, {band: curves_of(np.concatenate(parts), band, len(names)) for band in BANDS}
+
+
+def read_optical_curve(path: Path) -> Curves:
+    """One star's I-band points."""
+    table = read_table(path, {*_EXPECTED, "imag", "eimag"})
+    with blaming(path):
+        if (band := table.find(BAND)) is not None:
+            table = Table(table.frame[table.text(band).str.upper().isin(["I", "IC"])])
+        spelled = {table.find(["imag", "i"]): "mag", table.find(["eimag", "ierr"]): "err"}
+        name, time, mag, err = _columns(table := Table(table.frame.rename(columns=spelled)))
+        if table.text(name).nunique() > 1 or len(table) == 0:
+            raise CarpynchoError("--period needs the I-band points of exactly one star")
+        return Curves.from_points(
+            0, read_times(table, time, None)[0], table.numbers(mag), table.numbers(err)
+        )
 
 
 def read_apertures(path: Path, time_system: str | None) -> list[Curves]:
@@ -193,7 +212,7 @@ def _stars(
         positions = pd.DataFrame(
             dict(zip(("ra", "dec"), table.positions(ra, table.find(DEC)), strict=True))
         )
-        stars[["ra", "dec"]] = positions.groupby(star).min().reindex(stars.index)
+        stars[["ra", "dec"]] = positions.groupby(star).median().reindex(stars.index)
     return star, stars
 
 

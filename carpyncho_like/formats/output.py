@@ -99,6 +99,7 @@ def block_to_arrow(block: Block) -> Any:
     import pyarrow as pa
 
     names, rows = block
+    _require_distinct(names)
     columns = list(zip(*rows, strict=True)) or [()] * len(names)
     try:
         return pa.table([pa.array(column) for column in columns], list(names))
@@ -164,6 +165,11 @@ def _as_block(table: Any) -> Block:
     return table.column_names, list(zip(*columns, strict=True))
 
 
+def _require_distinct(names: Sequence[str]) -> None:
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise CarpynchoError(f"two columns are named {twice[0]}; rename one with AS")
+
+
 def _plain(value: Any) -> Any:
     """A value that JSON and text can hold."""
     if isinstance(value, bytes | memoryview):
@@ -187,8 +193,7 @@ def _json(blocks: Iterable[Block]) -> Iterator[str]:
     yield "["
     before = "\n"
     for names, rows in blocks:
-        if len(set(names)) < len(names):
-            raise CarpynchoError("two columns have the same name; rename one with AS")
+        _require_distinct(names)
         for row in rows:
             yield before + json.dumps(dict(zip(names, map(_plain, row), strict=True)))
             before = ",\n"

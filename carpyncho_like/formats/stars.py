@@ -52,6 +52,8 @@ def describe_stars(table: Table) -> pd.DataFrame:
     position = (table.require(RA), table.require(DEC)) if has_position else (None, None)
     ra, dec = table.positions(*position)
     stars = pd.DataFrame({"ra": ra, "dec": dec, "vs_type": table.text(table.find(TYPE))})
+    if stars.vs_type.dropna().str.fullmatch(r"[-+\d.]+").all():  # CASU's class of the image.
+        stars["vs_type"] = table.text(None)
     stars["period"] = table.numbers(table.find(PERIOD))
     for name, spellings in _PHOTOMETRY.items():
         values = table.numbers(table.find(spellings))

@@ -11,9 +11,9 @@ import sqlalchemy as sa
 from carpyncho_like import __version__
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.database import now, prefer_indexes, snapshot
-from carpyncho_like.catalog.queries import tile_names, upsert
+from carpyncho_like.catalog.queries import in_tile, tile_names, upsert
 from carpyncho_like.catalog.results import Release
-from carpyncho_like.catalog.survey import ImportedFile, InputFile, Pawprint, Tile
+from carpyncho_like.catalog.survey import ImportedFile, InputFile, Pawprint, Source, Tile
 from carpyncho_like.config import PRIVATE_SETTINGS
 from carpyncho_like.engine.ledger import SHARED, safe_name
 from carpyncho_like.engine.status import require_finished
@@ -52,6 +52,11 @@ def create_release(
                 if not (tiles := tile_names(db, tiles)):
                     raise CarpynchoError("the catalogue has no tile to release")
                 require_finished(workspace, db, tiles)
+                for tile in tiles:
+                    if db.scalar(sa.select(Source.id).where(in_tile(tile)).limit(1)) is None:
+                        raise CarpynchoError(
+                            f"{tile} has no sources; run `carpyncho-like master {tile}`"
+                        )
                 draft.mkdir(parents=True)
                 seal, candidates = _write(
                     workspace, db, draft, _describe(workspace, db, name, tiles), base_url

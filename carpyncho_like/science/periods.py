@@ -138,9 +138,10 @@ def strongest_frequency(curves: Curves, cadence: Cadence, periods: PeriodRange) 
     means = visit_means(curves, periods.visit_days)
     scatter = np.maximum(_scatter(means), 1e-9)
     means = _with_noise(means, 0.6 * scatter**2)
-    peaks = highest_peaks(means, cadence, periods, 3)
-    fits = fit_series(means, peaks, scatter[:, None], refinements=2)
+    peaks = highest_peaks(means, cadence, periods, 5, coarse=True)
+    fits = fit_series(means, peaks, scatter[:, None], refinements=1)
     frequency = fits.frequency[np.arange(len(means)), fits.chi2.argmin(axis=1)]
+    frequency = fit_series(means, frequency, scatter[:, None], refinements=1).frequency[:, 0]
     return np.clip(frequency, 1 / periods.max_days, 1 / periods.min_days)
 
 

@@ -53,8 +53,14 @@ def shares_cadence(means: Curves, cadence: Cadence) -> np.ndarray:
     return (means.sum(visit >= 0) >= 0.9 * means.counts) & (covered >= 0.15)
 
 
-def highest_peaks(means: Curves, cadence: Cadence, periods: PeriodRange, count: int) -> np.ndarray:
-    """The frequencies of each star's `count` highest peaks, the highest first."""
+def highest_peaks(
+    means: Curves, cadence: Cadence, periods: PeriodRange, count: int, coarse: bool = False
+) -> np.ndarray:
+    """The frequencies of each star's `count` highest peaks, the highest first.
+
+    A `coarse` grid saves a third of the work, and may miss a peak that barely leads.
+    """
+    density = 0.68 if coarse else 1
     frequency = np.full((len(means), count), 1 / periods.max_days)
     height = np.zeros((len(means), count), np.float32)
     shared = shares_cadence(means, cadence)
@@ -62,10 +68,13 @@ def highest_peaks(means: Curves, cadence: Cadence, periods: PeriodRange, count: 
         days = cadence.hmjd - cadence.hmjd.mean()
         found = frequency[shared], height[shared]
         signal = _signal_matrix(means.take(np.flatnonzero(shared)), cadence)
-        _screen(signal, days, cadence.weight, *periods.grid(np.ptp(days)), *found)
+        _screen(signal, days, cadence.weight, *periods.grid(density * np.ptp(days)), *found)
         frequency[shared], height[shared] = found
     for star in np.flatnonzero(~shared):
-        _screen_alone(means.take(np.array([star])), periods, frequency[star], height[star])
+        curve = means.take(np.array([star]))
+        low, step, size = periods.grid(density * curve.span_days[0])
+        power = np.pad(periodogram(curve, low, step, size).astype(np.float32), 1)
+        _keep_peaks(power, low - step, step, frequency[star], height[star])
     return frequency
 
 
@@ -97,14 +106,6 @@ def periodogram(star: Curves, low: float, step: float, count: int) -> np.ndarray
         finufft_kwargs={"eps": 1e-4, "upsampfac": 1.25},
     ).power
     return np.where(power <= 1.01, power, 0)  # Where all points share one phase, it is 0/0.
-
-
-def _screen_alone(
-    star: Curves, periods: PeriodRange, frequency: np.ndarray, height: np.ndarray
-) -> None:
-    low, step, count = periods.grid(star.span_days[0])
-    power = np.pad(periodogram(star, low, step, count).astype(np.float32), 1)
-    _keep_peaks(power, low - step, step, frequency, height)
 
 
 @kernel

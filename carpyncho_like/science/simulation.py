@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.variables import (
     RR_LYRAE_SHARE,
     Variables,
@@ -14,7 +13,6 @@ from carpyncho_like.science.variables import (
 )
 
 FIRST_MJD = 55_309
-PAWPRINTS_PER_VISIT = 6
 PAWPRINT_DAYS = 38 / 86_400
 # Quantiles of the mean Ks of a tile's sources.
 _KS_QUANTILES = (0, 0.01, 0.1, 0.25, 0.5, 0.9, 1), (11.5, 12.3, 13.3, 14.6, 15.6, 16.5, 17)
@@ -125,16 +123,3 @@ def observe(
     scatter += visits.drift_mag[visit] + stars.blend_mag[star] * visits.seeing[visit]
     # An error is worked out from the flux as measured.
     return mag + scatter, err * 10 ** (0.36 * np.clip(scatter, -1, 1))
-
-
-def simulate_curves(
-    rng: Generator, stars: Stars, visits: Visits, points_per_visit: int = 2
-) -> Curves:
-    """Ready-made Ks curves, with a twentieth of the points missing."""
-    shape = len(stars), len(visits.mjd), points_per_visit
-    star, visit, repeat = np.nonzero(rng.random(shape) > 0.05)
-    hmjd = visits.mjd[visit] + (repeat + star % 4) * PAWPRINT_DAYS
-    mag, err = observe(
-        rng, stars, star, visits, visit, stars.ks[star] + stars.variation(star, hmjd)
-    )
-    return Curves.from_points(star, hmjd, mag.round(3), err.round(3), stars=len(stars))

@@ -15,6 +15,7 @@ from carpyncho_like.science.curves import BANDS, Curves
 from carpyncho_like.science.distance import distances
 from carpyncho_like.science.metallicity import RRabModel, metallicity
 from carpyncho_like.science.rrab_fit import U_NOISE, band_means, best_aperture, fit_rrab
+from carpyncho_like.science.sky import with_heliocentric_times
 from carpyncho_like.steps.options import relations
 
 STARS_PER_PASS = 2000
@@ -103,7 +104,8 @@ def fit_many_files(
     tables = []
     for first in range(0, len(stars), STARS_PER_PASS):
         some = stars[first : first + STARS_PER_PASS]
-        own = {band: all_stars.take(some.index.to_numpy()) for band, all_stars in curves.items()}
+        rows, position = some.index.to_numpy(), (some.ra.to_numpy(), some.dec.to_numpy())
+        own = {band: with_heliocentric_times(c.take(rows), *position) for band, c in curves.items()}
         tables.append(fit_curves(own, some.period.to_numpy(), model, settings, some).table)
     table = pd.concat(tables, ignore_index=True)
     table.insert(0, "id", stars.name)

@@ -68,15 +68,20 @@ def import_files(
             batches = []
             for name in tiles:
                 own = details
-                if details is not None and "tile" in details and tile is None:
+                # --tile may give the curves another name than the table has for their tile.
+                if (
+                    details is not None
+                    and "tile" in details
+                    and (tile is None or details.tile.nunique() > 1)
+                ):
                     own = details[details.tile == name]
                 batches += importer.add_sources(name, arrivals[arrivals.tile == name], own)
             if stars and importer.report.described_sources == 0:
                 raise FileError(stars, "none of its ids is that of an imported curve")
+            _log_files(db, {(name, stars): None for name in tiles if stars} | origins)
             groups = staging.split([batch.staged for batch in batches])
             for batch, points in zip(batches, groups, strict=True):
                 importer.add_points(batch, points, paths)
-            _log_files(db, origins | {(name, stars): None for name in tiles if stars})
         if repeated := int(staging.counts.sum()) - importer.report.new_points:
             importer.report.dropped["repeated or already there"] = repeated
     return importer.report
@@ -120,7 +125,7 @@ class _Importer:
 
         after = before.fillna(arrivals.set_index("name")[["ra", "dec"]].reindex(before.index))
         if details is not None:
-            given = details.drop_duplicates("name").set_index("name")[STAR_DETAILS]
+            given = details.set_index("name")[STAR_DETAILS]
             self.report.described_sources += int((given.index.get_indexer(after.index) >= 0).sum())
             after[STAR_DETAILS] = given.reindex(after.index).fillna(after[STAR_DETAILS])
         changed = (after.ne(before) & after.notna()).any(axis=1).to_numpy()
@@ -181,6 +186,13 @@ def _log_files(db: sa.Connection, systems: dict[tuple[str, Path], str | None]) -
     checksums = {path: checksum(path) for path in {path for _, path in systems}}
     for (tile, path), system in systems.items():
         row = {"tile_id": tile_id(tile), "name": path.name, "checksum": checksums[path]}
+        earlier = sa.select(ImportedFile.time_system).where(
+            ImportedFile.tile_id == tile_id(tile), ImportedFile.checksum == checksums[path]
+        )
+        if system and (other := set(db.scalars(earlier)) - {system, None}):
+            raise FileError(
+                path, f"its times went into {tile} as {other.pop()}; remove the tile first"
+            )
         upsert(
             db,
             ImportedFile,

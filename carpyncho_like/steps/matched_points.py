@@ -12,6 +12,7 @@ from carpyncho_like.catalog.queries import SOURCES_PER_TILE, tile_id
 from carpyncho_like.catalog.survey import Pawprint, ZeroPoint
 from carpyncho_like.catalog.views import ORIGINS_PER_PAWPRINT
 from carpyncho_like.engine.step import Job
+from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.detections import MATCHED, read_matched
 from carpyncho_like.formats.zero_points import exposure_name
 from carpyncho_like.science.curves import Curves
@@ -31,7 +32,13 @@ class Exposures:
         pawprints = pawprints[pawprints.name.isin(list(job.digests["match"]))].sort_values("name")
         given = bulk.read(db, sa.select(ZeroPoint.__table__).where(ZeroPoint.tile == job.tile))
         named = pawprints.assign(pawprint=pawprints.name.map(exposure_name).astype("str"))
-        given = given.merge(named).sort_values("file")
+        given = (
+            given.merge(named).sort_values("file").drop_duplicates(["number", "chip", "correction"])
+        )
+        if len(twice := given[given.duplicated(["number", "chip"], keep=False)]):
+            raise CarpynchoError(
+                f"{' and '.join(twice.file.unique())} correct one chip differently; `remove` one"
+            )
         size = (pawprints.number.to_numpy().max(initial=0) + 1) * ORIGINS_PER_PAWPRINT
         origin = given.number * ORIGINS_PER_PAWPRINT + given.chip
         return cls(pawprints, np.bincount(origin, given.correction, size))

@@ -16,8 +16,8 @@ STATES = ("done", "pending", "failed")
 def overview(workspace: Workspace) -> dict[str, Any]:
     with workspace.database.connect() as db:
         units = unit_counts(workspace, db)
-        by_tile = sa.select(Tile.name, sa.func.count()).join(Source).group_by(Tile.name)
-        sources = dict(db.execute(by_tile).all())
+        count = sa.select(sa.func.count()).where(Source.tile_id == Tile.id).scalar_subquery()
+        sources = dict(db.execute(sa.select(Tile.name, count)).all())
         found = sa.select(catalog.c.tile, sa.func.count()).where(
             sa.text("is_candidate AND is_primary")
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.bookkeeping import Unit
 from carpyncho_like.catalog.queries import ensure_tile, tile_id
 from carpyncho_like.catalog.survey import Pawprint, SkippedFile
 from carpyncho_like.engine.step import Job, Loader, Rows
@@ -51,6 +52,11 @@ class LoadPawprints(Loader):
         super().clear(job, db)
         own = Pawprint.tile_id == tile_id(job.tile), Pawprint.name == job.key
         db.execute(sa.delete(Pawprint).where(*own))
+        # Its copies are now the only ones, and must be looked at again.
+        copies = SkippedFile.tile == job.tile, SkippedFile.reason == f"a copy of {job.key}"
+        theirs = Unit.key.in_(sa.select(SkippedFile.file).where(*copies))
+        db.execute(sa.delete(Unit).where(Unit.tile == job.tile, Unit.step == self.name, theirs))
+        db.execute(sa.delete(SkippedFile).where(*copies))
 
 
 def _skipped(job: Job, reason: str) -> Rows:

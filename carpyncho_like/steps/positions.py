@@ -74,6 +74,13 @@ class FindTwins(Step):
             )
         return {Twin: pd.concat(pairs)}
 
+    def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
+        """A source inherits the verdicts on its star."""
+        from carpyncho_like.steps.verdicts import inherit_verdicts
+
+        super().write(job, db, rows)
+        inherit_verdicts(db, job.sources)
+
 
 def _neighbours(db: sa.Connection, tile: str) -> list[tuple[str, str]]:
     """The tiles whose footprints touch this one's, with the digests of their positions."""

@@ -37,7 +37,7 @@ def remove(
             _remove_tile(planner, tile := name)
         else:
             tile = _remove_file(planner, Path(name), tile)
-        sweep(workspace, db, tile)
+        sweep(workspace, db, tile, after_removal=True)
 
 
 def readmit(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
@@ -53,13 +53,20 @@ def readmit(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
                 )
             for tile, step, key in units:
                 lock_tile(db, tile)
-                own = (Exclusion.step == step) & (Exclusion.key == key)
-                db.execute(
-                    sa.delete(Exclusion).where(Exclusion.tile == tile, own | (Exclusion.step == ""))
-                )
+                _lift_exclusion(planner, tile, step, key)
                 commits.forget_failure(db, step, tile, key)
                 tiles.add(tile)
     return sorted(tiles)
+
+
+def _lift_exclusion(planner: Planner, tile: str, step: str, key: str) -> None:
+    """The other files of a removed tile stay out, now each by its own name."""
+    db, of_tile = planner.db, sa.delete(Exclusion).where(Exclusion.tile == tile)
+    if db.execute(of_tile.where(Exclusion.step == "")).rowcount:
+        for loader in planner.loaders:
+            for other in loader.files(planner.workspace, tile):
+                upsert(db, Exclusion, {"tile": tile, "step": loader.name, "key": other})
+    db.execute(of_tile.where(Exclusion.step == step, Exclusion.key == key))
 
 
 def _units_under(planner: Planner, path: Path) -> list[tuple[str, str, str]]:

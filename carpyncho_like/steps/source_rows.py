@@ -5,11 +5,13 @@ import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.queries import SOURCES_PER_BATCH, SOURCES_PER_TILE, in_tile
-from carpyncho_like.catalog.survey import Source, Tile
+from carpyncho_like.catalog.queries import SOURCES_PER_BATCH, SOURCES_PER_TILE, in_tile, tile_id
+from carpyncho_like.catalog.results import Verdict
+from carpyncho_like.catalog.survey import RetiredSource, Source, Tile
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import WHOLE, Ledger, batch_key
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.matching import SkyIndex
 
 PHOTOMETRY = ["j_mag", "j_err", "j_hmjd", "h_mag", "h_err", "h_hmjd", "ks_mag", "ks_hmjd"]
@@ -47,16 +49,28 @@ def replace_sources(
     workspace: Workspace, db: sa.Connection, tile: str, stars: pd.DataFrame
 ) -> None:
     """Make these the tile's sources. One within 1" of an old source takes over its id."""
-    old = read_sources(db, in_tile(tile), "id", "tile_id", "batch", "ra", "dec")
+    of_tile = RetiredSource.tile_id == tile_id(tile)
+    present = read_sources(db, in_tile(tile), *RetiredSource.__table__.c.keys())
+    retired = bulk.read(db, sa.select(RetiredSource.__table__).where(of_tile))
+    old = pd.concat([present, retired], ignore_index=True)
     was, now = SkyIndex.of(old.ra.to_numpy(), old.dec.to_numpy()).match(stars.ra, stars.dec)
     added = stars.index.difference(now)
     numbers = number_sources(db, tile, old, stars.name[added]).set_axis(added)
     sources = stars.join(pd.concat([old.iloc[was][numbers.columns].set_axis(now), numbers]))
     sources["name"] = sources.name.fillna(sources.id.astype("str"))
-    if lost := [{"lost": source} for source in old.id.drop(was).tolist()]:
-        db.execute(sa.delete(Source).where(Source.id == sa.bindparam("lost")), lost)
-    update_sources(db, sources.loc[now])
-    bulk.insert(db, Source, sources.loc[added])
+
+    lost, stays = present.id[~present.id.isin(sources.id)], sources.id.isin(present.id)
+    if len(reviewed := lost[lost.isin(db.scalars(sa.select(Verdict.source_id)).all())]):
+        raise CarpynchoError(
+            f"the new master lacks {reviewed.iloc[0]}, which has a verdict; add it"
+        )
+    if len(lost):
+        gone = sa.delete(Source).where(Source.id == sa.bindparam("lost"))
+        db.execute(gone, [{"lost": source} for source in lost.tolist()])
+    db.execute(sa.delete(RetiredSource).where(of_tile))
+    bulk.insert(db, RetiredSource, old.drop(was))
+    update_sources(db, sources[stays])
+    bulk.insert(db, Source, sources[~stays])
     record_sources(workspace, db, tile, sources)
 
 

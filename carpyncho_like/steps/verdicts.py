@@ -45,6 +45,18 @@ def undo_verdict(db: sa.Connection, source: int) -> None:
             )
 
 
+def inherit_verdicts(db: sa.Connection, sources: sa.ColumnElement[bool]) -> None:
+    """Give those of these sources that have no verdict the ones on their twins."""
+    theirs = sa.select(Twin.source_id.label("heir"), Verdict.__table__).select_from(Verdict)
+    theirs = theirs.join(Twin, Twin.twin_id == Verdict.source_id).join(
+        Source, Source.id == Twin.source_id
+    )
+    rows = {(row.heir, row.number): row._asdict() for row in db.execute(theirs.where(sources))}
+    for row in [row for (heir, _), row in rows.items() if _count(db, heir) == 0]:
+        row["source_id"] = row.pop("heir")
+        db.execute(sa.insert(Verdict).values(row))
+
+
 def _with_twins(db: sa.Connection, source: int) -> list[int]:
     twins = (
         sa.select(Source.id).join(Twin, Twin.twin_id == Source.id).where(Twin.source_id == source)

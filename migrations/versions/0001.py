@@ -156,6 +156,18 @@ def upgrade() -> None:
         sa.UniqueConstraint("tile_id", "name", name="uq_pawprint_tile_id_name"),
     )
     op.create_table(
+        "retired_source",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("batch", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("ra", sa.Double(), autoincrement=False, nullable=False),
+        sa.Column("dec", sa.Double(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["tile_id"], ["tile.id"], name="fk_retired_source_tile_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_retired_source"),
+    )
+    op.create_table(
         "run_step",
         sa.Column("run_id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("step", sa.Text(), autoincrement=False, nullable=False),
