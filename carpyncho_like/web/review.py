@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -36,6 +37,10 @@ class ReviewServer(ThreadingHTTPServer):
         except OSError as error:
             raise CarpynchoError(f"port {port}: {error.strerror}; choose another") from None
         self.url = f"http://127.0.0.1:{self.server_port}/"
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # A tab was closed.
+            super().handle_error(request, client_address)
 
     def queue(self) -> list[tuple[str, str | None]]:
         """Each candidate star's id and verdict, the most probable first."""
