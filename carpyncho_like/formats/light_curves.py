@@ -32,6 +32,7 @@ BAND = ("band", "filter", "filterid", "passband", "filtername")
 _FLAGS = ("photflag", "ambiguousmatch", "astreschisq", "flag")
 _EXPECTED = {*ID, *TILE, *RA, *DEC, *TIME, *MAG, *ERR, *BAND, *_FLAGS}
 _BAND_NAMES = {"ks": "Ks", "k": "Ks", "5": "Ks", "j": "J", "3": "J", "h": "H", "4": "H"}
+_CARPYNCHO_ID = re.compile(r"[34]\d{3}00\d{8}").fullmatch
 VIRAC_MAX_CHI2 = 28.74
 
 POINT = np.dtype(
@@ -216,10 +217,10 @@ def _stars(
     return star, stars
 
 
-def _tiles_of_ids(names: pd.Series) -> pd.Series:
+def _tiles_of_ids(names: pd.Series) -> list[str]:
     """Carpyncho's ids start with their tile: 32780000000001 is in b278."""
-    tiles = names.str[0].map({"3": "b", "4": "d"}).astype("str") + names.str[1:4]
-    return tiles.where(names.str.fullmatch(r"[34]\d{3}00\d{8}"), DEFAULT_TILE)
+    zones = {"3": "b", "4": "d"}
+    return [zones[name[0]] + name[1:4] if _CARPYNCHO_ID(name) else DEFAULT_TILE for name in names.tolist()]
 
 
 def _flagged(table: Table) -> np.ndarray:

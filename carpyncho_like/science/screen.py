@@ -119,7 +119,7 @@ def _screen(
     frequency: np.ndarray,
     height: np.ndarray,
 ) -> None:
-    table = np.empty((len(days), 2 * FREQUENCY_BLOCK), np.float32)
+    table = np.empty((2 * FREQUENCY_BLOCK, len(days)), np.float32)
     product = np.empty((STAR_BLOCK, 2 * FREQUENCY_BLOCK), np.float32)
     power = np.empty(FREQUENCY_BLOCK, np.float32)
     # Blocks overlap by two, so that every frequency is seen once with both its neighbours.
@@ -127,7 +127,7 @@ def _screen(
         _fill_table(days, weight, low, step, first, count, table)
         for block in range(0, len(signal), STAR_BLOCK):
             rows = signal[block : block + STAR_BLOCK]
-            np.dot(rows, table, product[: len(rows)])
+            np.dot(rows, table.T, product[: len(rows)])
             for star in range(block, block + len(rows)):
                 lowest, above = height[star, -1] * np.float32(0.85), np.int32(0)
                 for j in range(FREQUENCY_BLOCK):
@@ -148,7 +148,7 @@ def _fill_table(
     count: int,
     table: np.ndarray,
 ) -> None:
-    """Sines beside cosines for one block of frequencies, zero beyond the ends of the grid."""
+    """Sines, then cosines, for one block of frequencies, zero beyond the ends of the grid."""
     waves = np.empty((2, len(days)))
     sin, cos = waves[0], waves[1]
     # The second stage's prior on the amplitude, which keeps daily aliases from blowing up.
@@ -167,8 +167,8 @@ def _fill_table(
         scale = VECTOR_LENGTH / np.sqrt(len(days)) if 0 <= first + j < count else 0.0
         sin_scale, cos_scale = scale / np.sqrt(sin_variance), scale / np.sqrt(cos_variance)
         for i in range(len(days)):
-            table[i, j] = np.rint((sin[i] - s) * sin_scale)
-            table[i, FREQUENCY_BLOCK + j] = np.rint(
+            table[j, i] = np.rint((sin[i] - s) * sin_scale)
+            table[FREQUENCY_BLOCK + j, i] = np.rint(
                 (cos[i] - c - overlap * (sin[i] - s)) * cos_scale
             )
 
