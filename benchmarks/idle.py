@@ -11,6 +11,7 @@ from benchmarks.tools import command, show
 from carpyncho_like.catalog.bookkeeping import Unit
 from carpyncho_like.catalog.database import transaction
 from carpyncho_like.engine.ledger import Ledger
+from carpyncho_like.engine.step import Job
 from tests.support import Survey
 
 TILES, PAWPRINTS = 348, 400
@@ -24,6 +25,10 @@ def main(folder: Path) -> None:
             for number in range(PAWPRINTS):
                 (files / f"v20100422_{number:05d}_st_cat.fits").touch()
             planned = workspace.pipeline["pawprints"].fingerprints(workspace, Ledger(db, tile))
+            for key in planned:
+                job = Job(workspace, workspace.pipeline["pawprints"], tile, key)
+                job.draft.touch()
+                job.draft.rename(job.stored("pawprints", key, "0"))
             unit = {"tile": tile, "step": "pawprints", "digest": "0"}
             db.execute(
                 sa.insert(Unit), [unit | {"key": k, "fingerprint": f} for k, f in planned.items()]

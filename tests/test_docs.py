@@ -40,9 +40,13 @@ def test_the_loader_of_the_docs(survey):
 
 def test_the_reference_pages_are_complete(survey):
     assert make_schema.PAGE.read_text("utf-8") == make_schema.page()
-    settings, commands = ((ROOT / f"docs/{name}.md").read_text() for name in ("settings", "commands"))
+    settings, commands = (
+        (ROOT / f"docs/{name}.md").read_text() for name in ("settings", "commands")
+    )
     assert [name for name in Settings.model_fields if f"`{name}`" not in settings] == []
-    names = [command.__name__.rstrip("_") for command in COMMANDS] + [step.name for step in survey.workspace.pipeline.steps]
+    names = [command.__name__.rstrip("_") for command in COMMANDS] + [
+        step.name for step in survey.workspace.pipeline.steps
+    ]
     assert [name for name in names if f"`{name}" not in commands] == []
 
 

@@ -220,7 +220,10 @@ def _stars(
 def _tiles_of_ids(names: pd.Series) -> list[str]:
     """Carpyncho's ids start with their tile: 32780000000001 is in b278."""
     zones = {"3": "b", "4": "d"}
-    return [zones[name[0]] + name[1:4] if _CARPYNCHO_ID(name) else DEFAULT_TILE for name in names.tolist()]
+    return [
+        zones[name[0]] + name[1:4] if _CARPYNCHO_ID(name) else DEFAULT_TILE
+        for name in names.tolist()
+    ]
 
 
 def _flagged(table: Table) -> np.ndarray:

@@ -12,6 +12,7 @@ from carpyncho_like.science.rrab_shapes import Shapes
 PAPERS_INPUTS = ["period", "a1", "a2", "a3", "phi21", "phi31"]
 ALL_INPUTS = [*PAPERS_INPUTS, *U]
 RRAB_PERIOD_DAYS = 0.33, 1.1
+ROWS_PER_BLOCK, NETWORKS_FOR_NOISE = 256, 10
 CALIBRATION_ERROR_DEX = 0.2
 JURCSIK_SCALE, DEKANY_SCALE = "J95", "DG22"
 # What to add to a value to put it on the scale of Dekany & Grebel (2022), measured on their stars.
@@ -46,15 +47,18 @@ class Networks:
             *(np.array(layer, np.float32) for layer in zip(*layers, strict=True)),
         )
 
-    def predict(self, inputs: np.ndarray) -> np.ndarray:
-        """From a stack of small matrices of inputs, each network's values in the last axis."""
-        values = np.empty((*inputs.shape[:2], len(self.bias3)))
-        # A star at a time: the arithmetic is then the same in any batch.
-        for star, rows in enumerate(((inputs - self.mean) / self.scale).astype(np.float32)):
-            hidden = np.maximum(rows @ self.weights1 + self.bias1[:, None], 0)
-            hidden = np.maximum(hidden @ self.weights2 + self.bias2[:, None], 0)
-            values[star] = ((hidden @ self.weights3)[..., 0] + self.bias3).T
-        return values
+    def predict(self, inputs: np.ndarray, count: int | None = None) -> np.ndarray:
+        """The values of the first `count` networks, or of all, in place of the last axis."""
+        rows = ((inputs - self.mean) / self.scale).reshape(-1, len(self.inputs))
+        values = np.empty((len(rows), len(self.bias3[:count])))
+        for n in range(values.shape[1]):
+            for first in range(0, len(rows), ROWS_PER_BLOCK):
+                block = slice(first, first + ROWS_PER_BLOCK)
+                hidden = np.maximum(rows[block] @ self.weights1[n] + self.bias1[n], 0)
+                hidden = np.maximum(hidden @ self.weights2[n] + self.bias2[n], 0)
+                values[block, n] = hidden @ self.weights3[n, :, 0] + self.bias3[n]
+        # Rounding hides the order of the sums, which depends on the batch.
+        return values.round(6).reshape(*inputs.shape[:-1], values.shape[1])
 
 
 @dataclass(frozen=True)
@@ -88,12 +92,12 @@ def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
         zip(U, np.moveaxis(u, -1, 0), strict=True)
     )
     parameters["period"] = np.broadcast_to(good.period.to_numpy()[:, None], u.shape[:2])
-    values = model.networks.predict(
-        np.stack([parameters[name] for name in model.networks.inputs], axis=-1)
-    )
+    inputs = np.stack([parameters[name] for name in model.networks.inputs], axis=-1)
+    values = model.networks.predict(inputs[:, 0])
+    around = model.networks.predict(inputs, NETWORKS_FOR_NOISE).mean(axis=2)
 
-    feh, spread = values[:, 0].mean(axis=1), values[:, 0].std(axis=1)
-    noise = np.sqrt(np.mean((values[:, 1:].mean(axis=2) - feh[:, None]) ** 2, axis=1))
+    feh, spread = values.mean(axis=1), values.std(axis=1)
+    noise = np.sqrt(np.mean((around[:, 1:] - around[:, :1]) ** 2, axis=1))
     as_jurcsik = feh + model.feh_offset - SCALE_OFFSETS_DEX[JURCSIK_SCALE]
     columns = {
         "feh": feh,
