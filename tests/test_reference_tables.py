@@ -58,7 +58,8 @@ def test_real_stars_are_tagged_without_redoing_features(survey, data):
     assert (catalog.vs_id == stars.ogle_id).sum() == catalog.vs_id.count() == 423
     assert (catalog.vs_type == stars.vs_type).mean() > 0.99
     overtone = catalog.vs_type == "RRLyr-RRc"
-    np.testing.assert_allclose(catalog.vs_period[overtone], stars.ogle_period[overtone], rtol=1e-4)
+    listed = pd.read_csv(data / "ogle/blg_RRc.dat", sep=r"\s+", header=None, index_col=0)[3]
+    assert catalog.vs_period[overtone].tolist() == listed[catalog.vs_id[overtone]].tolist()
 
 
 def test_priority_settles_duplicates_and_each_catalogue_is_kept(any_survey):

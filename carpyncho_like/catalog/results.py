@@ -77,7 +77,7 @@ class KnownVariable(Base):
     __tablename__ = "known_variable"
 
     source_id: Mapped[int] = source_key()
-    catalog: Mapped[str] = key("The catalogue; `stars` is a type given with the star")
+    catalog: Mapped[str] = key("The catalogue; `(given)` is a type given with the star")
     vs_id: Mapped[str | None] = column("Its id there", ucd="meta.id")
     vs_type: Mapped[str] = column("Its type there", ucd="src.class")
     period: Mapped[float | None] = column("Its period there", unit="d", ucd="time.period")

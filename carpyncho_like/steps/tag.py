@@ -10,7 +10,7 @@ from carpyncho_like.engine.ledger import WHOLE, Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 
-GIVEN = "stars"
+GIVEN = "(given)"  # Unlike the name of any catalogue's file.
 
 
 class Tag(Step):
