@@ -11,7 +11,7 @@ from carpyncho_like.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
 
-from tests.support import PostgresServer, Survey, browser_tab, read_b278
+from tests.support import PostgresServer, Survey, browser_tab, read_b278, started
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -43,6 +43,14 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.delenv("CARPYNCHO_DATABASE_URL", raising=False)
     monkeypatch.setattr(sys, "argv", ["carpyncho-like"])
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def no_process_stays():
+    yield
+    while started:
+        with started.pop() as process:
+            process.kill()
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ from carpyncho_like.science import simulation
 from carpyncho_like.science.curves import Curves
 
 COMMAND = [sys.executable, "-m", "carpyncho_like"]
+started = []  # Processes to end with the test, however it ends.
 
 
 @dataclass
@@ -72,7 +73,9 @@ class Survey:
     def start(self, *args, **options):
         """Run a command as a process of its own."""
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([*COMMAND, *map(str, args)], cwd=self.root, **pipes | options)
+        process = subprocess.Popen([*COMMAND, *map(str, args)], cwd=self.root, **pipes | options)
+        started.append(process)
+        return process
 
     def set(self, **settings):
         with (self.root / "settings.py").open("a") as file:

@@ -124,9 +124,10 @@ def test_a_full_disk_is_no_failure(new_survey, undisturbed):
     assert_ends_as(survey, undisturbed)
 
 
-def test_a_killed_worker_is_replaced(any_survey):
+@pytest.mark.parametrize("which", [min, max], ids=["first", "last"])
+def test_a_killed_worker_is_replaced(any_survey, which):
     run, workers = held(any_survey)
-    os.kill(workers[0], signal.SIGKILL)
+    os.kill(which(workers), signal.SIGKILL)
     wait_for(lambda: len(attempts(any_survey)) > 2)
     (any_survey.root / "hold").unlink()
     assert ("probe: 2 done" in run.communicate()[1], run.returncode) == (True, 0)

@@ -51,6 +51,9 @@ class Pool:
             self._executor = self._executor or self._start()
             try:
                 futures = {self._executor.submit(function, item): i for i, item in waiting.items()}
+                # The executor watches a worker only from the submission after the one that
+                # started it, and would otherwise miss the death of the last.
+                self._executor.submit(int)
                 for future in as_completed(futures):
                     answer = future.result()
                     yield waiting.pop(futures.pop(future)), answer
