@@ -139,6 +139,30 @@ def test_mjd_is_corrected_once_the_star_has_a_position(survey):
     assert stored(survey).hmjd.tolist() == [pytest.approx(55309.237563, abs=1e-6)]
 
 
+@pytest.mark.parametrize("system", ["mjd", "bjd"])
+def test_a_new_position_redoes_the_correction(new_survey, system):
+    curve = written("a.csv", f"id,{system},mag,err\n1,55309.2345,14,0.1\n")
+    right, mended = new_survey(), new_survey()
+    mended("import", curve, "--stars", written("s.csv", "id,ra,dec\n1,90,30\n"))
+    mended("import", "--stars", written("s.csv", "id,ra,dec\n1,270.8,-30.9\n"))
+    right("import", curve, "--stars", "s.csv")
+    assert stored(mended).hmjd[0] == pytest.approx(stored(right).hmjd[0], abs=1e-10)
+    assert "0 new points" in mended("import", curve).err
+
+
+def test_times_rounded_to_four_decimals_are_repeats(survey):
+    survey.add(points := simulated(3)[1])
+    assert "0 new points" in survey.add(points.round({"hmjd": 4})).err
+
+
+def test_files_of_one_name_are_not_merged_into_one_curve(survey, data):
+    ks, j = (data / f"hajdu2018/4779.{band}2" for band in "kj")
+    assert "each with its --band" in survey.refusal("import", ks, j)
+    survey("import", ks)
+    survey("import", j, "--band", "J")
+    assert survey.sql("select band from light_curve order by 1").band.tolist() == ["J", "Ks"]
+
+
 @pytest.mark.parametrize("system", ["mjd", "hmjd", "hjd", "bjd", "hjd-2400000", "hjd-2450000"])
 def test_one_exposure_in_every_time_system(survey, system):
     star, centre = SkyCoord(270.8 * u.deg, -30.9 * u.deg), EarthLocation(0 * u.m, 0 * u.m, 0 * u.m)

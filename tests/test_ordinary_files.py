@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.fits_tables import parse_header
-from carpyncho_like.formats.light_curves import read_curves_by_name
+from carpyncho_like.formats.small_curves import read_curves_by_name
 from carpyncho_like.formats.stars import read_stars
 from tests.support import COMMAND
 
@@ -74,16 +74,82 @@ def test_any_usual_layout(path, separator, names, order, above, below, line_end,
         "sep=;\nhjd;mag;err;\n{};{};{};\n;;;\n{};{};{};\n{};{};{};\nTotal;44;0;\n",
         ",hjd,mag,err,band\n0,{},{},{},\n1,{},{},{},\n,hjd,mag,err,band\n2,{},{},{},\n",
         "V1 {} {} {}\nV1 {} {} {}\nV1 {} {} {}",
+        '"hjd" "mag" "err"\n"1" {} {} {}\n"2" {} {} {}\n"3" {} {} {}\n',
+        "hjd mag err\n{} {} {} # cloudy\n0 14.2 0.1\n{} {} {}\n-99.99 14.2 0.1\n{} {} {}\n",
+        "|       hjd|   mag|   err|\n|    double|double|double|\n" + " {:10} {:6} {:6}\n" * 3,
+        "hjd,mag,err,band\n{},{},{},VISTA_Ks\n{},{},{},Ks\n{},{},{},K\n",
         "Étoile\nhjd mag err\n{} {} {}\n{} {} {}\n55302 -- --\n{} {} {}\n",
     ],
-    ids=["TOPCAT", "VizieR", "spreadsheet", "joined files", "id and no header", "gaps"],
+    ids=[
+        "TOPCAT",
+        "VizieR",
+        "spreadsheet",
+        "joined files",
+        "id and no header",
+        "R",
+        "remarks and sentinels",
+        "IPAC",
+        "bands",
+        "gaps",
+    ],
 )
 def test_real_styles(path, text):
     assert points_in(path, text.format(*np.ravel(ROWS)).encode("latin-1")) == ROWS
 
 
-def test_a_name_for_the_time_can_state_its_offset(path):
-    assert points_in(path, "# HJD - 2450000  mag  err\n5300.75 14.5 0.02\n") == ROWS[:1]
+@pytest.mark.parametrize(
+    ("name", "time"),
+    [
+        ("HJD - 2450000", 5300.75),
+        ("HJD-2400000.5", 55300.25),
+        ("HJD(-2455000)", 300.75),
+        ("JD_2400000", 55300.75),
+    ],
+)
+def test_a_name_for_the_time_can_state_its_offset(path, name, time):
+    assert points_in(path, f"# {name}  mag  err\n{time} 14.5 0.02\n") == ROWS[:1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hjd,Ksmag,e_Ksmag,Jmag,e_Jmag,Hmag\n55300,14,0.1,15,0.1,14.3\n",
+        "hjd,mag,err,Filt\n55300,14,0.1,Ks\n55300,15,0.1,J\n55300,16,0.1,Z\n",
+        "55300.1 14 0.1 Ks\n55300.1 15 0.1 J\n",
+    ],
+)
+def test_each_band_gets_its_own_points(path, text):
+    path.write_text(text)
+    curves = read_curves_by_name(path, band="J")[1]
+    assert [curves[band].mag.tolist() for band in ("Ks", "J", "H")] == [[14], [15], []]
+    with pytest.raises(CarpynchoError, match="no H points"):
+        read_curves_by_name(path, band="H")
+
+
+@pytest.mark.parametrize(
+    ("header", "stars"),
+    [
+        ("hjd,mag,err,star_name", 2),
+        ("hjd,mag,err,chip_id", 1),
+        ("hjd,mag,err,ID_VVV", "column ID_VVV may tell stars apart"),
+        ("", "column 4 may tell stars apart"),
+    ],
+)
+def test_two_stars_never_become_one(path, header, stars):
+    rows = [f"{55300.5 + n},14.5,0.02,{1000 + n % 2}" for n in range(20)]
+    path.write_text("\n".join([header, *rows]))
+    if isinstance(stars, int):
+        assert len(read_curves_by_name(path)[0]) == stars
+    else:
+        with pytest.raises(CarpynchoError, match=stars):
+            read_curves_by_name(path)
+
+
+@pytest.mark.parametrize(("header", "end"), [("id,hjd,mag,err,source_id", ",{}"), ("", "")])
+def test_a_row_counter_is_no_id(path, header, end):
+    rows = [f"{n},{55300.5 + n},14.5,0.02" + end.format(n % 2) for n in range(20)]
+    path.write_text("\n".join([header, *rows]))
+    assert len(read_curves_by_name(path)[0]) == (2 if header else 1)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +161,7 @@ def test_a_name_for_the_time_can_state_its_offset(path):
         ("hjd,mag,mag,err\n1,14,15,0.1\n", "two columns are named mag"),
         ("id,hjd,mag,err\n3.278E+13,1,14,0.1\n", "rounded by a spreadsheet"),
         ("55300.1 2000 30\n", "no header"),
+        ("V1 17.6 19.2 0.55 0.001\nV2 15.6 16.9 0.63 0.001\n", "no header"),
         ("hjd,mag,err\n".encode("utf-16"), "save it as CSV in UTF-8"),
     ],
 )
@@ -124,11 +191,32 @@ def test_any_text_is_read_or_refused_by_name(path, pieces):
         "_RAJ2000|_DEJ2000|ID|RAJ2000|DEJ2000\n270.75|-00.5|007|18 03 00.0|-00 30 00\n",
         "star\tRA (deg)\tDec (deg)\n007\t270,75\t\N{MINUS SIGN}0,5\n007\t270,75\t\N{MINUS SIGN}0,5\n",
         "id ra dec\n007 18h03m00s -0d30m0s\n",
+        "id ra dec\n007 18 03 00.0 -00 30 00.0\n",
+        "id,RA (h),dec\n007,18.05,-0.5\n",
+        "id,ra,dec\n,rad,rad\n007,4.725478949774647,-0.008726646259971648\n",
+        "id,RAh,RAm,RAs,DE-,DEd,DEm,DEs\n007,18,3,0,-,0,30,0\n",
+        "id,ALPHA_J2000,DELTA_J2000\n007,18h03m00s,\N{MINUS SIGN}0°30\N{PRIME}00\N{DOUBLE PRIME}\n",
     ],
 )
 def test_tables_of_stars(path, text):
     path.write_text(text, "utf-8")
-    assert read_stars(path)[["name", "ra", "dec"]].values.tolist() == [["007", 270.75, -0.5]]
+    (star,) = read_stars(path)[["name", "ra", "dec"]].values.tolist()
+    assert star == ["007", pytest.approx(270.75, abs=1e-12), pytest.approx(-0.5, abs=1e-12)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,ra,dec\n1,18.05,-30.8\n", r"name it ra\[h\] or"),
+        ("id,ra,dec\n1,4.7255,-0.5387\n", r"name it ra\[rad\] or"),
+        ("id,ra,dec\n1,180300.7,-305149.8\n", "no RA and Dec in degrees"),
+        ("id,colour\n1,2\n", "none of the columns"),
+    ],
+)
+def test_ambiguous_tables_of_stars(path, text, cause):
+    path.write_text(text)
+    with pytest.raises(CarpynchoError, match=cause):
+        read_stars(path)
 
 
 @given(

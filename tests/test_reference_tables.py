@@ -31,6 +31,14 @@ def test_real_master_and_its_missing_bands(data):
     np.savetxt("master.dat", rows, header="\n".join(lines[:3]), comments="")
     stars = read_master(Path("master.dat"))
     assert (len(stars), stars.j_mag.isna().tolist()[:2]) == (11, [True, False])
+    epochs = [f"{float(line) + 2_400_000.5:.8f};;;" for line in lines[:3]]
+    saved = ["Tile b278", *epochs, *(";".join(line.split()) for line in lines[3:])]
+    Path("master.dat").write_text("\r\n".join(saved).replace(".", ","))
+    pd.testing.assert_frame_equal(
+        read_master(Path("master.dat")),
+        read_master(data / "casu/band_merged_sample.dat"),
+        rtol=1e-12,
+    )
     Path("master.dat").write_text("\n".join(lines)[:-300])
     with pytest.raises(CarpynchoError, match=r"master\.dat: a row is cut short"):
         read_master(Path("master.dat"))
@@ -43,6 +51,44 @@ def test_every_ogle_file_is_read_whole(data):
     third = read_known(data / "ogle/ogleIII_all.csv.bz2")
     assert (len(third), third.ra[0]) == (399_679, pytest.approx(15 * (4 + 37 / 60 + 18.96 / 3600)))
     assert not third.vs_type.str.contains("99").any()
+
+
+def test_a_master_has_no_repeated_rows_and_no_image_class_as_a_type():
+    Path("master.csv").write_text("ra,dec,class\n270,-30,star\n270,-30,star\n271,-30,RRab\n")
+    assert read_master(Path("master.csv")).vs_type.fillna("").tolist() == ["", "RRab"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# A list\nOGLE-BLG-RRLYR-1  RRab  18:03:00.00 -30:30:00.0  BLG1.2\n",
+        "OGLE-BLG-RRLYR-1  RRab  18 03 00.00 -30 30 00.0\n",
+        "OGLE-BLG-RRLYR-1  BLG100.1  123  RRab  270.75 -30.5\n",
+        "# ID\tRA[h]\tDecl\tType\tSubtype\nOGLE-BLG-RRLYR-1\t18.05\t-30.5\tRRab\tRRab\n",
+        "name,ra,dec,type,PF\nOGLE-BLG-RRLYR-1,270.75,-30.5,ab,0.5\n",
+    ],
+)
+def test_lists_of_known_stars_as_they_are_saved(text):
+    Path("list.dat").write_text(text)
+    known = read_known(Path("list.dat"))
+    assert (known.vs_id[0], rr_lyrae_subtype(known.vs_type)[0]) == ("OGLE-BLG-RRLYR-1", "RRab")
+    assert (known.ra[0], known.dec[0]) == pytest.approx((270.75, -30.5))
+
+
+@pytest.mark.parametrize(("given", "leads"), [("RRLyr-RRab", "mine"), ("ECL-C", "(given)")])
+def test_a_catalogue_that_agrees_with_a_given_type_shows_its_id(survey, given, leads):
+    Path("stars.csv").write_text(f"id,ra,dec,type\n0,270,-30,{given}\n")
+    survey.add(simulated(1)[1], "--stars", "stars.csv")
+    put(survey, "known/mine.csv", "name,ra,dec,type\nV1,270,-30,RRab\n")
+    survey.run()
+    assert survey.sql("select vs_type, vs_catalog from catalog").values.tolist() == [[given, leads]]
+
+
+def test_files_that_no_loader_reads_are_named(survey):
+    put(survey, "known", "a file where a folder should be")
+    (survey.root / "input/extinction/mine").mkdir(parents=True)
+    hints = survey("status").out
+    assert all(name in hints for name in ("input/known", "input/extinction/mine"))
 
 
 def test_real_stars_are_tagged_without_redoing_features(survey, data):
@@ -97,6 +143,7 @@ def test_spellings_of_rr_lyrae():
         "RR Lyrae": "RR",
     }
     types |= {"RRL": "RR", "RRAB/BL": "RRab", "RR Lyr ab": "RRab", "ECL-C": "", "error": ""}
+    types |= {"RR0": "RRab", "RR1": "RRc", "RRLyr-RRLyr-RRab": "RRab", "IRR": ""}
     assert rr_lyrae_subtype(pd.Series(list(types))).fillna("").tolist() == list(types.values())
 
 
@@ -108,8 +155,10 @@ def test_spellings_of_rr_lyrae():
         ("-1.01 -4.0 0.35 0.1 -0.2\n-1.05 -4.0 0.9 0.1 -0.2\n", 0.2752),
         ("-1.0 -4.0 0.35 0.01 0.5 1.0 b277\n", 0.25),
         ("5.0 -4.0 0.35 0.1 -0.2\n", None),
+        ("GLON,GLAT,E(H-Ks),E(J-Ks)\n-1,-4,0.1,0.35\n", 0.2752),
+        ("l,b,ejk\n-1,-4,-9.999\n", None),
     ],
-    ids=["BEAM", "BEAM with a gap", "Gonzalez", "Surot", "elsewhere"],
+    ids=["BEAM", "BEAM with a gap", "Gonzalez", "Surot", "elsewhere", "two colours", "a sentinel"],
 )
 def test_reddening_maps(survey, text, colour):
     star = SkyCoord(359, -4, unit="deg", frame="galactic").icrs

@@ -324,3 +324,27 @@ def test_the_bundled_j_shape_helps_on_real_stars(data):
     )
     before, after = (np.nanstd(mag - j.spread(j.mean(mag))) for mag in (j.mag, corrected))
     assert after < 0.7 * before
+
+
+def test_a_star_of_another_type_gets_no_metallicity(data):
+    stars = pd.read_parquet(data / "b278/stars.parquet")
+    cli(
+        "fit",
+        data / "b278/light_curves.parquet",
+        "--stars",
+        data / "b278/stars.parquet",
+        "-o",
+        "f.csv",
+    )
+    fits, is_rrab = pd.read_csv("f.csv"), stars.vs_type == "RRLyr-RRab"
+    assert (fits.feh[~is_rrab].count(), fits.reason[~is_rrab].isna().sum()) == (0, 0)
+    assert fits.feh[is_rrab].notna().mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    "row", ["0.6,0.25,-99.99,5.6", "0.6,0.25,0.13,-99.99", "0.6,0.006,0.2,5.6"]
+)
+def test_impossible_fourier_parameters_give_a_reason(row):
+    Path("stars.csv").write_text(f"id,period,A1,A2,phi31\n1,{row}\n")
+    (star,) = json.loads(cli("metallicity", "stars.csv", "--json").out)
+    assert (star["feh"], star["reason"]) == (None, "no RRab has this period and shape")

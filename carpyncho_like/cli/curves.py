@@ -27,7 +27,7 @@ def import_(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Take in ready-made light curves."""
-    from carpyncho_like.formats.light_curves import band_name, tile_name
+    from carpyncho_like.formats.names import band_name, tile_name
     from carpyncho_like.formats.times import check_system
     from carpyncho_like.steps.importing import import_files
 
@@ -41,6 +41,8 @@ def import_(
     say(
         f"{', '.join(done.tiles)}: {done.new_points:,} new points, {done.new_sources:,} new sources"
     )
+    if done.time_systems:
+        say(f"times were read as {' and '.join(done.time_systems)}")
     for cause, count in done.dropped.items():
         say(f"dropped {count:,} points: {cause}")
     if stars:

@@ -88,9 +88,9 @@ def metallicity(
     """[Fe/H] and Oosterhoff group from the I band, or [Fe/H] from U1-U4."""
     import numpy as np
 
-    from carpyncho_like.formats.light_curves import read_optical_curve
     from carpyncho_like.formats.output import check_ending
     from carpyncho_like.formats.pulsation import read_parameters
+    from carpyncho_like.formats.small_curves import read_optical_curve
     from carpyncho_like.science import metallicity as near_infrared
     from carpyncho_like.science.optical_metallicity import optical_metallicity, optical_parameters
     from carpyncho_like.steps.model_store import find_model
@@ -126,7 +126,7 @@ def _report(
     if compare:
         if one:
             raise CarpynchoError("--compare needs a table of several stars")
-        table["feh_given"] = read_labels(compare).feh.reindex(table.id).to_numpy()
+        table["feh_given"] = read_labels(compare, "feh").feh.reindex(table.id).to_numpy()
         figures = near_infrared.compare(table.feh, table.feh_given)
         say(", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items()))
     if output:

@@ -1,16 +1,18 @@
 """Reads a tile's source list: Carpyncho's band-merged master, or any table with positions."""
 
-import itertools
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.names import ID, RA
 from carpyncho_like.formats.opening import blaming, unpacked
+from carpyncho_like.formats.positions import has_positions
 from carpyncho_like.formats.stars import STAR_COLUMNS, describe_stars
-from carpyncho_like.formats.tables import ID, RA, Table, read_chunks
-from carpyncho_like.science.sky import heliocentric, unit_vectors
+from carpyncho_like.formats.tables import Table, read_chunks
+from carpyncho_like.science.sky import MJD_ZERO, heliocentric, unit_vectors
 
 _BAND_MERGED = {
     4: "ra",
@@ -40,7 +42,10 @@ def _stars(path: Path, table: Table) -> pd.DataFrame:
         if table.frame.iloc[:, -1].isna().any():
             raise CarpynchoError("a row is cut short; is the file still being copied?")
         table = Table(table.frame.rename(columns=_BAND_MERGED)[list(_BAND_MERGED.values())])
-    table.require(RA)
+    else:
+        table = Table(table.frame.drop_duplicates())
+    if not has_positions(table):
+        table.require(RA)
     stars = describe_stars(table).assign(name=table.names(table.find(ID)))
     directions = unit_vectors(stars.ra.fillna(0), stars.dec.fillna(0))
     for band in ("j", "h", "ks"):
@@ -51,12 +56,10 @@ def _stars(path: Path, table: Table) -> pd.DataFrame:
 
 def _epochs(path: Path) -> list[float]:
     with unpacked(path) as file:
-        lines = filter(
-            None, (line.decode("utf-8-sig", "replace").split("#")[0].strip() for line in file)
-        )
-        words = [line.strip(",;") for line in itertools.islice(lines, 3)]
-    if not all(word.replace(".", "", 1).replace("e+", "").isdigit() for word in words):
+        start = file.read(1 << 14).decode("utf-8-sig", "replace")
+    alone = re.findall(r"(?m)^\s*(\d+[.,]?\d*(?:e\+\d+)?)[,;\t ]*(?:#.*)?\r?$", start)
+    if len(alone) < 3:
         raise CarpynchoError(
             "a band-merged master starts with three lines: the MJDs of H, J and Ks"
         )
-    return [float(word) for word in words]
+    return [float(word.replace(",", ".")) % MJD_ZERO for word in alone[:3]]

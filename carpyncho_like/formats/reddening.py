@@ -11,9 +11,8 @@ from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.tables import Table, read_chunks
 
 _L, _B = ("l", "glon"), ("b", "glat")
-# A plain name has lost its brackets: E(J-Ks) is `e`.
-_EXCESS = ("ejk", "ejks", "e", "reddening")
-_ERROR = ("ejkerr", "eejk", "eejks", "ee", "erre", "sigmae", "sigma", "err")
+_EXCESS = ("ejk", "ejks", "reddening")
+_ERROR = ("ejkerr", "eejk", "eejks", "sigmae", "sigmaejks", "sigma", "err")
 _EXTINCTION, _RESOLUTION = ("aks", "ak"), ("resavg", "resmax")
 _BEAM = ["l", "b", "box", "law", "ejk", "aks", "err"]
 _GONZALEZ = ["l", "b", "ejk", "err", "feh"]
@@ -31,7 +30,8 @@ def read_map(path: Path) -> Iterator[pd.DataFrame]:
             )
             if not np.all(np.abs(latitude) <= 90):
                 raise CarpynchoError("its second column, b, is not a latitude in every row")
-            has_value = (table.numbers(table.find(_EXTINCTION)) != 0) & (np.abs(excess) < 20)
+            has_value = (excess > -0.9) & (excess < 20)
+            has_value &= table.numbers(table.find(_EXTINCTION)) != 0
             nodes = {
                 "l": (longitude + 180) % 360 - 180,
                 "b": latitude,

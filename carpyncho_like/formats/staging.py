@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
@@ -33,13 +33,12 @@ class Staging:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
-    def add(self, chunks: Iterable[Chunk]) -> None:
-        for chunk in chunks:
-            self._waiting.append(chunk)
-            self._waiting_points += len(chunk.points)
-            self.dropped += chunk.dropped
-            if self._waiting_points >= POINTS_PER_BLOCK // 2:
-                self._flush()
+    def add(self, chunk: Chunk) -> None:
+        self._waiting.append(chunk)
+        self._waiting_points += len(chunk.points)
+        self.dropped += chunk.dropped
+        if self._waiting_points >= POINTS_PER_BLOCK // 2:
+            self._flush()
 
     def stars(self) -> pd.DataFrame:
         """Those with a usable point, by tile and then by name, with numbers in numerical order."""

@@ -6,38 +6,33 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.light_curves import tile_name
+from carpyncho_like.formats.names import ERR_IN, ID, MAG_IN, PERIOD, TILE, TYPE, tile_name
 from carpyncho_like.formats.opening import blaming
-from carpyncho_like.formats.tables import DEC, ID, RA, TILE, Table, read_table
+from carpyncho_like.formats.positions import POSITION_COLUMNS, has_positions, read_positions
+from carpyncho_like.formats.tables import Table, read_table
 
-TYPE = ("vstype", "type", "cls", "class", "vartype", "bestclassification", "classification")
-PERIOD = ("period", "p", "per", "periodls", "perioddays", "ogleperiod")
-_SPELLINGS = {"j": ["j"], "h": ["h"], "ks": ["ks", "k"]}
-_MAG = ("{}", "{}mag", "mag{}", "{}apermag3", "{}1apermag3", "phot{}meanmag")
-_ERR = (
-    "{}err",
-    "e{}mag",
-    "magerr{}",
-    "{}magerr",
-    "e{}",
-    "err{}",
-    "{}apermag3err",
-    "{}1apermag3err",
-)
 _PHOTOMETRY = {
-    f"{band}_{quantity}": [form.format(letter) for form in forms for letter in letters]
-    for band, letters in _SPELLINGS.items()
-    for quantity, forms in (("mag", _MAG), ("err", _ERR))
-    if (band, quantity) != ("ks", "err")
+    "j_mag": MAG_IN["J"],
+    "j_err": ERR_IN["J"],
+    "h_mag": MAG_IN["H"],
+    "h_err": ERR_IN["H"],
+    "ks_mag": MAG_IN["Ks"],
 }
-STAR_COLUMNS = {*ID, *TILE, *RA, *DEC, *TYPE, *PERIOD}.union(*_PHOTOMETRY.values())
+STAR_COLUMNS = {*ID, *TILE, *POSITION_COLUMNS, *TYPE, *PERIOD}.union(*_PHOTOMETRY.values())
+# The class of an image, as CASU or SExtractor gives it, is no type of variable.
+_IMAGE_CLASS = r"(?i)[-+\d.]+|(probable[ _])?(star|galaxy)|(non-?)?stellar|noise|saturated"
 
 
 def read_stars(path: Path) -> pd.DataFrame:
     """`name`, and whichever of tile, position, type, period and J, H and Ks the file has."""
     table = read_table(path, STAR_COLUMNS)
     with blaming(path):
-        stars = describe_stars(table).assign(name=table.names(table.require(ID)))
+        if not table.has_header and table.frame.shape[1] == 2:
+            table = Table(table.frame.set_axis(["id", "period"], axis=1))
+        name, stars = table.names(table.require(ID)), describe_stars(table)
+        if table.find(sorted(STAR_COLUMNS - {*ID, *TILE})) is None:
+            raise CarpynchoError("it has none of the columns ra, dec, vs_type, period, J, H, Ks")
+        stars["name"] = name
         if (tile := table.find(TILE)) is not None:
             stars["tile"] = table.names(tile).map(tile_name, na_action="ignore")
         stars = stars.dropna(subset="name").drop_duplicates(ignore_index=True)
@@ -48,12 +43,8 @@ def read_stars(path: Path) -> pd.DataFrame:
 
 def describe_stars(table: Table) -> pd.DataFrame:
     """Position, type, period and single-epoch photometry; missing where the table has none."""
-    has_position = table.find(RA) is not None or table.find(DEC) is not None
-    position = (table.require(RA), table.require(DEC)) if has_position else (None, None)
-    ra, dec = table.positions(*position)
-    stars = pd.DataFrame({"ra": ra, "dec": dec, "vs_type": table.text(table.find(TYPE))})
-    if stars.vs_type.dropna().str.fullmatch(r"[-+\d.]+").all():  # CASU's class of the image.
-        stars["vs_type"] = table.text(None)
+    ra, dec = read_positions(table) if has_positions(table) else (np.nan, np.nan)
+    stars = pd.DataFrame({"ra": ra, "dec": dec, "vs_type": read_types(table)})
     stars["period"] = table.numbers(table.find(PERIOD))
     for name, spellings in _PHOTOMETRY.items():
         values = table.numbers(table.find(spellings))
@@ -61,3 +52,10 @@ def describe_stars(table: Table) -> pd.DataFrame:
             (values > 0) & (values < (40 if "mag" in name else 5)), values, np.nan
         )
     return stars
+
+
+def read_types(table: Table) -> pd.Series:
+    types = table.text(table.find(TYPE))
+    if types.eq("ab").any():  # A list of RR Lyrae, with only their subtypes.
+        types = types.replace({"ab": "RRab", "c": "RRc", "d": "RRd"})
+    return types.mask(types.str.fullmatch(_IMAGE_CLASS))

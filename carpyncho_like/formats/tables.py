@@ -10,29 +10,11 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.names import DEC, ID, RA, TILE, plain_name, with_angle_unit
 from carpyncho_like.formats.opening import blaming, unpacked
-from carpyncho_like.formats.text import plain_name, read_text
+from carpyncho_like.formats.text import read_text
 
 ROWS_PER_CHUNK = 1_000_000
-# Columns are known by their plain names; the first that a table has is used.
-ID = (
-    "id",
-    "bmsrcid",
-    "name",
-    "sourceid",
-    "source",
-    "starid",
-    "star",
-    "objectid",
-    "objid",
-    "object",
-)
-TILE = ("tile", "tilename")
-RA = ("ra", "rak", "raj2000", "raicrs", "radeg", "radegrees", "ra2000", "alpha", "rightascension")
-DEC = (
-    *("dec", "de", "deck", "decl", "dej2000", "decj2000", "deicrs", "dedeg", "decdeg"),
-    *("decdegrees", "dec2000", "delta", "declination"),
-)
 _MISSING = {"", "-", "--", "---", "...", "?", "na", "n/a", "#n/a", "nan", "null", "none", "indef"}
 
 
@@ -59,8 +41,8 @@ class Table:
 
     def require(self, names: Sequence[str]) -> Any:
         if (column := self.find(names)) is None:
-            has = ", ".join(map(str, self.frame.columns[:12])) if self.has_header else "no header"
-            raise CarpynchoError(f"no column {names[0]} (or {', '.join(names[1:5])}); it has {has}")
+            has = ", ".join(map(str, self.frame.columns[:20])) if self.has_header else "no header"
+            raise CarpynchoError(f"no column {names[0]}; it has {has}")
         return column
 
     def numbers(self, column: Any) -> np.ndarray:
@@ -72,6 +54,8 @@ class Table:
             raise CarpynchoError(f"column {column} holds calendar dates; give JD or MJD")
         if values.dtype.kind not in "fiub":
             text = self.text(column).str.replace("\N{MINUS SIGN}", "-")
+            text = text.str.removesuffix(":")  # Marks an uncertain value.
+            text = text.str.lower().replace({"true": "1", "false": "0"})
             text = text.str.replace(r"(?<=\d)[ '\xa0\u202f](?=\d{3}\b)", "", regex=True)
             # Where a number has both marks, the last is the decimal one.
             text = text.str.replace(r",(?=.*\.)|\.(?=.*,)", "", regex=True).str.replace(",", ".")
@@ -116,30 +100,6 @@ class Table:
         codes, text = self.labels(column)
         return text.reindex(codes).reset_index(drop=True)
 
-    def positions(self, ra: Any, dec: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Degrees, from degrees or sexagesimal text. A missing or sentinel position is NaN."""
-        alpha, delta = self._angle(ra, 15), self._angle(dec, 1)
-        known = (alpha > -999) & (delta > -99)
-        if (bad := known & ((np.abs(alpha) > 360) | (np.abs(delta) > 90))).any():
-            raise CarpynchoError(f"({alpha[bad][0]}, {delta[bad][0]}) is no RA and Dec in degrees")
-        return np.where(known, alpha % 360, np.nan), np.where(known, delta, np.nan)
-
-    def _angle(self, column: Any, degrees_per_unit: int) -> np.ndarray:
-        if column is None or self.frame[column].dtype.kind in "fiu":
-            return self.numbers(column)
-        text = self.text(column)
-        sexagesimal = text.str.contains(r"^[-+]?\d+[:hd° ]+\d\d?[:m' ]+\d")
-        angle = Table(text.mask(sexagesimal).to_frame()).numbers(column).copy()
-        if sexagesimal.any():
-            spaced = text[sexagesimal].str.replace(r"[:hdms°'\" ]+", " ", regex=True).str.strip()
-            parts = Table(spaced.str.split(" ", n=2, expand=True))
-            parts.frame[2] = parts.frame[2].str.replace(" ", ".")  # OGLE-IV has `18:55:12:02`.
-            size = np.abs(parts.numbers(0)) + parts.numbers(1) / 60 + parts.numbers(2) / 3600
-            angle[sexagesimal] = (
-                np.where(spaced.str.startswith("-"), -size, size) * degrees_per_unit
-            )
-        return angle
-
 
 def read_chunks(path: Path, expected: Collection[str]) -> Iterator[Table]:
     """A file's rows, a bounded number at a time. `expected` holds the plain names looked for."""
@@ -183,6 +143,7 @@ def _astropy_format(start: bytes) -> str | None:
         rb"<(\w+:)?VOTABLE": "votable",
         rb"\A\W*# %ECSV": "ascii.ecsv",
         rb"(?s)\A\W*Title:.*Byte-by-byte Description": "ascii.mrt",
+        rb"\A(\\.*\n)*\|.*\|\s*\| *(long|int|char|double|float|real)\b": "ascii.ipac",
     }
     return next((kind for sign, kind in signs.items() if re.search(sign, start)), None)
 
@@ -202,11 +163,8 @@ def _astropy(file: IO[bytes], kind: str) -> Iterator[pd.DataFrame]:
             table = AstropyTable.read(source, format=kind, **options.get(kind, {}))
     except Exception as error:
         raise CarpynchoError(f"damaged or cut short; astropy says: {error}") from error
-    for column in table.itercols():
-        if plain_name(column.name) in (*RA, *DEC) and str(
-            getattr(column, "unit", "")
-        ).lower().startswith("rad"):
-            table[column.name] = np.degrees(column.astype(float))
+    units = [getattr(column, "unit", None) for column in table.itercols()]
+    table.rename_columns(table.colnames, list(map(with_angle_unit, table.colnames, units)))
     arrays = [name for name in table.colnames if table[name].ndim > 1]
     for first in range(0, len(table), ROWS_PER_CHUNK):
         part = table[first : first + ROWS_PER_CHUNK]

@@ -3,16 +3,15 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import IO
 
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.names import plain_name, with_angle_unit
 
 BYTES_PER_CHUNK = 1 << 25
 MAX_LINE_BYTES = 1 << 20
@@ -20,15 +19,9 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eEdD][-+]?\d+)?")
 _COMMENT = re.compile(r"\s*([#%!\\]|//)")
 # A comment, a ruler, a row of empty cells, or a spreadsheet's sums.
 _NO_DATA = re.compile(_COMMENT.pattern + r'|[-+=|,;:"\s\x1a]*$|```|"?(?i:total)"?[,;\t]')
-_UNIT = re.compile(r"\(.*?\)|\[.*?\]")
-_UNIT_WORDS = {"", "d", "day", "days", "mag", "deg", "degrees", "rad", "dex", "hms", "dms"}
-
-
-@lru_cache(4096, typed=True)
-def plain_name(name: object) -> str:
-    """A column's name without case, unit or punctuation: `HJD (d)` is `hjd`."""
-    text = unicodedata.normalize("NFKC", str(name)).lower()
-    return re.sub(r"[\W_]", "", _UNIT.sub("", text)) or re.sub(r"[\W_]", "", text)
+_UNIT_WORDS = {"", "d", "day", "days", "mag", "deg", "degrees", "rad", "h", "dex", "hms", "dms"}
+_REMARK = re.compile(r'(?<=\d)[ \t]+#[^,;\t|"\n]*$', re.MULTILINE)
+_SPACED_POSITION = re.compile(r"\b(\d\d) (\d\d) (\d\d\.?\d* +[-+]\d\d) (\d\d) (?=\d\d)")
 
 
 @dataclass(frozen=True)
@@ -65,14 +58,22 @@ def read_text(
             lines = _read_lines(stream)
 
 
+def with_colons(text: str) -> str:
+    """Makes two cells of `18 03 00.7 -30 51 49`, where blanks would make six."""
+    return _SPACED_POSITION.sub(r"\1:\2:\3:\4:", text)
+
+
 def _read_lines(stream: IO[str]) -> list[str]:
     text = stream.read(BYTES_PER_CHUNK) + stream.readline(MAX_LINE_BYTES)
     if "\0" in text:
         raise CarpynchoError("not a text, Parquet, FITS or VOTable table; save it as CSV in UTF-8")
-    lines = [line + "\n" for line in text.removesuffix("\n").split("\n")] if text else []
-    if max(map(len, lines), default=0) > MAX_LINE_BYTES:
+    if max(map(len, text.split("\n"))) > MAX_LINE_BYTES:
         raise CarpynchoError(f"a line is over {MAX_LINE_BYTES:,} characters long")
-    return lines
+    if " #" in text or "\t#" in text:
+        text = _REMARK.sub("", text)
+    if _SPACED_POSITION.search(text, 0, 1 << 16):
+        text = with_colons(text)
+    return [line + "\n" for line in text.removesuffix("\n").split("\n")] if text else []
 
 
 def _layout(lines: list[str], expected: Collection[str]) -> Layout:
@@ -130,8 +131,12 @@ def _headed(
     while first < len(lines) and _UNIT_WORDS.issuperset(
         map(plain_name, _cells(lines[first], separator))
     ):
+        if len(units := _cells(lines[first], separator)) == len(names):
+            names = list(map(with_angle_unit, names, units))
         first += 1
     rows = [_cells(line, separator) for line in lines[first:] if not _NO_DATA.match(line)]
+    if width == len(names) + 1 and [row[0] for row in rows[:3]] == ["1", "2", "3"]:
+        names.insert(0, "")  # R numbers the rows, and gives that column no name.
     for cells in rows:
         if any(cells[len(names) :]) or (separator is None and len(cells) < len(names)):
             raise CarpynchoError(

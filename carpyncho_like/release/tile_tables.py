@@ -13,6 +13,7 @@ from carpyncho_like.catalog.queries import in_tile, tile_id
 from carpyncho_like.catalog.results import ExtraFeature, Trend
 from carpyncho_like.catalog.survey import LightCurve, Pawprint, Source
 from carpyncho_like.catalog.views import ORIGINS_PER_PAWPRINT, catalog, observation
+from carpyncho_like.science.curves import is_heliocentric
 
 _LABELS = catalog.c["tile", "name", "ra", "dec", "is_primary", "vs_type", "vs_catalog"]
 
@@ -62,7 +63,7 @@ def light_curves(db: sa.Connection, tile: str) -> Iterator[pa.Table]:
             *(hmjd, mag, err, unpack_offsets((row.offsets for row in rows), np.diff(starts))),
             _words([row.name for row in pawprints], pa.array(place[number], mask=origin <= 0)),
             pa.array(chip.astype(np.int8), mask=origin <= 0),
-            origin >= 0,
+            is_heliocentric(origin),
         ]
         yield pa.table(columns, schema=POINTS)
 

@@ -13,16 +13,22 @@ from carpyncho_like.errors import CarpynchoError
 BANDS = ("Ks", "J", "H")
 # The `origin` of a point whose time is not yet heliocentric, for want of the star's position.
 GEOCENTRIC, BARYCENTRIC = -1, -2
+# Added to such an origin with the correction, which is redone if the position changes.
+CORRECTED = -2
 MAX_POINTS = 100_000
 MAX_SPAN_DAYS = 40_000
-# The same measurement, written once as JD and once as MJD, differs by less than this.
-SAME_TIME_DAYS = 1e-5
+# The same measurement, with its time rounded to four decimals, differs by less than this.
+SAME_TIME_DAYS = 6e-5
 
 
 def usable(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> np.ndarray:
     """Which points are measurements: not NaN, not a sentinel, and with an error above zero."""
     dated = np.isfinite(hmjd) & (hmjd > -1e6) & (hmjd != -9999)
     return dated & (mag > -5) & (mag < 40) & (err > 0) & (err < 5)
+
+
+def is_heliocentric(origin: np.ndarray) -> np.ndarray:
+    return (origin != GEOCENTRIC) & (origin != BARYCENTRIC)
 
 
 def as_floats(values: ArrayLike) -> np.ndarray:
@@ -34,7 +40,8 @@ def as_floats(values: ArrayLike) -> np.ndarray:
 class Curves:
     """Star `i` owns points `starts[i]` to `starts[i + 1]`, in time order.
 
-    `origin` is a number shared by the points that one chip took in one exposure, or 0.
+    `origin` is a number shared by the points that one chip took in one exposure.
+    An imported point has 0, or a negative mark of its time system.
     """
 
     starts: np.ndarray

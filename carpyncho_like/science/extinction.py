@@ -1,6 +1,5 @@
 """Reads the reddening at a star off the nodes of a map."""
 
-import erfa
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
@@ -10,12 +9,6 @@ from carpyncho_like.science.sky import unit_vectors
 # The coarsest cells of the public maps are 6' wide.
 REACH_DEG = 0.1
 NEIGHBOURS = 100
-
-
-def galactic(ra_deg: np.ndarray, dec_deg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Longitude, from -180 to 180, and latitude."""
-    longitude, latitude = np.degrees(erfa.icrs2g(np.radians(ra_deg), np.radians(dec_deg)))
-    return (longitude + 180) % 360 - 180, latitude
 
 
 def look_up(nodes: pd.DataFrame, longitude: np.ndarray, latitude: np.ndarray) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from carpyncho_like.science.rrab_shapes import Shapes
 PAPERS_INPUTS = ["period", "a1", "a2", "a3", "phi21", "phi31"]
 ALL_INPUTS = [*PAPERS_INPUTS, *U]
 RRAB_PERIOD_DAYS = 0.33, 1.1
+MAX_U = 5  # Several times that of any RRab.
 ROWS_PER_BLOCK, NETWORKS_FOR_NOISE = 256, 10
 CALIBRATION_ERROR_DEX = 0.2
 JURCSIK_SCALE, DEKANY_SCALE = "J95", "DG22"
@@ -80,7 +81,7 @@ def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
     """[Fe/H] for each good fit with a period that an RRab can have; missing for the others."""
     # Bare parameters come with no reason and no noise.
     fits = fits.assign(**{name: 0.0 for name in U_NOISE if name not in fits})
-    sound = fits[U].notna().all(axis=1) & pd.isna(fits.get("reason"))
+    sound = (fits[U].abs() < MAX_U).all(axis=1) & pd.isna(fits.get("reason"))
     good = fits[sound & fits.period.between(*RRAB_PERIOD_DAYS)]
     # The fit itself, and two sigma to either side along each independent direction of its noise.
     steps = 2 * good[U_NOISE].to_numpy().reshape(-1, 4, 4)

@@ -21,6 +21,7 @@ _NODES = np.array([
 ])
 # fmt: on
 _BULGE_DEX = -1.05
+_POSSIBLE_DEX = -4, 1.5
 
 
 def optical_parameters(curves: Curves, period: np.ndarray) -> pd.DataFrame:
@@ -46,8 +47,10 @@ def optical_parameters(curves: Curves, period: np.ndarray) -> pd.DataFrame:
 def optical_metallicity(stars: pd.DataFrame) -> pd.DataFrame:
     """From `period`, `a1`, `a2` and the sine series' `phi31`."""
     period, a1 = stars.period.where(stars.period.between(*RRAB_PERIOD_DAYS)), stars.a1.to_numpy()
-    phi31 = (stars.phi31 - np.pi) % (2 * np.pi) + np.pi
-    raw = (-6.125 - 4.795 * period + 1.181 * phi31 + 7.876 * stars.a2).where(a1 > 0)
+    phi31 = (stars.phi31.where(stars.phi31.abs() < 4 * np.pi) - np.pi) % (2 * np.pi) + np.pi
+    raw = -6.125 - 4.795 * period + 1.181 * phi31 + 7.876 * stars.a2
+    raw = raw.where((stars.a2 >= 0) & (stars.a2 < a1) & (a1 < 1) & raw.between(*_POSSIBLE_DEX))
+    reason = pd.Series("no RRab has this period and shape", stars.index, "str").where(raw.isna())
     first_group = period - np.polyval(_RIDGE, a1) < -0.018759 - 0.05905 * raw
     nearest = np.argsort(np.abs(a1[:, None] - _NODES[:, 0]), axis=1)[:, :2]
     feh = raw.mask(first_group, raw - _NODES[nearest, 1].mean(axis=1) + _BULGE_DEX)
@@ -58,4 +61,5 @@ def optical_metallicity(stars: pd.DataFrame) -> pd.DataFrame:
         feh_c09=to_carretta(feh),
         feh_unrectified=raw,
         oosterhoff=first_group.map({True: "I", False: "II"}).where(raw.notna()),
+        reason=stars.get("reason", reason).fillna(reason),
     )

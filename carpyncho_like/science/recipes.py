@@ -152,10 +152,15 @@ def _has_enough(sample: pd.DataFrame) -> bool:
 
 def _require_enough(sample: pd.DataFrame, enough: bool) -> None:
     if not enough:
+        if (known := sample.is_rr_lyrae.sum()) < MIN_RR_LYRAE:
+            remedy = ". Put a catalogue under input/known/, and run"
+        elif _has_enough(sample):
+            remedy = ", but the paper's recipe needs both in one tile"
+        else:
+            remedy = ". Add the tile's other stars"
         raise CarpynchoError(
-            f"training needs {MIN_RR_LYRAE} known RR Lyrae and as many other usable sources (for "
-            f"the paper's recipe, in one tile); there are {sample.is_rr_lyrae.sum()} and "
-            f"{(~sample.is_rr_lyrae).sum()}. Put a catalogue under input/known/, and run"
+            f"training needs {MIN_RR_LYRAE} known RR Lyrae and as many other usable sources; "
+            f"there are {known} and {len(sample) - known}{remedy}"
         )
 
 

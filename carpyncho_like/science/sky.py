@@ -5,7 +5,7 @@ from functools import lru_cache
 import erfa
 import numpy as np
 
-from carpyncho_like.science.curves import BARYCENTRIC, GEOCENTRIC, Curves
+from carpyncho_like.science.curves import BARYCENTRIC, CORRECTED, GEOCENTRIC, Curves
 
 MJD_ZERO = 2_400_000.5
 AU_DAYS = erfa.AULT / erfa.DAYSEC
@@ -22,6 +22,12 @@ def sky_positions(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     x, y, z = directions
     ra = np.degrees(np.arctan2(y, x))
     return ra + 360 * (ra < 0), np.degrees(np.arctan(z / np.sqrt(x * x + y * y)))
+
+
+def galactic(ra_deg: np.ndarray, dec_deg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Longitude, from -180 to 180, and latitude."""
+    longitude, latitude = np.degrees(erfa.icrs2g(np.radians(ra_deg), np.radians(dec_deg)))
+    return (longitude + 180) % 360 - 180, latitude
 
 
 def enclosing_circle(ra_deg: np.ndarray, dec_deg: np.ndarray) -> tuple[float, float, float]:
@@ -54,15 +60,29 @@ def from_barycentric(bmjd_tdb: np.ndarray, directions: np.ndarray) -> np.ndarray
 
 def with_heliocentric_times(curves: Curves, ra_deg: np.ndarray, dec_deg: np.ndarray) -> Curves:
     """Correct the times that are marked as needing it, for each star that has a position."""
-    waiting = (curves.origin < 0) & curves.spread(np.isfinite(ra_deg + dec_deg))
-    if not waiting.any():
+    return _convert(curves, ra_deg, dec_deg, undo=False)
+
+
+def without_corrections(curves: Curves, ra_deg: np.ndarray, dec_deg: np.ndarray) -> Curves:
+    """The times as they were read, for each star that is given the position used on them."""
+    return _convert(curves, ra_deg, dec_deg, undo=True)
+
+
+def _convert(curves: Curves, ra_deg: np.ndarray, dec_deg: np.ndarray, undo: bool) -> Curves:
+    placed = (curves.origin < 0) & curves.spread(np.isfinite(ra_deg + dec_deg))
+    if not placed.any():
         return curves
     directions = unit_vectors(np.nan_to_num(ra_deg), np.nan_to_num(dec_deg))
-    hmjd = curves.hmjd.copy()
+    hmjd, origin = curves.hmjd.copy(), curves.origin.copy()
     for mark, convert in ((GEOCENTRIC, heliocentric), (BARYCENTRIC, from_barycentric)):
-        chosen = waiting & (curves.origin == mark)
-        hmjd[chosen] = convert(hmjd[chosen], directions[curves.star[chosen]])
-    origin = np.where(waiting, 0, curves.origin)
+        before, after = (mark + CORRECTED, mark) if undo else (mark, mark + CORRECTED)
+        chosen = placed & (curves.origin == before)
+        given, toward = curves.hmjd[chosen], directions[curves.star[chosen]]
+        for _ in range(3 * undo):  # Each round gains four digits.
+            hmjd[chosen] += given - convert(hmjd[chosen], toward)
+        if not undo:
+            hmjd[chosen] = convert(given, toward)
+        origin[chosen] = after
     return Curves.from_points(curves.star, hmjd, curves.mag, curves.err, origin, len(curves))
 
 

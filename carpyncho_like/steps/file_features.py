@@ -12,7 +12,7 @@ from carpyncho_like.catalog.features import feature
 from carpyncho_like.catalog.queries import SOURCES_PER_BATCH
 from carpyncho_like.config import Settings
 from carpyncho_like.engine.pools import Pool
-from carpyncho_like.formats.light_curves import curves_of, read_points
+from carpyncho_like.formats.light_curves import curves_of, read_files
 from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.staging import Staging
 from carpyncho_like.science.curves import Curves
@@ -33,8 +33,8 @@ def features_of_files(
 ) -> Iterator[pd.DataFrame]:
     """A row for each curve, by tile and id, a batch at a time."""
     with Staging() as staging:
-        for path in paths:
-            staging.add(read_points(path, time_system=time_system))
+        for _, chunk in read_files(paths, time_system=time_system):
+            staging.add(chunk)
         for cause, count in staging.dropped.items():
             say(f"dropped {count:,} points: {cause}")
         groups = [

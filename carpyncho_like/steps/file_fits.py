@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.config import Settings
-from carpyncho_like.formats.light_curves import read_apertures, read_curves_by_name
 from carpyncho_like.formats.opening import FileError
+from carpyncho_like.formats.small_curves import read_apertures, read_curves_by_name
 from carpyncho_like.formats.stars import read_stars
 from carpyncho_like.science.curves import BANDS, Curves
 from carpyncho_like.science.distance import distances
 from carpyncho_like.science.metallicity import RRabModel, metallicity
 from carpyncho_like.science.rrab_fit import U_NOISE, band_means, best_aperture, fit_rrab
 from carpyncho_like.science.sky import with_heliocentric_times
+from carpyncho_like.science.star_types import is_undecided, rr_lyrae_subtype
 from carpyncho_like.steps.options import relations
 
 STARS_PER_PASS = 2000
@@ -35,13 +36,17 @@ def fit_curves(
     period: np.ndarray,
     model: RRabModel,
     settings: Settings,
-    undated: pd.DataFrame | None = None,
+    stars: pd.DataFrame | None = None,
 ) -> Fitted:
-    """The fit, the means, [Fe/H] and the distance. `undated` has columns such as `j_mag`."""
+    """The fit, the means, [Fe/H] and the distance. `stars` has types, and undated J and H."""
     fits, kept = fit_rrab(curves["Ks"], period, model.shapes)
     for band in ("J", "H"):
-        single = None if undated is None else undated.filter(regex=f"^{band.lower()}_").to_numpy()
+        single = None if stars is None else stars.filter(regex=f"^{band.lower()}_").to_numpy()
         fits = fits.join(band_means(fits, band, curves[band], model.shapes, single))
+    if stars is not None:
+        types = stars.vs_type.set_axis(fits.index)
+        other = ~is_undecided(types) & rr_lyrae_subtype(types).ne("RRab")
+        fits["reason"] = fits.reason.fillna(("its type is " + types).where(other))
     fits = fits.join(metallicity(fits, model))
     fits = fits.join(distances(fits, *relations(settings, model))).drop(
         columns=[*U_NOISE, "visits"]

@@ -17,7 +17,7 @@ from carpyncho_like.science.curves import BANDS, Curves
 from carpyncho_like.science.metallicity import RRAB_PERIOD_DAYS, RRabModel, metallicity
 from carpyncho_like.science.photometry import APERTURES, MAIN_APERTURE
 from carpyncho_like.science.rrab_fit import band_means, best_aperture, fit_rrab
-from carpyncho_like.science.star_types import RR_LYRAE_PERIOD_DAYS, rr_lyrae_subtype
+from carpyncho_like.science.star_types import RR_LYRAE_PERIOD_DAYS, is_undecided, rr_lyrae_subtype
 from carpyncho_like.science.trends import Trends
 from carpyncho_like.steps.curve_rows import read_curves
 from carpyncho_like.steps.matched_points import Exposures
@@ -97,8 +97,7 @@ def _choose(job: Job, db: sa.Connection) -> pd.DataFrame:
     stars = bulk.read(db, query)
     known_as = rr_lyrae_subtype(stars.vs_type)
     # A catalogue's word goes before the classifier's, unless it says no more than "RR Lyrae".
-    undecided = stars.vs_type.isna() | known_as.eq("RR") | stars.vs_type.eq("variable")
-    stars["is_rrab"] = known_as.mask(undecided, stars.subtype).eq("RRab")
+    stars["is_rrab"] = known_as.mask(is_undecided(stars.vs_type), stars.subtype).eq("RRab")
     wanted = stars.possible.isin([True]) | stars.subtype.notna() | known_as.notna()
     return stars[wanted].sort_values("id", ignore_index=True)
 

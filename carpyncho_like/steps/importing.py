@@ -18,12 +18,12 @@ from carpyncho_like.engine.ledger import batch_key, lock_tile
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.files import checksum
-from carpyncho_like.formats.light_curves import curves_of, read_points
+from carpyncho_like.formats.light_curves import curves_of, read_files
 from carpyncho_like.formats.opening import FileError
 from carpyncho_like.formats.staging import Staging
 from carpyncho_like.formats.stars import read_stars
-from carpyncho_like.science.curves import BANDS, Curves
-from carpyncho_like.science.sky import with_heliocentric_times
+from carpyncho_like.science.curves import BANDS, Curves, is_heliocentric
+from carpyncho_like.science.sky import with_heliocentric_times, without_corrections
 from carpyncho_like.steps.curve_rows import curve_rows, read_curves
 from carpyncho_like.steps.source_rows import (
     number_sources,
@@ -38,6 +38,7 @@ STAR_DETAILS = ["ra", "dec", "vs_type", "j_mag", "j_err", "h_mag", "h_err", "ks_
 @dataclass
 class Imported:
     tiles: list[str] = field(default_factory=list)
+    time_systems: list[str] = field(default_factory=list)
     new_sources: int = 0
     new_points: int = 0
     described_sources: int = 0
@@ -57,12 +58,12 @@ def import_files(
     details = read_stars(stars) if stars else None
     with Staging(workspace.store) as staging, workspace.database.connect() as db:
         origins: dict[tuple[str, Path], str | None] = {}
-        for path in paths:
-            for chunk in read_points(path, tile, time_system, band):
-                origins |= {(name, path): chunk.time_system for name in chunk.stars.tile.unique()}
-                staging.add([chunk])
+        for path, chunk in read_files(paths, tile, time_system, band):
+            origins |= {(name, path): chunk.time_system for name in chunk.stars.tile.unique()}
+            staging.add(chunk)
         arrivals = staging.stars()
-        importer = _Importer(workspace, db, Imported(dropped=staging.dropped))
+        systems = sorted(set(filter(None, origins.values())))
+        importer = _Importer(workspace, db, Imported(dropped=staging.dropped, time_systems=systems))
         with transaction(db):
             tiles = importer.choose_tiles(arrivals, tile)
             batches = []
@@ -129,8 +130,9 @@ class _Importer:
             self.report.described_sources += int((given.index.get_indexer(after.index) >= 0).sum())
             after[STAR_DETAILS] = given.reindex(after.index).fillna(after[STAR_DETAILS])
         changed = (after.ne(before) & after.notna()).any(axis=1).to_numpy()
-        after = after.assign(moved=before.ra.isna() & after.ra.notna()).reset_index()
-        rows = after.drop(columns="moved")
+        rows = after.reset_index()
+        moved = after.ra.notna() & (after.ra.ne(before.ra) | after.dec.ne(before.dec))
+        after = after.assign(moved=moved, old_ra=before.ra, old_dec=before.dec).reset_index()
         update_sources(self.db, rows[: len(old)][changed[: len(old)]][["id", *STAR_DETAILS]])
         bulk.insert(self.db, Source, rows[len(old) :])
         record_sources(self.workspace, self.db, tile, rows)
@@ -142,7 +144,7 @@ class _Importer:
         for number, sources in after.sort_values("id").groupby("batch"):
             places = np.flatnonzero(sources.staged >= 0)
             if len(places) or sources.moved.any():
-                kept = sources[["name", "ra", "dec"]]
+                kept = sources[["ra", "dec", "old_ra", "old_dec", "moved"]]
                 batches.append(
                     _Batch(tile, number, kept, places, sources.staged.to_numpy()[places])
                 )
@@ -151,12 +153,13 @@ class _Importer:
     def add_points(self, batch: _Batch, points: np.ndarray, paths: Sequence[Path]) -> None:
         points["star"] = batch.places[points["star"]]
         position = batch.sources.ra.to_numpy(), batch.sources.dec.to_numpy()
+        moved = batch.sources[["old_ra", "old_dec"]].where(batch.sources.moved, axis=0).to_numpy()
         tables = []
         for band in BANDS:
             ids, old = read_curves(self.db, in_tile(batch.tile, batch.number), band)
             try:
                 new = with_heliocentric_times(curves_of(points, band, len(ids)), *position)
-                corrected = with_heliocentric_times(old, *position)
+                corrected = with_heliocentric_times(without_corrections(old, *moved.T), *position)
                 curves = new.merged(corrected)
             except CarpynchoError as error:
                 raise FileError(paths[0] if len(paths) == 1 else Path(batch.tile), error) from None
@@ -165,7 +168,9 @@ class _Importer:
             rows = curve_rows(ids, band, curves)
             self._replace(rows[_differs(curves, old)[curves.counts > 0]], band, old)
             self.report.new_points += len(curves.hmjd) - len(old.hmjd)
-            self.report.awaiting_positions += int(np.sum(curves.sum(curves.origin < 0) > 0))
+            self.report.awaiting_positions += int(
+                np.sum(curves.sum(~is_heliocentric(curves.origin)) > 0)
+            )
             tables.append(bulk.to_arrow(LightCurve, rows))
         key, result = batch_key(batch.number), commits.digest(*tables)
         commits.record(self.workspace, self.db, "curves", batch.tile, key, result)
@@ -178,7 +183,7 @@ class _Importer:
 
 
 def _differs(new: Curves, old: Curves) -> np.ndarray:
-    corrected = new.sum(new.origin < 0) != old.sum(old.origin < 0)
+    corrected = new.sum(new.origin) != old.sum(old.origin)
     return corrected | (new.counts != old.counts) | (new.sum(new.hmjd) != old.sum(old.hmjd))
 
 

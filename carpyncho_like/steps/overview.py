@@ -1,5 +1,6 @@
 """The state of a workspace, as `status` shows it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -43,6 +44,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
             for name, steps in units.items()
             if "pawprints" in steps and "master" not in steps
         ]
+        hints += _unread_inputs(workspace)
         skipped = [row._asdict() for row in db.execute(sa.select(SkippedFile))]
         return (
             totals
@@ -53,3 +55,16 @@ def overview(workspace: Workspace) -> dict[str, Any]:
                 "hints": hints,
             }
         )
+
+
+def _unread_inputs(workspace: Workspace) -> Iterator[str]:
+    loose = (path for path in workspace.input.glob("[!.]*") if path.is_file())
+    nested = (
+        path for name in ("known", "extinction") for path in workspace.input.glob(f"{name}/*/")
+    )
+    for path in sorted([*loose, *nested]):
+        if not path.name.lower().startswith("readme"):
+            yield (
+                f"{path.relative_to(workspace.root)} is not read; files go right into "
+                "input/<tile>/, input/known/ or input/extinction/"
+            )

@@ -23,7 +23,8 @@ class Deredden(Step):
     def compute(self, job: Job, inputs: Any) -> Rows:
         import pandas as pd
 
-        from carpyncho_like.science.extinction import galactic, look_up
+        from carpyncho_like.science.extinction import look_up
+        from carpyncho_like.science.sky import galactic
         from carpyncho_like.steps.position_file import load_positions
 
         sources = load_positions(job.stored("positions"))

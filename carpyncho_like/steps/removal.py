@@ -110,7 +110,9 @@ def _remove_file(planner: Planner, path: Path, tile: str | None) -> str:
     ]
     found = [unit for unit in found if unit.tile in path.parts] or found
     if not found:
-        raise CarpynchoError(f"no tile or loaded file is named {path}")
+        raise CarpynchoError(
+            f"no tile, pawprint, catalogue, map or table of zero points is named {path}"
+        )
     if len(found) > 1:
         raise CarpynchoError(f"{path} is in {' and '.join(u.tile for u in found)}; add --tile")
     (unit,) = found

@@ -45,7 +45,9 @@ def train_rrab(
     points_file: Path, stars_file: Path, excluded: set[str], base: Model, recipe: Recipe
 ) -> tuple[RRabModel, dict[str, Any]]:
     """What the files cannot teach, the J shape or [Fe/H], is taken over from `base`."""
-    stars = read_labels(stars_file).drop(list(excluded), errors="ignore").query("period > 0")
+    stars = (
+        read_labels(stars_file, "period").drop(list(excluded), errors="ignore").query("period > 0")
+    )
     points = read_training_points(points_file, stars.period)
     ks, j = (
         Curves.from_points(

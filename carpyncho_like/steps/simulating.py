@@ -12,8 +12,7 @@ from carpyncho_like.formats.casu_writer import write_pawprint
 from carpyncho_like.science import simulation
 from carpyncho_like.science.camera import BAND_DELAY_DAYS, POINTINGS, Camera, scatter_stars
 from carpyncho_like.science.colours import EXTINCTION_LAWS
-from carpyncho_like.science.extinction import galactic
-from carpyncho_like.science.sky import sky_positions
+from carpyncho_like.science.sky import galactic, sky_positions
 
 MJD_ZERO_DAY = datetime.date(1858, 11, 17)
 

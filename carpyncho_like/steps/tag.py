@@ -32,6 +32,7 @@ class Tag(Step):
     def compute(self, job: Job, inputs: Any) -> Rows:
         import pandas as pd
 
+        from carpyncho_like.science.star_types import rr_lyrae_subtype
         from carpyncho_like.steps.position_file import load_positions
 
         sources = load_positions(job.stored("positions"))
@@ -58,4 +59,7 @@ class Tag(Step):
         ]
         found = found.sort_values(["source_id", "rank", "catalog"], kind="stable")
         found = found.drop_duplicates(["source_id", "catalog"]).drop(columns="rank")
+        # Where the next catalogue agrees with a given type, it leads with its id and period.
+        kind = rr_lyrae_subtype(found.vs_type).fillna(found.vs_type)
+        found = found[found.catalog.ne(GIVEN) | kind.ne(kind.groupby(found.source_id).shift(-1))]
         return {KnownVariable: found.assign(is_best=~found.duplicated("source_id"))}
