@@ -6,6 +6,7 @@ from astropy.timeseries import LombScargle
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science import kernels
 from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.periodogram import periodogram
 from carpyncho_like.science.periods import search_periods, strongest_frequency
 from carpyncho_like.science.screen import PeriodRange
 from carpyncho_like.science.trends import Trends, find_trends
@@ -45,6 +46,13 @@ def test_period_is_refined_beyond_the_grid(period, shared):
     assert 1 / found.period[0] == pytest.approx(1 / period, abs=6e-6)
     assert found.shared[0] == shared
     assert not found.on_edge[0]
+
+
+@pytest.mark.parametrize("points", [8, 60, 300, 301])
+def test_a_whole_periodogram_equals_astropy(points):
+    curve = one(*wave(points=points))
+    expected = exact(curve, 0).power(0.005 + 0.002 * np.arange(5001), method="cython")
+    np.testing.assert_allclose(periodogram(curve, 0.005, 0.002, 5001), expected, atol=2e-3)
 
 
 def test_power_and_false_alarms_equal_astropy():

@@ -20,7 +20,8 @@ from carpyncho_like.steps.options import feature_options
 from training import examples
 from training.examples import ARTEFACT, CONSTANT
 
-THRESHOLD = 0.5
+# As low as it can be while under 1% of binaries pass.
+THRESHOLD = 0.35
 # Visits, span in days, and mean Ks.
 DOMAIN = np.array([[25, 300, 11], [300, 4500, 17]])
 # Each kind's number in a tile for every RR Lyrae; and its share of the examples, which is larger

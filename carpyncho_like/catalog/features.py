@@ -116,7 +116,9 @@ feature = sa.Table(
     _column("rival_period", "The next best period", "d"),
     _column("rival_margin", "ln of the evidence against the rival period"),
     _column("period_on_edge", "Whether the period is at an end of the range", kind=sa.Boolean),
-    _column("period_method", "How the grid was searched: shared visits or nufft", kind=sa.Text),
+    _column(
+        "period_method", "What the grid was searched on: shared visits or own times", kind=sa.Text
+    ),
     _column("span_days", "Time from the first point to the last", "d"),
     *_RELEASED,
     *_SHAPE,

@@ -26,7 +26,7 @@ SHAPE_INPUTS = [
     *(f"shape_u{k}" for k in (1, 2, 3, 4)),
 ]
 # The odds that a peak shaped like an RR Lyrae's is noise, over its false-alarm probability.
-NOISE_ODDS = 1000
+NOISE_ODDS = 3000
 GENERAL_ODDS = "general_odds"
 DOMAIN = ["visits", "span_days", "Mean"]
 SHORTEST_RRAB_DAYS = 0.42

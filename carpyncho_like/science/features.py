@@ -81,7 +81,7 @@ def measure(
         "rival_period": found.rival_period,
         "rival_margin": found.rival_margin,
         "period_on_edge": pd.array(found.on_edge, "boolean"),
-        "period_method": np.where(found.shared, "shared visits", "nufft"),
+        "period_method": np.where(found.shared, "shared visits", "own times"),
         "visits": pd.array(found.means.counts, "Int64"),
         "span_days": folded.span_days,
         "ppmb": _phase_of_colours(folded, found.period, photometry.hmjd[periodic]),

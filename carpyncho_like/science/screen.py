@@ -12,6 +12,7 @@ import numpy as np
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.kernels import kernel, turn
+from carpyncho_like.science.periodogram import periodogram
 from carpyncho_like.science.visits import Cadence
 
 # A peak is about 1/span wide; a parabola through three samples this far apart finds its top.
@@ -73,7 +74,7 @@ def highest_peaks(
     for star in np.flatnonzero(~shared):
         curve = means.take(np.array([star]))
         low, step, size = periods.grid(density * curve.span_days[0])
-        power = np.pad(periodogram(curve, low, step, size).astype(np.float32), 1)
+        power = np.pad(periodogram(curve, low, step, size), 1)
         _keep_peaks(power, low - step, step, frequency[star], height[star])
     return frequency
 
@@ -88,24 +89,6 @@ def _signal_matrix(means: Curves, cadence: Cadence) -> np.ndarray:
     cells = (means.star * shape[1] + visit)[visit >= 0]
     matrix = np.bincount(cells, signal[visit >= 0], shape[0] * shape[1])
     return np.rint(matrix).reshape(shape).astype(np.float32)
-
-
-def periodogram(star: Curves, low: float, step: float, count: int) -> np.ndarray:
-    """One curve's weighted Lomb-Scargle power, by a NUFFT."""
-    import nifty_ls
-
-    power = nifty_ls.lombscargle(
-        star.hmjd - star.hmjd[0],
-        star.mag,
-        star.err,
-        fmin=low,
-        fmax=low + step * (count - 1),
-        Nf=count,
-        nthreads=1,
-        backend="finufft",
-        finufft_kwargs={"eps": 1e-4, "upsampfac": 1.25},
-    ).power
-    return np.where(power <= 1.01, power, 0)  # Where all points share one phase, it is 0/0.
 
 
 @kernel

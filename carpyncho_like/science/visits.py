@@ -11,7 +11,7 @@ from carpyncho_like.science.kernels import kernel
 ERROR_FLOOR_MAG = 0.015
 # In sky-limited photometry, ln(error) grows by about this much for each magnitude.
 ERROR_GROWTH_PER_MAG = 0.83
-# Past this, the matrix products cost more than a NUFFT for each star.
+# Past this, the matrix products cost more than a periodogram for each star.
 MAX_SHARED_VISITS = 1500
 
 

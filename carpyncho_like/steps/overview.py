@@ -1,11 +1,13 @@
 """The state of a workspace, as `status` shows it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.bookkeeping import Failure
+from carpyncho_like.catalog.results import Candidate, Twin
 from carpyncho_like.catalog.survey import Pawprint, SkippedFile, Source, Tile
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.status import unit_counts
@@ -19,10 +21,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         units = unit_counts(workspace, db)
         count = sa.select(sa.func.count()).where(Source.tile_id == Tile.id).scalar_subquery()
         sources = dict(db.execute(sa.select(Tile.name, count)).all())
-        found = sa.select(catalog.c.tile, sa.func.count()).where(
-            sa.text("is_candidate AND is_primary")
-        )
-        candidates = dict(db.execute(found.group_by(catalog.c.tile)).all())
+        candidates = _candidates(db)
         loaded = sa.select(Tile.name, sa.func.count()).join(Pawprint).group_by(Tile.name)
         pawprints = dict(db.execute(loaded).all())
         failures = db.execute(sa.select(Failure).order_by(Failure.tile, Failure.step, Failure.key))
@@ -31,7 +30,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
                 "tile": name or "(shared)",
                 "pawprints": pawprints.get(name, 0),
                 "sources": sources.get(name, 0),
-                "candidates": candidates.get(name, 0),
+                "candidates": candidates[name],
                 **{s: sum(step[s] for step in units.get(name, {}).values()) for s in STATES},
                 "steps": units.get(name, {}),
             }
@@ -55,6 +54,18 @@ def overview(workspace: Workspace) -> dict[str, Any]:
                 "hints": hints,
             }
         )
+
+
+def _candidates(db: sa.Connection) -> Counter[str]:
+    """By tile, each star once. Only a source with a twin needs the view's slow `is_primary`."""
+    passing = sa.text("is_candidate")
+    found = sa.select(Tile.name, sa.func.count()).join(Source).join(Candidate).where(passing)
+    repeats = sa.select(catalog.c.tile, sa.func.count()).where(
+        catalog.c.source_id.in_(sa.select(Twin.source_id)), passing, ~catalog.c.is_primary
+    )
+    counts = found.group_by(Tile.name), repeats.group_by(catalog.c.tile)
+    every, repeated = (Counter(dict(db.execute(query).all())) for query in counts)
+    return every - repeated
 
 
 def _unread_inputs(workspace: Workspace) -> Iterator[str]:

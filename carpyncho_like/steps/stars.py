@@ -15,9 +15,10 @@ from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.metallicity import RRabModel
+from carpyncho_like.science.periodogram import periodogram
 from carpyncho_like.science.rrab_fit import U
 from carpyncho_like.science.rrab_shapes import Shapes, fourier_basis
-from carpyncho_like.science.screen import PeriodRange, periodogram
+from carpyncho_like.science.screen import PeriodRange
 from carpyncho_like.science.visits import visit_means
 from carpyncho_like.steps.curve_rows import read_curves
 from carpyncho_like.steps.model_store import stored_model
