@@ -37,9 +37,11 @@ def gaussian_eclipses(rng: Generator, contact: np.ndarray) -> np.ndarray:
 def without(work: tuple[Path, str]) -> pd.DataFrame:
     """The catalogue of one tile's real stars, and of constants and binaries on its noise."""
     folder, tile = work
-    table, points = pd.read_parquet(folder / "examples.parquet"), examples.real_points()
+    table = pd.read_parquet(folder / "examples.parquet")
+    points = examples.real_points()
     model = write_model(folder / f"without-{tile}", *classifier.train(table[table.tile != tile]))
-    survey, rng = Survey(folder / tile), np.random.default_rng(2)
+    survey = Survey(folder / tile)
+    rng = np.random.default_rng(2)
     survey("models", "add", "model", "--from", model.folder)
     survey("models", "use", "model")
     survey.add(points[points.tile == tile].drop(columns="vs_type"), "--tile", "real")
@@ -71,7 +73,8 @@ def main(folder: Path) -> None:
             [table for _, table in pool.map(without, [(folder, t) for t in tiles])],
             ignore_index=True,
         )
-    real, fake = stars[stars.tile == "real"], stars[(stars.tile == "fake") & stars.period.notna()]
+    real = stars[stars.tile == "real"]
+    fake = stars[(stars.tile == "fake") & stars.period.notna()]
     for name, own in (*real.groupby("kind"), ("all RR Lyrae", real)):
         measured = own[own.period.notna()]
         show(f"{name}: of all; of those with 30 points", f"{_share(own)}; {_share(measured)}")

@@ -116,7 +116,8 @@ def _many_files(folder: Path) -> None:
     (folder / "many").mkdir()
     for star, points in simulated(1000, 60)[1].groupby("id"):
         points.drop(columns="id").to_csv(folder / "many" / f"{star}.csv", index=False)
-    files, root = sorted((folder / "many").iterdir()), Survey(folder / "files").root
+    files = sorted((folder / "many").iterdir())
+    root = Survey(folder / "files").root
     show(
         "a thousand one-star files: import",
         f"{command('import', *files, '-w', root).seconds:.1f} s",

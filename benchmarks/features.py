@@ -41,7 +41,8 @@ def main(folder: Path) -> None:
     with PostgresServer() as server:
         for name, url in (("SQLite", None), ("PostgreSQL", server.new_database())):
             at = "-w", Survey(folder / name, url).root
-            imported, ran = command(*at, "import", large).seconds, command(*at, "run").seconds
+            imported = command(*at, "import", large).seconds
+            ran = command(*at, "run").seconds
             ratio = f"{(imported + ran) / whole:.2f} of features"
             show(f"import and run, {name}", f"{imported:.1f} + {ran:.1f} s, {ratio}")
             idle = (min(command(*at, verb).seconds for _ in range(3)) for verb in ("run", "status"))

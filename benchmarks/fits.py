@@ -15,8 +15,10 @@ from training import DATA
 def main(folder: Path) -> None:
     stars, curves = read_b278(DATA)
     chosen = np.tile(np.flatnonzero(stars.vs_type == "RRLyr-RRab"), 4)
-    curves, period = curves.take(chosen), stars.ogle_period.to_numpy()[chosen]
-    shapes, sample = read_published(DATA / "hajdu2018").shapes, each(curves, 25)
+    curves = curves.take(chosen)
+    period = stars.ogle_period.to_numpy()[chosen]
+    shapes = read_published(DATA / "hajdu2018").shapes
+    sample = each(curves, 25)
     theirs = (
         seconds(
             lambda: [scipy_fit(t, m, period[i], shapes) for i, (t, m, _) in enumerate(sample)], 1

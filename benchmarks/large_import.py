@@ -14,7 +14,8 @@ NAMES = ["bm_src_id", "pwp_stack_src_hjd", "pwp_stack_src_mag3", "pwp_stack_src_
 
 
 def main(folder: Path) -> None:
-    rng, path = np.random.default_rng(0), folder / "lc.parquet.bz2"
+    rng = np.random.default_rng(0)
+    path = folder / "lc.parquet.bz2"
     schema = pa.schema(zip(NAMES, [pa.int64(), *[pa.float64()] * 3], strict=True))
     with bz2.open(path, "wb", 1) as file, pq.ParquetWriter(file, schema) as writer:
         for times in np.split(rng.uniform(55_300, 57_300, EXPOSURES), 7):

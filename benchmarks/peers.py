@@ -62,7 +62,8 @@ def astropy_pawprint(ra_deg: Any, dec_deg: Any) -> Callable[[Path], object]:
                 x, y = hdu.data["X_coordinate"], hdu.data["Y_coordinate"]
                 positions.append(WCS(hdu.header, keysel=["pixel"]).all_pix2world(x, y, 1))
                 for n in range(1, 6):
-                    flux, err = hdu.data[f"Aper_flux_{n}"], hdu.data[f"Aper_flux_{n}_err"]
+                    flux = hdu.data[f"Aper_flux_{n}"]
+                    err = hdu.data[f"Aper_flux_{n}_err"]
                     zero_point = hdu.header["MAGZPT"] - hdu.header[f"APCOR{n}"]
                     mags.append((zero_point - 2.5 * np.log10(flux), 2.5 * np.log10(1 + err / flux)))
         found = SkyCoord(*np.concatenate(positions, axis=1), unit="deg")

@@ -49,7 +49,8 @@ def main(folder: Path) -> None:
 
 
 def _fill(survey: Survey) -> None:
-    rng, ids = np.random.default_rng(0), 32_780_002_000_000 + np.arange(FILLERS)
+    rng = np.random.default_rng(0)
+    ids = 32_780_002_000_000 + np.arange(FILLERS)
     sky = {"ra": rng.uniform(270, 271.8, FILLERS), "dec": rng.uniform(-31, -29.6, FILLERS)}
     curve = {"band": "Ks", "n_points": 10, "sample_rank": 0, "points": [bytes(200)] * FILLERS}
     with survey.workspace.database.connect() as db:
@@ -68,7 +69,8 @@ def _fill(survey: Survey) -> None:
 
 
 def _queries(survey: Survey, name: str) -> None:
-    database, catalogue = survey.workspace.database, carpyncho_like.open_workspace(survey.root)
+    database = survey.workspace.database
+    catalogue = carpyncho_like.open_workspace(survey.root)
     sql = {
         title: partial(lambda query: list(readonly.stream(database, query)), query)
         for title, query in zip(QUERIES, code_blocks("docs/cookbook.md", "sql"), strict=True)

@@ -57,14 +57,17 @@ class Catalogue:
     def light_curve(self, star: str | int, band: str = "Ks", tile: str | None = None) -> Table:
         """By name or id, in time order."""
         with self._workspace.database.connect() as db:
-            source, points = find_source(db, star, tile), views.observation
+            source = find_source(db, star, tile)
+            points = views.observation
         return self._select(
             points, points.c.source_id == source, points.c.band == band, order="hmjd"
         )
 
     def cone(self, ra_deg: float, dec_deg: float, radius_arcsec: float) -> Table:
         """The sources within a circle, the nearest first, with their `separation`."""
-        radius, stars, ra_deg = radius_arcsec / 3600, views.catalog.c, ra_deg % 360
+        radius = radius_arcsec / 3600
+        stars = views.catalog.c
+        ra_deg = ra_deg % 360
         box: list[Any] = [stars.dec.between(dec_deg - radius, dec_deg + radius)]
         if abs(dec_deg) + radius < 89:
             reach = radius / math.cos(math.radians(abs(dec_deg) + radius))

@@ -61,7 +61,8 @@ def load_settings(path: Path | None = None, **overrides: Any) -> Settings:
         return Settings(**values | overrides)
     except pydantic.ValidationError as invalid:
         problem = invalid.errors()[0]
-        name, cause = "".join(map(str, problem["loc"][:1])), problem["msg"]
+        name = "".join(map(str, problem["loc"][:1]))
+        cause = problem["msg"]
         if problem["type"] == "extra_forbidden":
             close = difflib.get_close_matches(name.upper(), Settings.model_fields, 1)
             cause = "no such setting" + (f"; did you mean {close[0]}?" if close else "")

@@ -127,7 +127,8 @@ class PostgresServer:
         return found and Path(found).parent
 
     def __enter__(self):
-        self.folder, self.port = Path(tempfile.mkdtemp()), free_port()
+        self.folder = Path(tempfile.mkdtemp())
+        self.port = free_port()
         # The server refuses to run as root.
         self.user = "postgres" if os.geteuid() == 0 else None
         if self.user:
@@ -145,10 +146,8 @@ class PostgresServer:
         self._call("pg_ctl", action, "-w", "-m", "immediate", "-o", options, "-l", "log")
 
     def new_database(self):
-        name, url = (
-            f"d{uuid.uuid4().hex}",
-            f"postgresql://survey:{self.PASSWORD}@127.0.0.1:{self.port}",
-        )
+        name = f"d{uuid.uuid4().hex}"
+        url = f"postgresql://survey:{self.PASSWORD}@127.0.0.1:{self.port}"
         with closing(psycopg2.connect(f"{url}/postgres")) as connection:
             connection.autocommit = True
             connection.cursor().execute(f"CREATE DATABASE {name}")
@@ -198,7 +197,8 @@ def read_b278(data):
 @contextmanager
 def dask_cluster(*worker_prefix):
     """A real scheduler and two workers on loopback. Yields the address and the workers."""
-    address, dask = f"tcp://127.0.0.1:{free_port()}", [sys.executable, "-m", "dask"]
+    address = f"tcp://127.0.0.1:{free_port()}"
+    dask = [sys.executable, "-m", "dask"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     processes = [

@@ -58,7 +58,8 @@ def test_stored_trees_score_as_scikit_learn_does(kind):
     rows = np.where(rng.random((600, 5)) < 0.1, np.nan, rng.normal(size=(600, 5)).round(2))
     model = kind(random_state=0).fit(rows[:400], np.nansum(rows[:400], axis=1) > 0)
     if kind is RandomForestClassifier:
-        ours, theirs = Trees.from_forest(model), model.predict_proba(rows)[:, 1]
+        ours = Trees.from_forest(model)
+        theirs = model.predict_proba(rows)[:, 1]
     else:
         ours, theirs = Trees.from_boosting(model), model.decision_function(rows)
     np.testing.assert_allclose(
@@ -180,7 +181,8 @@ def test_a_model_of_other_features_or_a_damaged_one_is_refused(survey):
 @pytest.mark.parametrize("tiles", [[], ["--tile", "a"]])
 def test_the_report_holds_every_experiment(labelled, tiles):
     labelled("evaluate", "--trees", 10, "-o", "r.html", *tiles)
-    report, page = json.loads(Path("r.json").read_text()), Path("r.html").read_text()
+    report = json.loads(Path("r.json").read_text())
+    page = Path("r.html").read_text()
     assert list(report["across_tiles"]) == (["a A", "a B"] if tiles else ["a", "b"])
     assert len(report["classifiers"]) == 4
     subsets = report["feature_subsets"]

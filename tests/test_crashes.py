@@ -26,10 +26,8 @@ KILLS = int(os.environ.get("SOAK_KILLS", "4"))
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    survey, tile = (
-        Survey(tmp_path_factory.mktemp("calm") / "survey"),
-        SimulatedTile("b278", 150, 16, 0.04, 0),
-    )
+    survey = Survey(tmp_path_factory.mktemp("calm") / "survey")
+    tile = SimulatedTile("b278", 150, 16, 0.04, 0)
     tile.write_tables(survey.root, 1)
     for visit in range(16):
         tile.write_visit(survey.root, visit)
@@ -79,7 +77,9 @@ def is_gone(pid):
 
 def test_random_kills(new_survey, undisturbed):
     """Each kill waits for a random amount of progress, so that they fall in every step."""
-    rng, total, kills = random.Random(0), units(undisturbed), 0
+    rng = random.Random(0)
+    total = units(undisturbed)
+    kills = 0
     while kills < KILLS:
         survey, done = with_inputs(new_survey(), undisturbed), 0
         late = [total - rng.randrange(1, 7) for _ in range(2)]

@@ -136,7 +136,8 @@ def test_a_result_from_outdated_inputs_is_refused(any_survey):
 
 
 def test_workers_give_the_same_catalogue_on_one_thread_each(new_survey):
-    alone, together = probed(new_survey(), "a", "b"), new_survey()
+    alone = probed(new_survey(), "a", "b")
+    together = new_survey()
     for seed, tile in enumerate("ab"):
         together.add(simulated(3, seed=seed)[1], "--tile", tile)
     together.plug(PROBE)

@@ -54,7 +54,8 @@ def test_every_format(survey, name):
 def test_real_release_file_keeps_its_ids_and_finds_its_tile(survey, data):
     survey("import", data / "b278/light_curves.parquet", "--stars", data / "b278/stars.parquet")
     survey.run()
-    catalog, stars = survey.catalog(), pd.read_parquet(data / "b278/stars.parquet")
+    catalog = survey.catalog()
+    stars = pd.read_parquet(data / "b278/stars.parquet")
     assert catalog.source_id.tolist() == sorted(stars.id)
     assert (set(catalog.tile), catalog.n_obs.sum()) == ({"b278"}, 49_102)
     assert catalog.is_candidate[catalog.vs_type == "RRLyr-RRab"].mean() > 0.85
@@ -165,7 +166,8 @@ def test_files_of_one_name_are_not_merged_into_one_curve(survey, data):
 
 @pytest.mark.parametrize("system", ["mjd", "hmjd", "hjd", "bjd", "hjd-2400000", "hjd-2450000"])
 def test_one_exposure_in_every_time_system(survey, system):
-    star, centre = SkyCoord(270.8 * u.deg, -30.9 * u.deg), EarthLocation(0 * u.m, 0 * u.m, 0 * u.m)
+    star = SkyCoord(270.8 * u.deg, -30.9 * u.deg)
+    centre = EarthLocation(0 * u.m, 0 * u.m, 0 * u.m)
     time = Time(55309.2345, format="mjd", location=centre)
     hjd = time + time.light_travel_time(star, "heliocentric")
     value = {

@@ -98,7 +98,8 @@ def test_mail(survey):
         def handle_message(self, message):
             received.append(message)
 
-    received, server = [], Controller(Inbox(), hostname="127.0.0.1", port=free_port())
+    received = []
+    server = Controller(Inbox(), hostname="127.0.0.1", port=free_port())
     survey.set(ALERT_TO=["mailto:a@example.org"], SMTP_URL=f"smtp://127.0.0.1:{server.port}")
     (probed(survey, "a").root / "broken").touch()
     server.start()
@@ -155,7 +156,8 @@ def test_a_catalogue_moves_to_postgres_whole(survey, postgres):
         for name in ("catalog", "observation", "feature", "fit", "run_step")
     ]
     queries.append("select * from dip order by 1")
-    before, url = list(map(survey.sql, queries)), postgres.new_database()
+    before = list(map(survey.sql, queries))
+    url = postgres.new_database()
     assert PostgresServer.PASSWORD not in survey("db", "copy", url).err
     assert "is not empty" in survey.refusal("db", "copy", url)
     survey.set(DATABASE_URL=url)

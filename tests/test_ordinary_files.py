@@ -60,7 +60,8 @@ def test_any_usual_layout(path, separator, names, order, above, below, line_end,
     if "decimal commas" in flags and ("," not in separator or "quoted" in flags):
         rows = [[cell.replace(".", ",") for cell in row] for row in rows]
     rows = [*([names] if names else []), *rows, *(rows[:1] if "repeated" in flags else [])]
-    quote, end = '"' * ("quoted" in flags), separator.rstrip(" ") * ("trailing" in flags)
+    quote = '"' * ("quoted" in flags)
+    end = separator.rstrip(" ") * ("trailing" in flags)
     lines = [separator.join(quote + row[i] + quote for i in order) + end + "\n" for row in rows]
     mark = "# " * (names is not None and "commented header" in flags)
     assert points_in(path, (above + mark + "".join(lines) + below).replace("\n", line_end)) == ROWS

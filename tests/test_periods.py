@@ -32,7 +32,8 @@ def exact(means, star):
 
 
 def test_own_sines_equal_numpy():
-    times, (sin, cos) = np.linspace(-900, 900, 10_001), np.empty((2, 10_001))
+    times = np.linspace(-900, 900, 10_001)
+    (sin, cos) = np.empty((2, 10_001))
     kernels.turn(times, 1.0007, 0.3, sin, cos)
     np.testing.assert_allclose(
         cos + 1j * sin, np.exp(2j * np.pi * (times * 1.0007 + 0.3)), atol=1e-11
@@ -69,10 +70,8 @@ def test_top_of_the_exact_periodogram_is_found_for_real_stars(data, shared):
     curves = read_b278(data)[1]
     cadence = find_cadence(curves, RANGE.visit_days) if shared else NO_CADENCE
     curves = curves.take(np.arange(0, 424, 20))
-    found, means = (
-        strongest_frequency(curves, cadence, RANGE),
-        visit_means(curves, RANGE.visit_days),
-    )
+    found = strongest_frequency(curves, cadence, RANGE)
+    means = visit_means(curves, RANGE.visit_days)
     grid = np.arange(0.005, 10, 1e-4)
     for star, frequency in enumerate(found):
         reference = exact(means, star)

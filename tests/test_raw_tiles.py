@@ -19,7 +19,8 @@ POINTS = "select * from observation order by source_id, band, hmjd"
 @pytest.fixture(scope="module")
 def raw(tmp_path_factory):
     """The files of 200 stars on 10 visits, and the truth."""
-    root, tile = tmp_path_factory.mktemp("raw"), SimulatedTile("b278", 200, 10, 0.02, 0)
+    root = tmp_path_factory.mktemp("raw")
+    tile = SimulatedTile("b278", 200, 10, 0.02, 0)
     tile.write_tables(root, 1)
     for visit in range(10):
         tile.write_visit(root, visit)
@@ -67,7 +68,8 @@ def test_curves_match_the_truth(at_once, raw):
 @settings(max_examples=2, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.randoms(use_true_random=True))
 def test_parts_in_any_order_equal_loading_at_once(at_once, raw, new_survey, random):
-    survey, files = new_survey(), sorted(raw[0].rglob("*.*"))
+    survey = new_survey()
+    files = sorted(raw[0].rglob("*.*"))
     random.shuffle(files)
     for first, stop in itertools.pairwise([0, *sorted(random.sample(range(len(files)), 2)), None]):
         give(survey, raw, *files[first:stop]).run()
@@ -78,11 +80,9 @@ def test_parts_in_any_order_equal_loading_at_once(at_once, raw, new_survey, rand
 
 
 def test_removing_a_pawprint_equals_never_having_had_it(raw, new_survey):
-    had, never, extra = (
-        with_master(new_survey(), raw),
-        with_master(new_survey(), raw),
-        pawprints(raw)[30],
-    )
+    had = with_master(new_survey(), raw)
+    never = with_master(new_survey(), raw)
+    extra = pawprints(raw)[30]
     give(had, raw, extra).run()
     before = had.sql(POINTS)
     had("remove", extra.name)
@@ -168,7 +168,8 @@ def test_a_master_is_built_from_the_pawprints(survey, raw):
 
 def test_zero_points_correct_one_chip(survey, raw):
     with_master(survey, raw).run()
-    before, name = survey.sql(POINTS), pawprints(raw)[0].stem
+    before = survey.sql(POINTS)
+    name = pawprints(raw)[0].stem
     (folder := survey.root / "input/b278/zero_points").mkdir()
     (folder / "mine.csv").write_text(f"pawprint,chip,correction\n{name[:15]},6,0.05\n")
     assert "match" not in survey.run()
@@ -201,7 +202,8 @@ def test_the_demo_finds_its_rr_lyrae():
 def test_a_half_copied_master_costs_no_id_and_no_verdict(any_survey, raw):
     survey = with_master(any_survey, raw, 2)
     survey.run()
-    before, master = survey.catalog(), survey.root / "input/b278/master.dat"
+    before = survey.catalog()
+    master = survey.root / "input/b278/master.dat"
     whole = master.read_text()
     half = "".join(whole.splitlines(keepends=True)[:50])
     for text in (half, whole):

@@ -145,7 +145,8 @@ def test_it_is_one_snapshot_while_the_catalogue_changes(any_b278, released, monk
         any_b278.add(simulated(3)[1], "--tile", "b278")
         return read(db, tile)
 
-    read, change_first.__name__ = tile_tables.light_curves, "light_curves"
+    read = tile_tables.light_curves
+    change_first.__name__ = "light_curves"
     monkeypatch.setattr(creation.tile_tables, "light_curves", change_first)
     any_b278("release", "create", "x", "-o", "x")
     assert data_files("x") == data_files(released[0])

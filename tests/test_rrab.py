@@ -155,7 +155,8 @@ def test_one_j_point_is_moved_by_its_phase_and_an_undated_one_is_not():
 
 
 def test_no_made_up_numbers():
-    wrong, long = fit_file(rrab(), 0.61), fit_file(rrab(period=1.7), 1.7)
+    wrong = fit_file(rrab(), 0.61)
+    long = fit_file(rrab(period=1.7), 1.7)
     assert (wrong["feh"], wrong["reason"]) == (None, "no RRab signal at this period")
     assert (long["feh"], long["reason"]) == (None, "no RRab has this period")
     as_table(rrab())[:9].to_csv("short.csv")
@@ -205,7 +206,8 @@ def test_the_pipeline_on_real_stars_with_both_sets_of_models(survey, data):
     stars.assign(j=15.3).to_csv("stars.csv", index=False)
     survey("import", data / "b278/light_curves.parquet", "--stars", "stars.csv")
     survey.run()
-    blind, scores = survey.catalog(), survey.sql("select * from candidate")
+    blind = survey.catalog()
+    scores = survey.sql("select * from candidate")
     is_rrab = stars.vs_type == "RRLyr-RRab"
     assert blind.feh[is_rrab].notna().mean() > 0.9
     assert blind[~is_rrab][["feh", "distance_kpc"]].isna().all(axis=None)
@@ -250,7 +252,8 @@ def test_a_changed_pickle_is_never_opened(survey, data):
 
 
 def test_training_recovers_known_shapes(survey):
-    rng, phase = np.random.default_rng(0), np.arange(60) / 60
+    rng = np.random.default_rng(0)
+    phase = np.arange(60) / 60
     ratios = rng.uniform(MODEL.shapes.lower, MODEL.shapes.upper, (120, 4)) / 2
     u = rng.uniform(0.5, 1, (120, 1)) * np.c_[np.ones(120), ratios[:, 1:]]
     stars = pd.DataFrame({"id": range(120), "period": rng.uniform(0.45, 0.7, 120)})
@@ -293,10 +296,8 @@ def test_training_recovers_known_shapes(survey):
 
 
 def test_left_out_error_equals_refitting():
-    u, targets = (
-        np.random.default_rng(0).normal(size=(12, 4)),
-        np.random.default_rng(1).normal(size=(12, 100)),
-    )
+    u = np.random.default_rng(0).normal(size=(12, 4))
+    targets = np.random.default_rng(1).normal(size=(12, 100))
     misses = [
         targets[i] - u[i] @ np.linalg.lstsq(np.delete(u, i, 0), np.delete(targets, i, 0))[0]
         for i in range(12)
@@ -336,7 +337,8 @@ def test_a_star_of_another_type_gets_no_metallicity(data):
         "-o",
         "f.csv",
     )
-    fits, is_rrab = pd.read_csv("f.csv"), stars.vs_type == "RRLyr-RRab"
+    fits = pd.read_csv("f.csv")
+    is_rrab = stars.vs_type == "RRLyr-RRab"
     assert (fits.feh[~is_rrab].count(), fits.reason[~is_rrab].isna().sum()) == (0, 0)
     assert fits.feh[is_rrab].notna().mean() > 0.9
 

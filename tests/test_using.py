@@ -24,7 +24,8 @@ def cells(text):
 
 
 def test_the_cookbook_runs_alike_in_our_command_and_the_plain_client(any_b278):
-    survey, queries = any_b278, code_blocks("docs/cookbook.md", "sql")
+    survey = any_b278
+    queries = code_blocks("docs/cookbook.md", "sql")
     client = (
         ["psql", survey.url, "--csv", "-c"]
         if survey.url

@@ -39,7 +39,8 @@ REAL_WEIGHT = 8
 
 def simulated_field(seed: int) -> pd.DataFrame:
     """Features and kinds. A tile lends its noise the more often, the more stars it has."""
-    rng, options = np.random.default_rng([1, seed]), feature_options(load_settings())
+    rng = np.random.default_rng([1, seed])
+    options = feature_options(load_settings())
     sizes = np.sqrt(examples.real_points().groupby("tile").id.nunique())
     tile = sizes.index[np.searchsorted(np.cumsum(sizes) / sizes.sum(), (seed + 0.5) / FIELDS)]
     kinds = rng.choice(
@@ -57,7 +58,8 @@ def simulated_field(seed: int) -> pd.DataFrame:
 
 
 def real_field(tile: str) -> pd.DataFrame:
-    (stars, curves), options = examples.real_tile(tile), feature_options(load_settings())
+    (stars, curves) = examples.real_tile(tile)
+    options = feature_options(load_settings())
     table = measure(
         curves, find_trends(curves, options.periods, options.aids.ranker), options
     ).table
@@ -76,7 +78,8 @@ def train(table: pd.DataFrame) -> tuple[Classifier, dict[str, Any]]:
     """The probability is that in a tile with the real mix of stars."""
     weight = table.kind.map({kind: IN_A_TILE[kind] / DRAWN[kind] for kind in DRAWN}).to_numpy()
     weight = weight * np.where(table.real, REAL_WEIGHT, 1)
-    inputs, is_rr_lyrae = matrix(table, SHAPE_INPUTS), table.kind.str.startswith("RRLyr").to_numpy()
+    inputs = matrix(table, SHAPE_INPUTS)
+    is_rr_lyrae = table.kind.str.startswith("RRLyr").to_numpy()
     # More significance never makes a star less of an RR Lyrae.
     signs = {
         "log_fap": -1,

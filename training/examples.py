@@ -102,19 +102,24 @@ def constant_stars(rng: Generator, tile: str, stars: int, vary_cadence: bool = F
     """On the tile's own visits, or on 25 to 300 simulated ones with one point or several each."""
     noise = noise_of(tile)
     host = rng.integers(len(noise.mean_mag), size=stars)
-    first, count = noise.first_block[host], np.diff(noise.first_block)[host]
+    first = noise.first_block[host]
+    count = np.diff(noise.first_block)[host]
     if vary_cadence:
         visits = draw_visits(
             rng, int(np.exp(rng.uniform(np.log(25), np.log(300)))), int(rng.integers(2, 12))
         )
-        hmjd, modes = visits.mjd, np.zeros((len(noise.mode_shapes), len(visits.mjd)))
+        hmjd = visits.mjd
+        modes = np.zeros((len(noise.mode_shapes), len(visits.mjd)))
         modes[:1] = visits.seeing / np.sqrt(len(noise.hmjd))
         star, visit = np.nonzero(rng.random((stars, len(hmjd))) > rng.uniform(0, 0.2, (stars, 1)))
         block = first[star] + rng.integers(count[star])
     else:
-        hmjd, modes, star = noise.hmjd, noise.mode_shapes, np.repeat(np.arange(stars), count)
+        hmjd = noise.hmjd
+        modes = noise.mode_shapes
+        star = np.repeat(np.arange(stars), count)
         own = np.arange(len(star)) + np.repeat(first - np.cumsum(count) + count, count)
-        visit, block = noise.visit[own], own[np.lexsort((rng.random(len(star)), star))]
+        visit = noise.visit[own]
+        block = own[np.lexsort((rng.random(len(star)), star))]
     points = noise.blocks.take(block)
     if vary_cadence and rng.random() < 0.5:
         points = points.where(np.diff(points.star, prepend=-1) > 0)
@@ -147,10 +152,8 @@ def with_signals(
     real = (kinds == "RRLyr-RRab") & (rng.random(len(kinds)) < 0.75)
     periods, shapes = _real_rrab()
     chosen = rng.integers(len(periods), size=real.sum())
-    stars.period[real], stars.shape[real] = (
-        periods[chosen] * rng.normal(1, 0.01, real.sum()),
-        shapes[chosen],
-    )
+    stars.period[real] = periods[chosen] * rng.normal(1, 0.01, real.sum())
+    stars.shape[real] = shapes[chosen]
     blended = np.char.startswith(kinds, "RRLyr") & (rng.random(len(kinds)) < 0.25)
     stars.shape[blended] *= rng.uniform(0.3, 1, (blended.sum(), 1))
     for kind, (periods, shapes) in _templates(tile).items() if tile else ():
@@ -170,7 +173,8 @@ def with_signals(
 
 def cusped_eclipses(rng: Generator, contact: np.ndarray) -> np.ndarray:
     """Eclipses from boxes to cusps, on a tidal wave."""
-    n, shape = len(contact), np.zeros((len(contact), len(PHASES)))
+    n = len(contact)
+    shape = np.zeros((len(contact), len(PHASES)))
     depth = np.exp(rng.uniform(np.log(0.06), np.log(0.7), (n, 1)))
     ratio = np.where(contact, rng.uniform(0.8, 1, n), rng.uniform(0.1, 1, n))[:, None]
     width = np.where(contact, rng.uniform(0.12, 0.25, n), rng.uniform(0.025, 0.13, n))[:, None]
@@ -215,7 +219,8 @@ def _real_rrab() -> tuple[np.ndarray, np.ndarray]:
     points, stars = (
         pd.read_parquet(DATA / f"folded-rrab/{n}.parquet") for n in ("light_curves", "stars")
     )
-    star, shapes = pd.Index(stars.id).get_indexer(points.id), BUNDLED["rrab"].load(RRabModel).shapes
+    star = pd.Index(stars.id).get_indexer(points.id)
+    shapes = BUNDLED["rrab"].load(RRabModel).shapes
     period = stars.period.to_numpy()
     curves = Curves.from_points(
         star, points.phase * period[star], points.mag, np.full(len(star), 0.02)
@@ -235,7 +240,8 @@ def _templates(tile: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     clean = curves.with_mag(curves.mag - trends.mode_offsets(curves, found.mode_coefficients))
     fit = fit_series(clean, 1 / found.period, found.best.amplitude(1) * [2, 0.3, 0.2, 0.1])
     shapes = fit.coefficients[:, 0, 1:] @ fourier_basis(PHASES)[:8]
-    types, sure = stars.vs_type.to_numpy()[enough], is_sure(found.period, found.log_fap)
+    types = stars.vs_type.to_numpy()[enough]
+    sure = is_sure(found.period, found.log_fap)
     chosen = {kind: sure & (types == kind) for kind in ("RRLyr-RRab", "RRLyr-RRc")}
     return {kind: (found.period[own], shapes[own]) for kind, own in chosen.items() if own.any()}
 

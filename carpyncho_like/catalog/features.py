@@ -15,7 +15,8 @@ def _column(name: str, description: str, unit: str = "", kind: Any = sa.Double) 
 
 
 def _harmonics(search: int) -> list[sa.Column]:
-    prefix, of = f"Freq{search}_harmonics", f"of frequency {search}"
+    prefix = f"Freq{search}_harmonics"
+    of = f"of frequency {search}"
     return [
         *(_column(f"{prefix}_amplitude_{j}", f"A{j + 1} {of}", "mag") for j in range(4)),
         *(_column(f"{prefix}_rel_phase_{j}", f"phi{j + 1}1 {of}", "rad") for j in range(4)),

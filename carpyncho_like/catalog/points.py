@@ -47,5 +47,6 @@ def unpack_offsets(packed: Iterable[bytes | None], counts: np.ndarray) -> np.nda
 
 
 def _split(values: np.ndarray, starts: np.ndarray) -> list[bytes]:
-    data, bounds = values.tobytes(), (starts * values.itemsize).tolist()
+    data = values.tobytes()
+    bounds = (starts * values.itemsize).tolist()
     return [data[first:stop] for first, stop in pairwise(bounds)]

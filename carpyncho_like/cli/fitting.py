@@ -51,11 +51,9 @@ def fit(
     if (period is None) == (stars is None) or (stars and plot):
         raise CarpynchoError("give --period for one star, or --stars (and no --plot) for many")
     chosen = find_model(optional_workspace(workspace), model, "rrab")
-    loaded, settings, files = (
-        chosen.load(RRabModel),
-        optional_settings(workspace),
-        {"Ks": file, "J": j, "H": h},
-    )
+    loaded = chosen.load(RRabModel)
+    settings = optional_settings(workspace)
+    files = {"Ks": file, "J": j, "H": h}
     if stars:
         table = fit_many_files(files, stars, loaded, settings, time)
     else:

@@ -46,7 +46,8 @@ def run(
     from carpyncho_like.engine.status import pending_work
     from carpyncho_like.engine.worker import outage_cause
 
-    opened, chosen = open_workspace(workspace), (tiles or [], steps or [])
+    opened = open_workspace(workspace)
+    chosen = (tiles or [], steps or [])
     if dry_run:
         print_table(["tile", "step", "units", "reason"], pending := pending_work(opened, *chosen))
         return say("later steps follow where a result changes" if pending else "nothing is pending")

@@ -65,7 +65,8 @@ class Cluster(Pool):
         except TimeoutError:
             raise CarpynchoError("the Dask scheduler has no workers") from None
         with workspace.database.connect() as db, workspace.database.claim(db, "probe", wait=True):
-            probe, token = workspace.store / "cluster-probe", uuid.uuid4().hex
+            probe = workspace.store / "cluster-probe"
+            token = uuid.uuid4().hex
             try:
                 probe.write_text(token)
                 packed = pickle.dumps(workspace)

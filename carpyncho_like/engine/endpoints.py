@@ -22,7 +22,8 @@ Digest = dict[str, list[dict[str, Any]]]
 def deliver(workspace: Workspace, address: str, digest: Digest) -> str | None:
     """Returns what went wrong, without the parts of an address that may be secret."""
     counts = ", ".join(f"{len(rows)} {name.replace('_', ' ')}" for name, rows in digest.items())
-    subject, place = f"carpyncho-like, {workspace.root.name}: {counts}", "an endpoint"
+    subject = f"carpyncho-like, {workspace.root.name}: {counts}"
+    place = "an endpoint"
     try:
         if address.startswith(("http://", "https://")):
             place = f"the webhook at {urlsplit(address).hostname}"
@@ -66,11 +67,15 @@ def _text(title: str, digest: Digest, limit: int | None) -> str:
 
 
 def _mail(workspace: Workspace, recipient: str, subject: str, digest: Digest) -> None:
-    message, url = EmailMessage(), urlsplit(workspace.settings.SMTP_URL.get_secret_value())
-    message["From"], message["To"] = workspace.settings.MAIL_FROM, recipient
-    message["Subject"], message["Date"] = subject, formatdate()
+    message = EmailMessage()
+    url = urlsplit(workspace.settings.SMTP_URL.get_secret_value())
+    message["From"] = workspace.settings.MAIL_FROM
+    message["To"] = recipient
+    message["Subject"] = subject
+    message["Date"] = formatdate()
     message.set_content(_text(subject, digest, ROWS_IN_A_MESSAGE))
-    address, context = (url.hostname or "", url.port or 0), ssl.create_default_context()
+    address = (url.hostname or "", url.port or 0)
+    context = ssl.create_default_context()
     if url.scheme == "smtps":
         server: smtplib.SMTP = smtplib.SMTP_SSL(*address, timeout=TIMEOUT_SECONDS, context=context)
     else:

@@ -99,7 +99,8 @@ class Planner:
             upsert(self.db, Revision, {"tile": tile, "number": 0, "settled": state}, settled=state)
 
     def _unplanned(self, step: Step, ledger: Ledger) -> tuple[set[str], set[str]]:
-        planned, done = step.fingerprints(self.workspace, ledger), ledger.fingerprints[step.name]
+        planned = step.fingerprints(self.workspace, ledger)
+        done = ledger.fingerprints[step.name]
         # What a loader has stored outlives its file.
         results = set() if isinstance(step, Loader) else done.keys() - planned.keys()
         failures = ledger.failures[step.name].keys()

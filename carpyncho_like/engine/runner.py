@@ -79,7 +79,8 @@ class Runner:
 
     def _perform(self, step: str, tasks: list[Task]) -> None:
         """First the units that no other run holds; then wait for the rest."""
-        started, outcomes = time.perf_counter(), self.summary.outcomes[step]
+        started = time.perf_counter()
+        outcomes = self.summary.outcomes[step]
         total = outcomes.total() + len(tasks)
         self._report(step, total)
         for wait in (False, True):

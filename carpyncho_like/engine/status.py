@@ -19,7 +19,8 @@ def unit_counts(workspace: Workspace, db: sa.Connection) -> dict[str, dict[str, 
     """The units done, pending and failed, by tile and step."""
     planner = Planner(workspace, db)
     tiles = planner.tiles()
-    done, failed = _count(db, Unit, Unit.fingerprint.is_not(None)), _count(db, Failure)
+    done = _count(db, Unit, Unit.fingerprint.is_not(None))
+    failed = _count(db, Failure)
     unsettled = planner.unsettled(tiles)
     counts: dict[str, dict[str, dict[str, int]]] = {tile: {} for tile in tiles}
     for tile in tiles:
@@ -61,7 +62,8 @@ def require_finished(
     for tile in (SHARED, *tiles):
         ledger = Ledger(db, tile)
         for step in steps:
-            planned, done = step.fingerprints(workspace, ledger), ledger.fingerprints[step.name]
+            planned = step.fingerprints(workspace, ledger)
+            done = ledger.fingerprints[step.name]
             where = f"{step.name} of {tile or 'the workspace'}"
             # Where an input failed to load, a model can still be trained on the rest.
             if ledger.failures[step.name] and not (until and isinstance(step, Loader)):

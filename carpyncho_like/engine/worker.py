@@ -54,7 +54,8 @@ def perform(workspace: Workspace, task: Task, wait: bool) -> Outcome:
 def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
     prefer_indexes(db)
     step = workspace.pipeline[task.step]
-    job, inputs = Job(workspace, step, task.tile, task.key), None
+    job = Job(workspace, step, task.tile, task.key)
+    inputs = None
     try:
         with snapshot(db):
             ledger, inputs = step.current(job, db)

@@ -23,7 +23,8 @@ def load_arrays(kind: type[T], path: Path) -> T:
 def _flatten(value: Any, prefix: str) -> dict[str, Any]:
     arrays: dict[str, Any] = {}
     for field in dataclasses.fields(value):
-        part, name = getattr(value, field.name), prefix + field.name
+        part = getattr(value, field.name)
+        name = prefix + field.name
         arrays |= _flatten(part, f"{name}.") if dataclasses.is_dataclass(part) else {name: part}
     return arrays
 

@@ -52,7 +52,9 @@ def _rows(chip: ChipImage) -> np.ndarray:
     for n, (flux, err) in enumerate(zip(chip.flux, chip.flux_err, strict=True), 1):
         rows[f"Aper_flux_{n}"], rows[f"Aper_flux_{n}_err"] = flux, err
     rows["Peak_height"] = 0.1 * chip.flux[2]
-    rows["Sky_level"], rows["Av_conf"], rows["Classification"] = 4000, 100, -1
+    rows["Sky_level"] = 4000
+    rows["Av_conf"] = 100
+    rows["Classification"] = -1
     return rows
 
 

@@ -18,7 +18,8 @@ def write_machine_readable(table: pa.Table, title: str, path: Path) -> None:
         columns.append(
             [cell.ljust(width) if letter == "A" else cell.rjust(width) for cell in cells]
         )
-        place, form = f"{first:4}-{first + width - 1:4}", f"{letter}{width}{tail}"
+        place = f"{first:4}-{first + width - 1:4}"
+        form = f"{letter}{width}{tail}"
         mark = "? " * (values.null_count > 0)
         described.append(
             f"{place} {form:<6} {unit or '---':<4} {field.name:<17} {mark}{description}"

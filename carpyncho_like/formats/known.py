@@ -54,7 +54,8 @@ def _ogle_text(text: str) -> pd.DataFrame:
 
 def _table(table: Table, catalog: str) -> pd.DataFrame:
     table.require(TYPE)
-    vs_type, subtype = read_types(table), table.text(table.find(["subtype"]))
+    vs_type = read_types(table)
+    subtype = table.text(table.find(["subtype"]))
     vs_type = (vs_type + "-" + subtype.mask(subtype.eq("-99.99") | subtype.eq(vs_type))).fillna(
         vs_type
     )
@@ -69,7 +70,8 @@ def _table(table: Table, catalog: str) -> pd.DataFrame:
     elif table.find(["field"]) is not None and table.find(["starid"]) is not None:
         catalog = "OGLE-3"
     elif table.find(["bestclassification"]) is not None:
-        catalog, vs_type = "Gaia-DR3", "RRLyr-" + vs_type.str.removeprefix("RRLyr-")
+        catalog = "Gaia-DR3"
+        vs_type = "RRLyr-" + vs_type.str.removeprefix("RRLyr-")
     known = pd.DataFrame(
         {"catalog": catalog, "vs_type": vs_type.fillna("variable"), "period": period}
     )

@@ -74,7 +74,8 @@ def read_points(
     with blaming(path):
         for table in filter(len, read_chunks(path, POINT_COLUMNS)):
             for chunk in _chunks(with_header(table), stem(path), tile, time_system, band or "Ks"):
-                kept, dropped = kept + len(chunk.points), dropped + chunk.dropped
+                kept = kept + len(chunk.points)
+                dropped = dropped + chunk.dropped
                 yield chunk
         if kept == 0:
             causes = ", ".join(f"{count} {cause}" for cause, count in dropped.items())
@@ -94,7 +95,8 @@ def _chunks(
     table: Table, file_stem: str, tile: str | None, time_system: str | None, band: str
 ) -> Iterator[Chunk]:
     """One for each column of magnitudes."""
-    points, name = np.empty(len(table), POINT), id_column(table)
+    points = np.empty(len(table), POINT)
+    name = id_column(table)
     points["hmjd"], time_system = read_times(table, table.require(TIME), time_system)
     points["origin"] = correction_needed(time_system)
     points["star"], stars = _stars(table, name, file_stem, tile)
@@ -111,7 +113,8 @@ def _chunks(
             "flagged by the archive": _flagged(table),
             "unusable": ~usable(points["hmjd"], points["mag"], points["err"]),
         }
-        keep, dropped = np.ones(len(table), bool), Counter[str]()
+        keep = np.ones(len(table), bool)
+        dropped = Counter[str]()
         for reason, bad in reasons.items():
             dropped[reason] = int(np.sum(keep & bad))
             keep &= ~bad

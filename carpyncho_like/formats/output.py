@@ -38,7 +38,8 @@ def write_frames(frames: Iterable[Any], path: Path) -> None:
     """Data frames or Arrow tables with the same columns, as one file. Fields' metadata travels."""
     import pyarrow as pa
 
-    ending, tables = check_ending(path), map(_as_arrow, frames)
+    ending = check_ending(path)
+    tables = map(_as_arrow, frames)
     if ending in TEXT_FORMATS:
         parts = (part for table in tables for part in table.to_batches(10_000) or [table])
         return write_blocks(map(_as_block, parts), path)

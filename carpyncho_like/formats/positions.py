@@ -12,7 +12,8 @@ from carpyncho_like.formats.tables import Table
 from carpyncho_like.science.sky import galactic
 
 # The journals' tables give each part a column. The sign's is `DE-`.
-_RA_PARTS, _DEC_PARTS = ("rah", "ram", "ras"), ("de", "ded", "dem", "des")
+_RA_PARTS = ("rah", "ram", "ras")
+_DEC_PARTS = ("de", "ded", "dem", "des")
 POSITION_COLUMNS = {*RA, *DEC, *_RA_PARTS, *_DEC_PARTS}
 _DEGREES_PER_UNIT = {r"h|hrs?|hours?|hourangle": 15, r"rad\w*": np.degrees(1), r"deg\w*": 1}
 
@@ -26,7 +27,8 @@ def read_positions(table: Table) -> tuple[np.ndarray, np.ndarray]:
     if table.find(RA) is None and table.find(["rah"]) is not None:
         h, m, s, sign, *dms = (table.require([name]) for name in _RA_PARTS + _DEC_PARTS)
         south = table.frame[sign].astype("str").str.contains("-").to_numpy()
-        alpha, delta = 15 * _sum_parts(table, h, m, s), _sum_parts(table, *dms)
+        alpha = 15 * _sum_parts(table, h, m, s)
+        delta = _sum_parts(table, *dms)
         return _checked(alpha, np.where(south, -delta, delta))
     ra, dec = table.require(RA), table.require(DEC)
     alpha, delta = _checked(_angle(table, ra, 15), _angle(table, dec, 1))

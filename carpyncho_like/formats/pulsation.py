@@ -56,7 +56,8 @@ def read_training_points(path: Path, period: pd.Series) -> pd.DataFrame:
     """`id`, `band`, `days` and `mag`, from times or from phases. Errors are not used."""
     table = read_table(path, {*ID, *TIME, *_MAG, *BAND, "phase"})
     with blaming(path):
-        ids, bands = table.names(table.require(ID)), table.text(table.find(BAND)).fillna("Ks")
+        ids = table.names(table.require(ID))
+        bands = table.text(table.find(BAND)).fillna("Ks")
         if (time := table.find(TIME)) is None:
             days = table.numbers(table.require(["phase", *TIME])) * period.reindex(ids).to_numpy()
         else:

@@ -54,7 +54,8 @@ class Staging:
         """Arrange the points so that each of these lists of stars can be read by itself."""
         group, place = np.zeros((2, len(self._keys)), np.int32)
         for number, stars in enumerate(groups):
-            group[stars], place[stars] = number, np.arange(len(stars))
+            group[stars] = number
+            place[stars] = np.arange(len(stars))
         bounds, first = [], 0
         for size in self._block_sizes:
             points = self.read(first, first + size)
@@ -79,7 +80,8 @@ class Staging:
         codes, keys = pd.factorize(
             pd.concat([self._keys.to_series(), stars.tile + "\n" + stars.name])
         )
-        rows, added = codes[len(self._keys) :], len(keys) - len(self._keys)
+        rows = codes[len(self._keys) :]
+        added = len(keys) - len(self._keys)
         self._keys, self.counts = keys, np.pad(self.counts, (0, added))
         self._positions = np.pad(self._positions, ((0, added), (0, 0)), constant_values=np.nan)
         if stars.ra.notna().any():

@@ -29,7 +29,8 @@ def read_stars(path: Path) -> pd.DataFrame:
     with blaming(path):
         if not table.has_header and table.frame.shape[1] == 2:
             table = Table(table.frame.set_axis(["id", "period"], axis=1))
-        name, stars = table.names(table.require(ID)), describe_stars(table)
+        name = table.names(table.require(ID))
+        stars = describe_stars(table)
         if table.find(sorted(STAR_COLUMNS - {*ID, *TILE})) is None:
             raise CarpynchoError("it has none of the columns ra, dec, vs_type, period, J, H, Ks")
         stars["name"] = name

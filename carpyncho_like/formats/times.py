@@ -35,7 +35,8 @@ def correction_needed(system: str) -> int:
 
 def read_times(table: Table, column: object, system: str | None) -> tuple[np.ndarray, str]:
     """Modified dates, NaN where there is none, and the system that they were read in."""
-    system, times = system or _named_system(column), table.numbers(column)
+    system = system or _named_system(column)
+    times = table.numbers(column)
     dated = np.isfinite(times) & (times > -1e6) & (times != -9999)
     if 2 * np.sum(times > _EARLIEST_MJD) > dated.sum():
         dated &= times > 0

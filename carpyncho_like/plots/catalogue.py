@@ -15,7 +15,8 @@ def _by_subtype(axes: Axes, stars: pd.DataFrame, x: pd.Series, y: pd.Series) -> 
     known = x.notna() & y.notna()
     size = float(np.clip(400 / np.sqrt(known.sum() + 1), 1, 14)) * 0.7
     for subtype, rows in stars[known].groupby("subtype").groups.items():
-        colour, label = SUBTYPE_COLOURS.get(subtype, GREY), f"{subtype} ({len(rows):,})"
+        colour = SUBTYPE_COLOURS.get(subtype, GREY)
+        label = f"{subtype} ({len(rows):,})"
         axes.scatter(x[rows], y[rows], size, colour, lw=0, label=label, rasterized=len(rows) > 5000)
     if known.any():
         axes.legend(

@@ -50,7 +50,8 @@ def mistakes_figure(stars: Sequence[Mapping[str, Any]], curves: Mapping[int, Cur
 
 
 def _grid(count: int) -> tuple[Figure, list[Axes]]:
-    rows, columns = -(-count // COLUMNS), min(count, COLUMNS)
+    rows = -(-count // COLUMNS)
+    columns = min(count, COLUMNS)
     figure = Figure((3.4 * columns + 0.4, 2.9 * rows))
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 

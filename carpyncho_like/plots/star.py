@@ -47,7 +47,9 @@ def draw_folded(
     """Two cycles. Clipped points are crosses, and do not widen the axis by much."""
     kept = np.tile(np.ones(len(curve.mag), bool) if kept is None else kept, 2)
     phase = (curve.hmjd - epoch) / period % 1
-    phase, mag, err = np.r_[phase, phase + 1], np.tile(curve.mag, 2), np.tile(curve.err, 2)
+    phase = np.r_[phase, phase + 1]
+    mag = np.tile(curve.mag, 2)
+    err = np.tile(curve.err, 2)
     axes.errorbar(
         phase[kept],
         mag[kept],
@@ -68,7 +70,9 @@ def draw_folded(
 @styled()
 def star_figure(star: Star) -> Figure:
     """The folded curve with its fit, the time series and the periodogram."""
-    figure, row, curve = Figure((6.5, 7.5)), star.row, star.curve
+    figure = Figure((6.5, 7.5))
+    row = star.row
+    curve = star.curve
     folded, series, spectrum = figure.subplots(3, height_ratios=(3, 2, 2))
     title = ", ".join(str(part) for part in (row["name"], row["vs_type"] or row["subtype"]) if part)
     if row["period"]:

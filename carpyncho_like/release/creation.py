@@ -80,7 +80,8 @@ def _write(
     about: dict[str, Any],
     base_url: str | None,
 ) -> tuple[str, int]:
-    candidates, rows = read_candidates(db, about["tiles"]), {}
+    candidates = read_candidates(db, about["tiles"])
+    rows = {}
     table = bulk.described(candidates, COLUMNS)
     for ending in ("parquet", "fits", "vot", "csv"):
         write_frames([table], path := folder / f"candidates.{ending}")

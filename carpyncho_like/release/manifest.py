@@ -35,7 +35,8 @@ def differences(folder: Path) -> list[str]:
         return [f"missing: {missing[0]}"]
     if (folder / SEAL).read_bytes() != _seal(folder).encode():
         return [f"changed: {MANIFEST} or {SEAL}"]
-    listed, present = json.loads((folder / MANIFEST).read_text("utf-8"))["files"], _files(folder)
+    listed = json.loads((folder / MANIFEST).read_text("utf-8"))["files"]
+    present = _files(folder)
     return [
         *(f"missing: {name}" for name in listed if name not in present),
         *(

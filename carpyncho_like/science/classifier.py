@@ -84,10 +84,8 @@ class Classifier:
 
     def general_odds(self, table: pd.DataFrame) -> np.ndarray:
         """NaN for a source that cannot be an RR Lyrae, and so has no shape features."""
-        odds, possible = (
-            np.full((len(table), 2), np.nan),
-            np.isfinite(matrix(table, ["shape_a1"]))[:, 0],
-        )
+        odds = np.full((len(table), 2), np.nan)
+        possible = np.isfinite(matrix(table, ["shape_a1"]))[:, 0]
         odds[possible] = self.general.score(matrix(table[possible], self.features))
         # Too few examples of noise are this lucky for trees to learn how fast their number falls.
         as_noise = np.log(NOISE_ODDS) + np.log(10) * matrix(table[possible], ["log_fap"])[:, 0]
@@ -101,7 +99,8 @@ class Classifier:
     def score(self, table: pd.DataFrame, threshold: float | None = None) -> pd.DataFrame:
         """A row for each row. A `source_id` keeps away the members that were trained on it."""
         odds = self.general_odds(table)
-        probability, own = np.nan_to_num(expit(odds[:, 0])), np.full(len(table), self.threshold)
+        probability = np.nan_to_num(expit(odds[:, 0]))
+        own = np.full(len(table), self.threshold)
         if len(self.members.thresholds):
             scored = np.isfinite(odds[:, 0]) | self.members.are_forests
             ids = np.asarray(table.get("source_id", np.zeros(len(table), int)))

@@ -34,7 +34,9 @@ class Photometry:
 
 def colour_features(stars: Photometry, mean_ks: np.ndarray) -> dict[str, np.ndarray]:
     """Six features for each law. `mean_ks` stands in where there is no single-epoch Ks."""
-    j, h, k = stars.j, stars.h, np.where(np.isnan(stars.ks), mean_ks, stars.ks)
+    j = stars.j
+    h = stars.h
+    k = np.where(np.isnan(stars.ks), mean_ks, stars.ks)
     columns: dict[str, np.ndarray] = {}
     for law, (a_j, a_h, a_k) in EXTINCTION_LAWS.items():
         excess = stars.reddening / np.where(stars.on_vista_system, a_j - a_k, 1)

@@ -115,7 +115,8 @@ class Curves:
         """Each star's median of a value that every point has; 0 for a star with no points."""
         middle = np.zeros(len(self))
         for stars, points in self.by_length():
-            ordered, count = np.sort(values[points]), points.shape[1]
+            ordered = np.sort(values[points])
+            count = points.shape[1]
             middle[stars] = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
         return middle
 

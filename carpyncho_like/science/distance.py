@@ -35,12 +35,11 @@ def distances(stars: pd.DataFrame, relations: Relations, to_relation_scale: floa
     """
     feh = stars.feh + to_relation_scale
     modulus = stars.ks_mean - relations.absolute("Ks", stars.period, feh)
-    ratio, mapped = (
-        relations.ks_per_jk_excess,
-        stars.reindex(columns=["e_jk", "e_jk_err", "on_vista_system"]),
-    )
+    ratio = relations.ks_per_jk_excess
+    mapped = stars.reindex(columns=["e_jk", "e_jk_err", "on_vista_system"])
     scale = ratio * np.where(mapped.on_vista_system.isin([True]), 1, _VISTA_PER_2MASS)
-    extinction, error = scale * mapped.e_jk, scale * mapped.e_jk_err.fillna(MAP_ERROR_MAG)
+    extinction = scale * mapped.e_jk
+    error = scale * mapped.e_jk_err.fillna(MAP_ERROR_MAG)
     origin = pd.Series("map", stars.index, "str")
     for band, per_excess in (("H", relations.ks_per_hk_excess), ("J", ratio)):
         mean, mean_err = stars[f"{band.lower()}_mean"], stars[f"{band.lower()}_mean_err"]

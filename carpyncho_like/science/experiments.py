@@ -36,7 +36,8 @@ class Experiments:
 
     def __init__(self, table: pd.DataFrame, features: Sequence[str], trees: int) -> None:
         sample = papers_sample(table).sample(frac=1, random_state=0)
-        self.features, self.trees = [name for name in features if sample[name].notna().any()], trees
+        self.features = [name for name in features if sample[name].notna().any()]
+        self.trees = trees
         halves = sample.tile + np.where(sample.groupby("is_rr_lyrae").cumcount() % 2, " B", " A")
         for split in (sample.tile, halves):
             self.parts = {name: part for name, part in sample.groupby(split) if _is_usable(part)}
@@ -76,7 +77,8 @@ class Experiments:
             ),
         }
         train, test = _undersample(self.train, SMALL), _undersample(self.test, LARGE)
-        folds, results = StratifiedKFold(min(10, train.is_rr_lyrae.value_counts().min())), {}
+        folds = StratifiedKFold(min(10, train.is_rr_lyrae.value_counts().min()))
+        results = {}
         for name, (model, grid) in kinds.items():
             steps = [
                 ("fill", SimpleImputer(strategy="median")),

@@ -16,11 +16,13 @@ def look_up(nodes: pd.DataFrame, longitude: np.ndarray, latitude: np.ndarray) ->
 
     Where that node has no value, the 100 nearest that do are averaged by inverse distance.
     """
-    stars, places = unit_vectors(longitude, latitude), unit_vectors(nodes.l, nodes.b)
+    stars = unit_vectors(longitude, latitude)
+    places = unit_vectors(nodes.l, nodes.b)
     distance, nearest = KDTree(places).query(stars, distance_upper_bound=np.radians(REACH_DEG))
     covered = np.flatnonzero(np.isfinite(distance))
     values = nodes.iloc[nearest[covered]].set_axis(covered).drop(columns=["l", "b"])
-    gaps, good = covered[values.e_jk.isna()], nodes.e_jk.notna().to_numpy()
+    gaps = covered[values.e_jk.isna()]
+    good = nodes.e_jk.notna().to_numpy()
     if len(gaps) and good.any():
         ranks = list(range(1, min(NEIGHBOURS, good.sum()) + 1))
         distance, near = KDTree(places[good]).query(stars[gaps], ranks)

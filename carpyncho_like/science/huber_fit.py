@@ -83,7 +83,8 @@ def _run(
     days = curves.hmjd - curves.spread(middle)
     points = np.array([days / curves.spread(period), days / curves.spread(span), curves.mag])
     table = np.ascontiguousarray(shapes.components("Ks", np.arange(NODES + 2) / NODES).T)
-    cost, information = np.empty(stars), np.empty((stars, PARAMETERS, PARAMETERS))
+    cost = np.empty(stars)
+    information = np.empty((stars, PARAMETERS, PARAMETERS))
     residual = np.empty(len(days))
     _fit_stars(curves.starts, points, table, bounds, starts, cost, information, residual)
     symmetric = np.tril(information) + np.tril(information, -1).swapaxes(1, 2)
@@ -121,7 +122,9 @@ def _fit_stars(
         for k in range(PARAMETERS):
             tries[0, k] = tries[best, k]
         _evaluate(work, table, tries[0])
-        design, residual, weight = work[:PARAMETERS], work[PARAMETERS], work[PARAMETERS + 1]
+        design = work[:PARAMETERS]
+        residual = work[PARAMETERS]
+        weight = work[PARAMETERS + 1]
         normal_equations(design, residual, weight, information[star], np.empty(PARAMETERS))
         for i in range(stop - first):
             residuals[first + i] = residual[i]
@@ -131,11 +134,16 @@ def _fit_stars(
 def _descend(
     work: np.ndarray, table: np.ndarray, bounds: np.ndarray, x: np.ndarray, steps: int
 ) -> float:
-    design, residual, weight = work[:PARAMETERS], work[PARAMETERS], work[PARAMETERS + 1]
+    design = work[:PARAMETERS]
+    residual = work[PARAMETERS]
+    weight = work[PARAMETERS + 1]
     space = np.empty((2 * PARAMETERS + 3, PARAMETERS))
-    matrix, damped = space[:PARAMETERS], space[PARAMETERS : 2 * PARAMETERS]
+    matrix = space[:PARAMETERS]
+    damped = space[PARAMETERS : 2 * PARAMETERS]
     downhill, step, trial = space[-3], space[-2], space[-1]
-    cost, damping, moved = _evaluate(work, table, x), 1e-3, True
+    cost = _evaluate(work, table, x)
+    damping = 1e-3
+    moved = True
     for _ in range(steps):
         if moved:
             normal_equations(design, residual, weight, matrix, downhill)
@@ -179,9 +187,15 @@ def _evaluate(work: np.ndarray, table: np.ndarray, x: np.ndarray) -> float:
         shape = c1 + r2 * c2 + r3 * c3 + r4 * c4
         slope = size * NODES * (d1 + r2 * d2 + r3 * d3 + r4 * d4)
         residual = mag[i] - mean - size * shape
-        work[0, i], work[1, i], work[2, i], work[3, i] = 1.0, shape, size * c2, size * c3
-        work[4, i], work[5, i], work[6, i] = size * c4, slope, slope * lever[i]
-        work[7, i], work[8, i] = residual, HUBER_MAG / max(abs(residual), HUBER_MAG)
+        work[0, i] = 1.0
+        work[1, i] = shape
+        work[2, i] = size * c2
+        work[3, i] = size * c3
+        work[4, i] = size * c4
+        work[5, i] = slope
+        work[6, i] = slope * lever[i]
+        work[7, i] = residual
+        work[8, i] = HUBER_MAG / max(abs(residual), HUBER_MAG)
         inner = min(abs(residual), HUBER_MAG)
         cost += inner * (abs(residual) - inner / 2)
     return cost

@@ -35,7 +35,8 @@ def inject(
         hosts, 1 / np.where(varies, own_period, 1), np.outer(varies, [0.3, 0.1, 0.05, 0.03])
     )
     kinds = np.where(rng.random(len(hosts)) < KINDS["RRLyr-RRab"][0], "RRLyr-RRab", "RRLyr-RRc")
-    stars, ks = draw_variables(rng, kinds), hosts.mean(hosts.mag)
+    stars = draw_variables(rng, kinds)
+    ks = hosts.mean(hosts.mag)
     signal = stars.signal(hosts.star, hosts.hmjd)
     curves = replace(
         hosts, mag=hosts.spread(ks) + own.residual + signal, err=hosts.err * 10 ** (0.36 * signal)

@@ -44,12 +44,10 @@ def fill_harmonics(times: np.ndarray, frequency: float, phase: float, rows: np.n
     sin, cos = rows[0], rows[1]
     turn(times, frequency, phase, sin, cos)
     for row in range(2, len(rows), 2):
-        last_sin, last_cos, next_sin, next_cos = (
-            rows[row - 2],
-            rows[row - 1],
-            rows[row],
-            rows[row + 1],
-        )
+        last_sin = rows[row - 2]
+        last_cos = rows[row - 1]
+        next_sin = rows[row]
+        next_cos = rows[row + 1]
         for i in range(len(sin)):
             next_sin[i] = last_sin[i] * cos[i] + last_cos[i] * sin[i]
             next_cos[i] = last_cos[i] * cos[i] - last_sin[i] * sin[i]

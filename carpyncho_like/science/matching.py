@@ -26,7 +26,8 @@ class SkyIndex:
     @classmethod
     def of(cls, ra_deg: np.ndarray, dec_deg: np.ndarray) -> Self:
         rows = np.flatnonzero(np.isfinite(ra_deg + dec_deg))
-        ra, dec = ra_deg[rows].astype(np.float64) % 360, dec_deg[rows].astype(np.float64)
+        ra = ra_deg[rows].astype(np.float64) % 360
+        dec = dec_deg[rows].astype(np.float64)
         zone = ((dec + 90) / ZONE_DEG).astype(np.int64)
         order = np.argsort(zone * 360 + ra, kind="stable")
         starts = np.cumsum(np.bincount(zone + 1, minlength=int(180 / ZONE_DEG) + 3))
@@ -39,9 +40,11 @@ class SkyIndex:
 
         Of two that are equally near, the one of lower `rank` wins, whatever their order.
         """
-        ra, dec = np.array(ra_deg, np.float64) % 360, np.array(dec_deg, np.float64)
+        ra = np.array(ra_deg, np.float64) % 360
+        dec = np.array(dec_deg, np.float64)
         rank = np.array(ra + np.pi * dec if rank is None else rank, np.float64)
-        nearest, theirs = np.full(len(ra), -1), np.full(len(self.ra), -1)
+        nearest = np.full(len(ra), -1)
+        theirs = np.full(len(self.ra), -1)
         _find_nearest(self.ra, self.dec, self.zone_starts, ra, dec, rank, nearest, theirs)
         found = np.flatnonzero(nearest >= 0)
         mutual = found[theirs[nearest[found]] == found]
@@ -49,7 +52,8 @@ class SkyIndex:
 
     def reaches(self, ra_deg: np.ndarray, dec_deg: np.ndarray) -> np.ndarray:
         """Which of these positions have any neighbour within 1"."""
-        nearest, theirs = np.full(len(ra_deg), -1), np.full(len(self.ra), -1)
+        nearest = np.full(len(ra_deg), -1)
+        theirs = np.full(len(self.ra), -1)
         ra, dec = np.array(ra_deg, np.float64), np.array(dec_deg, np.float64)
         _find_nearest(self.ra, self.dec, self.zone_starts, ra, dec, ra, nearest, theirs)
         return nearest >= 0
@@ -78,7 +82,9 @@ def _find_nearest(
         for zone in range(low_zone, int((other_dec[i] + RADIUS_DEG + 90) / ZONE_DEG) + 1):
             first, stop = zone_starts[zone], zone_starts[zone + 1]
             # Walk east from the western edge of the reach, round through 0 if need be.
-            west, low, high = (other_ra[i] - reach) % 360, first, stop
+            west = (other_ra[i] - reach) % 360
+            low = first
+            high = stop
             while low < high:
                 middle = (low + high) >> 1
                 low, high = (middle + 1, high) if ra[middle] < west else (low, middle)

@@ -59,7 +59,8 @@ def search_hyperparameters(
     fits: pd.DataFrame, feh: np.ndarray, trials: int, repeats: int = 10
 ) -> list[dict[str, Any]]:
     """The paper's choice and a random part of its grid, by the sum of each bin's R2; best first."""
-    rng, bins = np.random.default_rng(0), abundance_bins(feh)
+    rng = np.random.default_rng(0)
+    bins = abundance_bins(feh)
     grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
     chosen = [
         PAPERS_CHOICE | {"inputs": PAPERS_INPUTS},
@@ -68,10 +69,8 @@ def search_hyperparameters(
     results = []
     for options in chosen:
         table = fits[options["inputs"]]
-        inputs, predicted = (
-            ((table - table.mean()) / table.std()).to_numpy(),
-            np.empty((repeats, len(feh))),
-        )
+        inputs = ((table - table.mean()) / table.std()).to_numpy()
+        predicted = np.empty((repeats, len(feh)))
         for repeat in range(repeats):
             shuffled = pd.Series(bins).sample(frac=1, random_state=repeat).groupby(pd.Series(bins))
             spare = np.minimum(10, shuffled.transform("size") // 2)

@@ -26,7 +26,8 @@ _POSSIBLE_DEX = -4, 1.5
 
 def optical_parameters(curves: Curves, period: np.ndarray) -> pd.DataFrame:
     """A1, A2 and the sine series' phi31 of six harmonics, after one clip at 3.5 sigma."""
-    period, prior = best_period_nearby(curves, period, 0.001), np.ones((len(curves), HARMONICS))
+    period = best_period_nearby(curves, period, 0.001)
+    prior = np.ones((len(curves), HARMONICS))
     fit = fit_series(curves, 1 / period, prior, refinements=5)
     size = np.abs(fit.residual)
     curves = curves.where(size <= 3.5 * 1.4826 * curves.spread(curves.median(size)))
@@ -46,7 +47,8 @@ def optical_parameters(curves: Curves, period: np.ndarray) -> pd.DataFrame:
 
 def optical_metallicity(stars: pd.DataFrame) -> pd.DataFrame:
     """From `period`, `a1`, `a2` and the sine series' `phi31`."""
-    period, a1 = stars.period.where(stars.period.between(*RRAB_PERIOD_DAYS)), stars.a1.to_numpy()
+    period = stars.period.where(stars.period.between(*RRAB_PERIOD_DAYS))
+    a1 = stars.a1.to_numpy()
     phi31 = (stars.phi31.where(stars.phi31.abs() < 4 * np.pi) - np.pi) % (2 * np.pi) + np.pi
     raw = -6.125 - 4.795 * period + 1.181 * phi31 + 7.876 * stars.a2
     raw = raw.where((stars.a2 >= 0) & (stars.a2 < a1) & (a1 < 1) & raw.between(*_POSSIBLE_DEX))

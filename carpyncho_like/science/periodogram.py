@@ -27,7 +27,8 @@ def _by_sums(
     deviation = mag - weight @ mag
     signal = weight * deviation / (np.sqrt(weight @ deviation**2) + 1e-300)
     steps = step * np.arange(side := math.isqrt(count) + 1)
-    coarse, fine = _waves(low + side * steps, days), _waves(steps, days).T
+    coarse = _waves(low + side * steps, days)
+    fine = _waves(steps, days).T
     weighted = coarse * weight.astype(np.float32)
     sums = (
         (coarse * signal.astype(np.float32)) @ fine,
@@ -48,9 +49,13 @@ def _waves(frequency: np.ndarray, days: np.ndarray) -> np.ndarray:
 @kernel
 def _power(signal: np.ndarray, window: np.ndarray, doubled: np.ndarray) -> np.ndarray:
     """Zechmeister & Kürster (2009). Each argument has a cosine sum, then a sine sum, in turn."""
-    power, half = np.empty(len(signal) // 2, np.float32), np.float32(0.5)
+    power = np.empty(len(signal) // 2, np.float32)
+    half = np.float32(0.5)
     for j in range(len(power)):
-        yc, ys, c, s = signal[2 * j], signal[2 * j + 1], window[2 * j], window[2 * j + 1]
+        yc = signal[2 * j]
+        ys = signal[2 * j + 1]
+        c = window[2 * j]
+        s = window[2 * j + 1]
         cc = half + half * doubled[2 * j] - c * c + _RIDGE
         ss = half - half * doubled[2 * j] - s * s + _RIDGE
         cs = half * doubled[2 * j + 1] - c * s

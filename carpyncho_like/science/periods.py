@@ -108,7 +108,8 @@ def search_periods(
         close &= close.sum(axis=1, keepdims=True) > 1
         score = score - 100 * (close.any(axis=1, keepdims=True) & ~close)
         score[close] = ranker.score(described[close])[:, 0]
-    stars, choice = np.arange(len(means)), score.argmax(axis=1)
+    stars = np.arange(len(means))
+    choice = score.argmax(axis=1)
     best = fit(rivals.frequency[stars, choice], HARMONIC_PRIOR, refinements=3)
     low, high = 1 / periods.max_days, 1 / periods.min_days
     frequency = np.clip(best.frequency[:, 0], low, high)

@@ -58,13 +58,13 @@ def train_papers(
     features = [name for name in features if sample[name].notna().any()]
     tiles = [tile for _, tile in sample.groupby("tile") if _has_enough(tile)]
     _require_enough(tiles[0] if tiles else sample, len(tiles) > 0)
-    forests, thresholds, group = [], [], pd.Series(-1, sample.source_id)
+    forests = []
+    thresholds = []
+    group = pd.Series(-1, sample.source_id)
     for number, tile in enumerate(tiles):
-        inputs, labels, scores = (
-            matrix(tile, features),
-            tile.is_rr_lyrae.to_numpy(),
-            np.empty(len(tile)),
-        )
+        inputs = matrix(tile, features)
+        labels = tile.is_rr_lyrae.to_numpy()
+        scores = np.empty(len(tile))
         splits = StratifiedKFold(PAPERS_FOLDS, shuffle=True, random_state=0).split(inputs, labels)
         for fold, (rest, held) in enumerate(splits):
             forest = Trees.from_forest(papers_forest(trees).fit(inputs[rest], labels[rest]))
@@ -134,7 +134,8 @@ def _members(
 ) -> Members:
     """A star's sources in other tiles join the group of its primary one."""
     groups = table.set_index("source_id").star.map(group_of_star).dropna().sort_index()
-    sources, trees = groups.index.to_numpy(), Trees.side_by_side(models)
+    sources = groups.index.to_numpy()
+    trees = Trees.side_by_side(models)
     return Members(
         trees,
         features,

@@ -34,9 +34,11 @@ def first_cut(curves: Curves) -> np.ndarray:
 def fit_rrab(curves: Curves, period: np.ndarray, shapes: Shapes) -> tuple[pd.DataFrame, np.ndarray]:
     """A row for each star, with a `reason` where there is no good fit; and the points kept."""
     kept = first_cut(curves)
-    counts, has_period = curves.sum(kept).astype(int), (period > 0.01) & np.isfinite(period)
+    counts = curves.sum(kept).astype(int)
+    has_period = (period > 0.01) & np.isfinite(period)
     fitted = np.flatnonzero((counts >= MIN_POINTS) & has_period)
-    points, cut = curves.points_of(fitted), curves.where(kept).take(fitted)
+    points = curves.points_of(fitted)
+    cut = curves.where(kept).take(fitted)
     table, unclipped = _fit(cut, period[fitted], shapes)
 
     # A period given to four decimals can miss the peak altogether.
@@ -83,13 +85,15 @@ def band_means(
 
     `undated` holds a magnitude and its error for each star, used where it has no dated point.
     """
-    u, good = fits[U].to_numpy(), fits.reason.isna().to_numpy()
+    u = fits[U].to_numpy()
+    good = fits.reason.isna().to_numpy()
     phase = (curves.hmjd - curves.spread(fits.epoch.to_numpy())) / curves.spread(
         fits.period.to_numpy()
     )
     level = curves.mag - np.sum(u[curves.star] * shapes.components(band, phase).T, axis=1)
     count = np.where(good & (curves.counts > 0), curves.counts, np.nan)
-    mean, shape = curves.sum(level) / count, shapes.curves(u, band, _MEAN_PHASES)
+    mean = curves.sum(level) / count
+    shape = shapes.curves(u, band, _MEAN_PHASES)
     scatter = curves.sum((level - curves.spread(mean)) ** 2) / np.maximum(count - 1, 1)
     error = np.hypot(
         np.sqrt(np.maximum(scatter, curves.mean(curves.err**2)) / count), SHAPE_ERROR_MAG

@@ -37,10 +37,8 @@ class Shapes:
     def fourier_parameters(self, u: np.ndarray) -> dict[str, np.ndarray]:
         """Of the cosine series of the Ks curve, with phase differences from pi to 3 pi."""
         series = np.einsum("...c,ck->k...", u, self.ks)
-        amplitude, phase = (
-            np.hypot(series[::2], series[1::2]),
-            np.arctan2(-series[::2], series[1::2]),
-        )
+        amplitude = np.hypot(series[::2], series[1::2])
+        phase = np.arctan2(-series[::2], series[1::2])
         return {f"a{k}": amplitude[k - 1] for k in (1, 2, 3)} | {
             f"phi{k}1": (phase[k - 1] - k * phase[0] - np.pi) % (2 * np.pi) + np.pi for k in (2, 3)
         }

@@ -112,9 +112,11 @@ def _screen(
             rows = signal[block : block + STAR_BLOCK]
             np.dot(rows, table.T, product[: len(rows)])
             for star in range(block, block + len(rows)):
-                lowest, above = height[star, -1] * np.float32(0.85), np.int32(0)
+                lowest = height[star, -1] * np.float32(0.85)
+                above = np.int32(0)
                 for j in range(FREQUENCY_BLOCK):
-                    sin, cos = product[star - block, j], product[star - block, FREQUENCY_BLOCK + j]
+                    sin = product[star - block, j]
+                    cos = product[star - block, FREQUENCY_BLOCK + j]
                     power[j] = sin * sin + cos * cos
                     above = np.int32(above | (power[j] > lowest))
                 if above:
@@ -165,7 +167,9 @@ def _keep_peaks(
     for j in range(len(power) - 2):
         if power[j + 1] <= lowest:
             continue
-        left, middle, right = power[j], power[j + 1], power[j + 2]
+        left = power[j]
+        middle = power[j + 1]
+        right = power[j + 2]
         if middle <= left or middle < right:
             continue
         shift = 0.5 * (left - right) / (left - 2 * middle + right) if left * right > 0 else 0.0
@@ -175,5 +179,6 @@ def _keep_peaks(
             while place > 0 and top > height[place - 1]:
                 height[place], frequency[place] = height[place - 1], frequency[place - 1]
                 place -= 1
-            height[place], frequency[place] = top, low + (j + 1 + shift) * step
+            height[place] = top
+            frequency[place] = low + (j + 1 + shift) * step
             lowest = height[-1] * np.float32(0.85)

@@ -57,7 +57,8 @@ def fit_series(
     Each refinement moves the frequencies one Gauss-Newton step. Time counts from a star's mean.
     """
     if regressors is None or regressor_prior is None:
-        regressors, regressor_prior = np.empty((0, len(curves.hmjd))), np.empty((len(curves), 0))
+        regressors = np.empty((0, len(curves.hmjd)))
+        regressor_prior = np.empty((len(curves), 0))
     widths = np.hstack([np.repeat(harmonic_prior, 2, axis=1), regressor_prior])
     ridge = np.hstack([np.zeros((len(curves), 1)), np.maximum(widths, 1e-9) ** -2.0])
     tried = np.array(
@@ -111,7 +112,10 @@ def _fit(
         count = stop - first
         y, residual = mag[first:stop], residuals[first:stop]
         work = np.empty((terms + 3, count))
-        design, days, weight, slope = work[:terms], work[terms], work[terms + 1], work[terms + 2]
+        design = work[:terms]
+        days = work[terms]
+        weight = work[terms + 1]
+        slope = work[terms + 2]
         for i in range(count):
             weight[i] = 1 / (err[first + i] * err[first + i])
             design[0, i] = 1
@@ -153,7 +157,8 @@ def _frequency_step(
         slope[i] = 0
     for row in range(1, len(design), 2):
         sin, cos = design[row], design[row + 1]
-        a, b = np.pi * (row + 1) * found[row], np.pi * (row + 1) * found[row + 1]
+        a = np.pi * (row + 1) * found[row]
+        b = np.pi * (row + 1) * found[row + 1]
         for i in range(len(slope)):
             slope[i] += days[i] * (a * cos[i] - b * sin[i])
     return weighted_dot(weight, slope, residual) / (weighted_dot(weight, slope, slope) + 1e-300)

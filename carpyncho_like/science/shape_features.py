@@ -27,13 +27,17 @@ def is_possible_rr_lyrae(period: np.ndarray, log_fap: np.ndarray) -> np.ndarray:
 def shape_features(curves: Curves, kept: np.ndarray, period: np.ndarray, shapes: Shapes) -> Columns:
     """`kept` marks the points that clipping leaves."""
     means = visit_means(curves.where(kept), PeriodRange().visit_days)
-    n, frequency, weight = means.counts, 1 / period, means.err**-2
+    n = means.counts
+    frequency = 1 / period
+    weight = means.err**-2
     deviation = means.mag - means.spread(means.mean(means.mag, weight))
     prior = np.sqrt(means.mean(deviation**2, weight))[:, None] * PRIOR
     excess = np.sqrt(fit_series(means, frequency, prior).chi2[:, 0] / np.maximum(n - 7, 1)) + 1e-9
     means = replace(means, err=means.err * means.spread(excess))
-    fit, weight = fit_series(means, frequency, prior), means.err**-2
-    a1, sigma = fit.amplitude(1)[:, 0], np.sqrt(2 / means.sum(weight))
+    fit = fit_series(means, frequency, prior)
+    weight = means.err**-2
+    a1 = fit.amplitude(1)[:, 0]
+    sigma = np.sqrt(2 / means.sum(weight))
 
     columns = {"shape_a1": a1, "shape_snr": a1 / sigma, "shape_excess": excess}
     asymmetry = 0
@@ -68,7 +72,8 @@ def _of_visits(
 ) -> Columns:
     weight, n = means.err**-2, means.counts
     before, after = weight * deviation**2, weight * residual**2
-    telling, gap = np.zeros(len(weight), bool), np.zeros(len(means))
+    telling = np.zeros(len(weight), bool)
+    gap = np.zeros(len(means))
     for stars, points in means.by_length():
         telling[np.take_along_axis(points, np.argsort((after - before)[points])[:, :3], 1)] = True
         phase = np.sort(means.hmjd[points] / period[stars, None] % 1)

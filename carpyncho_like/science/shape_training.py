@@ -80,7 +80,8 @@ def principal_shapes(
     u = aligned @ components.T
     limited = np.c_[u[:, 0], u[:, 1:] / u[:, :1]]
     low, high = np.percentile(limited, [trim_percent, 100 - trim_percent], axis=0)
-    margin, series = (high - low) / 10, _as_series(components)
+    margin = (high - low) / 10
+    series = _as_series(components)
     lower = np.maximum(low - margin, [0.01, -np.inf, -np.inf, -np.inf])
     shapes = Shapes(series, series, lower, high + margin)
     return shapes, u, singular**2 / np.sum(singular**2)

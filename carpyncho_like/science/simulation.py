@@ -61,7 +61,8 @@ class Stars:
         return np.append(self.variables.period, np.nan)[self.variable]
 
     def variation(self, star: np.ndarray, hmjd: np.ndarray) -> np.ndarray:
-        signal, varies = np.zeros(len(star)), self.variable[star] >= 0
+        signal = np.zeros(len(star))
+        varies = self.variable[star] >= 0
         signal[varies] = self.variables.signal(self.variable[star[varies]], hmjd[varies])
         return signal
 

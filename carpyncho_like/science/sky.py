@@ -77,7 +77,8 @@ def _convert(curves: Curves, ra_deg: np.ndarray, dec_deg: np.ndarray, undo: bool
     for mark, convert in ((GEOCENTRIC, heliocentric), (BARYCENTRIC, from_barycentric)):
         before, after = (mark + CORRECTED, mark) if undo else (mark, mark + CORRECTED)
         chosen = placed & (curves.origin == before)
-        given, toward = curves.hmjd[chosen], directions[curves.star[chosen]]
+        given = curves.hmjd[chosen]
+        toward = directions[curves.star[chosen]]
         for _ in range(3 * undo):  # Each round gains four digits.
             hmjd[chosen] += given - convert(hmjd[chosen], toward)
         if not undo:

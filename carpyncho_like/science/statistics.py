@@ -81,7 +81,8 @@ def _quantiles(s: np.ndarray) -> Columns:
         return (s[rows, (first + stop - 1) // 2] + s[rows, (first + stop) // 2]) / 2
 
     middle, tail = median(0, n), math.ceil(0.05 * n)
-    centre, band = middle[:, None], (s[:, -1:] - s[:, :1]) / 10
+    centre = middle[:, None]
+    band = (s[:, -1:] - s[:, :1]) / 10
     deviation = np.sort(np.abs(s - centre))
     brightest = np.maximum(np.sum(s <= percentile(0.03)[:, None], 1), 1)
     faintest = np.maximum(np.sum(s >= percentile(0.97)[:, None], 1), 1)
@@ -120,7 +121,8 @@ def _sequence(t: np.ndarray, m: np.ndarray) -> Columns:
 
 
 def _autocorrelation_length(d: np.ndarray) -> np.ndarray:
-    length, limit = np.full(len(d), np.nan), np.sum(d * d, 1) / np.e
+    length = np.full(len(d), np.nan)
+    limit = np.sum(d * d, 1) / np.e
     waiting = np.flatnonzero(limit > 0)
     for lag in range(1, d.shape[1]):
         rows = d[waiting]

@@ -29,7 +29,9 @@ class Trees:
         """The probability that a scikit-learn forest gives to its second class."""
         trees = []
         for tree in (estimator.tree_ for estimator in forest.estimators_):
-            leaf, left, right = tree.children_left < 0, tree.children_left, tree.children_right
+            leaf = tree.children_left < 0
+            left = tree.children_left
+            right = tree.children_right
             # scikit-learn compares features as float32: this is the last float64 to round down.
             below = tree.threshold.astype(np.float32)
             below = np.where(below > tree.threshold, np.nextafter(below, -np.inf), below)
@@ -46,7 +48,9 @@ class Trees:
         start = model._baseline_prediction.ravel()
         trees = [(0, np.array([-1]), start, np.zeros((1, 3), int))]
         for nodes in (predictor.nodes for (predictor,) in model._predictors):
-            leaf, left, right = nodes["is_leaf"] > 0, nodes["left"], nodes["right"]
+            leaf = nodes["is_leaf"] > 0
+            left = nodes["left"]
+            right = nodes["right"]
             missing = np.where(nodes["missing_go_to_left"], left, right)
             value = np.where(leaf, nodes["value"], nodes["num_threshold"])
             trees.append(

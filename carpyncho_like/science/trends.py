@@ -140,7 +140,8 @@ def _zero_points(curves: Curves, cell: np.ndarray, cells: int) -> np.ndarray:
 
 def _modes(means: Curves, cadence: Cadence) -> Modes:
     """The leading singular vectors of the scaled residuals, where they stand above the noise."""
-    weight, visit = means.err**-2, cadence.locate(means.hmjd)
+    weight = means.err**-2
+    visit = cadence.locate(means.hmjd)
     residual = means.mag - means.spread(means.mean(means.mag, weight))
     sigma = means.spread(np.sqrt(means.mean(residual**2, weight)) + 1e-9)
     matrix = np.zeros((len(means), len(cadence.hmjd) + 1))
@@ -149,7 +150,8 @@ def _modes(means: Curves, cadence: Cadence) -> Modes:
     stars = np.count_nonzero(matrix, axis=0)
     matrix[:, stars < MIN_STARS_PER_ZERO_POINT] = 0
     values, vectors = np.linalg.eigh(matrix.T @ matrix / len(matrix))
-    values, vectors = values[::-1][:MAX_MODES], vectors.T[::-1][:MAX_MODES]
+    values = values[::-1][:MAX_MODES]
+    vectors = vectors.T[::-1][:MAX_MODES]
     visits = np.count_nonzero(matrix) / len(matrix)
     noise = (np.square(matrix).sum() / len(matrix) - values.sum()) / max(visits - MAX_MODES, 1)
     # Judged by the median star, so that a minority of slow variables cannot pass for a trend.

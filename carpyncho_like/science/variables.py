@@ -113,7 +113,8 @@ def ellipsoidal(rng: Generator, n: int) -> Shapes:
     period = np.where(
         rng.random(n) < 0.25, rng.uniform(0.3, 1.5, n), _log_uniform(rng, 1.5, 100, n)
     )
-    angle, uneven = 2 * np.pi * PHASES, rng.uniform(0, 0.35, (n, 1))
+    angle = 2 * np.pi * PHASES
+    uneven = rng.uniform(0, 0.35, (n, 1))
     waves = np.cos(2 * angle) + uneven * np.cos(angle) + 0.3 * uneven * np.cos(3 * angle)
     return period, _log_uniform(rng, 0.008, 0.08, n)[:, None] * waves
 
@@ -122,7 +123,8 @@ def _pulsator(
     days: tuple[float, float], mag: tuple[float, float], skew: float
 ) -> Callable[..., Shapes]:
     def draw(rng: Generator, n: int) -> Shapes:
-        ratio, phase = rng.uniform(0, skew, n), rng.normal(4.2, 1.0, n)
+        ratio = rng.uniform(0, skew, n)
+        phase = rng.normal(4.2, 1.0, n)
         harmonics = (ratio, phase), (ratio**2, 2 * phase), (ratio**3, 3 * phase)
         return _log_uniform(rng, *days, n), _series(_log_uniform(rng, *mag, n), *harmonics)
 
@@ -155,7 +157,9 @@ def draw_kinds(rng: Generator, stars: int, rr_lyrae_share: float = RR_LYRAE_SHAR
 
 def draw_variables(rng: Generator, kinds: np.ndarray) -> Variables:
     n = len(kinds)
-    period, shape, second = np.ones(n), np.zeros((n, len(PHASES)), np.float32), np.zeros(n)
+    period = np.ones(n)
+    shape = np.zeros((n, len(PHASES)), np.float32)
+    second = np.zeros(n)
     for kind, (_, draw, second_share) in KINDS.items():
         chosen = kinds == kind
         period[chosen], shape[chosen] = draw(rng, chosen.sum())

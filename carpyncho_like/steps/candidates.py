@@ -47,7 +47,8 @@ def _outranked(db: sa.Connection, stars: pd.DataFrame, tiles: list[str]) -> pd.S
     twins = sa.select(Twin.__table__, catalog.c.n_obs).join(
         catalog, catalog.c.source_id == Twin.twin_id
     )
-    twins, ids = twins.where(catalog.c.tile.in_(tiles)), stars.source_id.tolist()
+    twins = twins.where(catalog.c.tile.in_(tiles))
+    ids = stars.source_id.tolist()
     parts = [
         bulk.read(db, twins.where(Twin.source_id.in_(ids[i : i + 10_000])))
         for i in range(0, len(ids) + 1, 10_000)

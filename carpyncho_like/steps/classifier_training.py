@@ -16,7 +16,8 @@ from carpyncho_like.steps.model_store import load_classifier
 def train_classifier(
     workspace: Workspace, tiles: list[str], recipe: str, recall: float, trees: int, verdicts: bool
 ) -> tuple[Classifier, dict[str, Any]]:
-    general, papers = load_classifier(BUNDLED["classifier"]), recipe == "cabral2020"
+    general = load_classifier(BUNDLED["classifier"])
+    papers = recipe == "cabral2020"
     features = sorted({*general.needs, "cnt", *(RELEASED_FEATURES if papers else recipes.COLOURS)})
     with workspace.database.connect() as db, snapshot(db):
         table = read_labelled(workspace, db, tiles, features, not papers, verdicts)

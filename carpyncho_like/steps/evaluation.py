@@ -55,10 +55,8 @@ def evaluate(
         raise CarpynchoError("no source is a known RR Lyrae; add input/known/, or use --inject")
     scores = classifier.score(stars, workspace.settings.THRESHOLD)
     stars = stars.join(scores[["probability"]]).fillna({"probability": 0})
-    found, known = (
-        stars.index.to_series().isin(scores.index[scores.is_candidate]),
-        stars[stars.is_rr_lyrae],
-    )
+    found = stars.index.to_series().isin(scores.index[scores.is_candidate])
+    known = stars[stars.is_rr_lyrae]
     report: dict[str, Any] = {"model": model.name, "recalls": measures.RECALLS.tolist()}
     report["overall"] = measures.precision_and_recall(stars.is_rr_lyrae, found)
     report["recall_by"] = {
@@ -90,7 +88,9 @@ def completeness(
     workspace: Workspace, model: Model, tiles: list[str], count: int
 ) -> dict[str, Any]:
     """For each tile, the share recovered of `count` stars added to curves drawn at random."""
-    classifier, options, report = load_classifier(model), feature_options(workspace.settings), {}
+    classifier = load_classifier(model)
+    options = feature_options(workspace.settings)
+    report = {}
     with workspace.database.connect() as db, snapshot(db):
         require_finished(workspace, db, tiles := tile_names(db, tiles), until="features")
         for tile in tiles:
@@ -107,11 +107,9 @@ def completeness(
             job = Job(
                 workspace, workspace.pipeline["trends"], tile, WHOLE, Ledger(db, tile).digests
             )
-            trends, rng, parts = (
-                load_arrays(Trends, job.stored("trends")),
-                np.random.default_rng(0),
-                [],
-            )
+            trends = load_arrays(Trends, job.stored("trends"))
+            rng = np.random.default_rng(0)
+            parts = []
             for first in range(0, count, SOURCES_PER_BATCH):
                 drawn = sources.sample(
                     min(count - first, SOURCES_PER_BATCH), replace=True, random_state=rng

@@ -93,7 +93,8 @@ def fit_many_files(
     time_system: str | None,
 ) -> pd.DataFrame:
     """A row for each star of the table, in its order."""
-    stars, curves = read_stars(stars_file), dict[str, Curves]()
+    stars = read_stars(stars_file)
+    curves = dict[str, Curves]()
     if stars.period.isna().all():
         raise FileError(stars_file, "it has no column period")
     for band, file in files.items():
@@ -109,7 +110,8 @@ def fit_many_files(
     tables = []
     for first in range(0, len(stars), STARS_PER_PASS):
         some = stars[first : first + STARS_PER_PASS]
-        rows, position = some.index.to_numpy(), (some.ra.to_numpy(), some.dec.to_numpy())
+        rows = some.index.to_numpy()
+        position = (some.ra.to_numpy(), some.dec.to_numpy())
         own = {band: with_heliocentric_times(c.take(rows), *position) for band, c in curves.items()}
         tables.append(fit_curves(own, some.period.to_numpy(), model, settings, some).table)
     table = pd.concat(tables, ignore_index=True)

@@ -37,7 +37,8 @@ class FitInputs:
         return cls(stars, curves, Exposures.read(job, db))
 
     def fit(self, job: Job, model: RRabModel) -> pd.DataFrame:
-        stars, apertures = self.stars, self._apertures(job, "Ks")
+        stars = self.stars
+        apertures = self._apertures(job, "Ks")
         fits = _fit_best(apertures, stars.PeriodLS, model).assign(period_origin="search")
         listed = stars.listed_period.where(stars.is_rrab)
         other = _fit_best(apertures, listed, model).assign(period_origin="catalogue")

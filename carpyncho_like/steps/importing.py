@@ -172,7 +172,8 @@ class _Importer:
                 np.sum(curves.sum(~is_heliocentric(curves.origin)) > 0)
             )
             tables.append(bulk.to_arrow(LightCurve, rows))
-        key, result = batch_key(batch.number), commits.digest(*tables)
+        key = batch_key(batch.number)
+        result = commits.digest(*tables)
         commits.record(self.workspace, self.db, "curves", batch.tile, key, result)
 
     def _replace(self, rows: pd.DataFrame, band: str, old: Curves) -> None:

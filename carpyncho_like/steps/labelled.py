@@ -49,7 +49,8 @@ def read_labelled(
         .mask(table.is_primary)
         .fillna(table.source_id)
     )
-    subtype, is_known = rr_lyrae_subtype(table.vs_type), table.vs_type.notna()
+    subtype = rr_lyrae_subtype(table.vs_type)
+    is_known = table.vs_type.notna()
     if verdicts:
         subtype = subtype.fillna("RR").where(
             table.verdict.eq("accepted"), subtype.mask(table.verdict.notna())

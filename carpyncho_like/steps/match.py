@@ -44,10 +44,8 @@ class Match(Step):
         order = np.argsort(source)
         source, row = source[order], row[order]
         matched = np.empty(len(row), MATCHED)
-        matched["batch"], matched["number"] = (
-            sources.batches[source],
-            sources.ids[source] % SOURCES_PER_TILE,
-        )
+        matched["batch"] = sources.batches[source]
+        matched["number"] = sources.ids[source] % SOURCES_PER_TILE
         matched["chip"] = found.chip.to_numpy()[row]
         matched["light_days"] = found.hmjd.to_numpy()[row] - inputs
         matched["mag"], matched["err"] = (

@@ -55,7 +55,8 @@ class Exposures:
             np.repeat(pawprints[c].to_numpy(), counts)[wanted] for c in ("mjd", "number")
         )
         points = points.take(wanted)
-        star, hmjd = np.searchsorted(numbers, points["number"]), mjd + points["light_days"]
+        star = np.searchsorted(numbers, points["number"])
+        hmjd = mjd + points["light_days"]
         origin = number * ORIGINS_PER_PAWPRINT + points["chip"]
         found = []
         for aperture in apertures:

@@ -15,10 +15,8 @@ def read_photometry(db: sa.Connection, sources: sa.ColumnElement[bool]) -> Photo
     """A source's own single-epoch magnitudes or, failing those, its first J and H points."""
     stars = read_sources(db, sources, "id", *PHOTOMETRY)
     for band in ("J", "H"):
-        curves, columns = (
-            read_curves(db, sources, band)[1],
-            [f"{band.lower()}_{c}" for c in ("mag", "hmjd")],
-        )
+        curves = read_curves(db, sources, band)[1]
+        columns = [f"{band.lower()}_{c}" for c in ("mag", "hmjd")]
         wanted = stars[columns[0]].isna().to_numpy() & (curves.counts > 0)
         first = curves.starts[:-1][wanted]
         stars.loc[wanted, columns] = np.c_[curves.mag[first], curves.hmjd[first]]

@@ -61,7 +61,8 @@ def readmit(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
 
 def _lift_exclusion(planner: Planner, tile: str, step: str, key: str) -> None:
     """The other files of a removed tile stay out, now each by its own name."""
-    db, of_tile = planner.db, sa.delete(Exclusion).where(Exclusion.tile == tile)
+    db = planner.db
+    of_tile = sa.delete(Exclusion).where(Exclusion.tile == tile)
     if db.execute(of_tile.where(Exclusion.step == "")).rowcount:
         for loader in planner.loaders:
             for other in loader.files(planner.workspace, tile):
@@ -70,7 +71,8 @@ def _lift_exclusion(planner: Planner, tile: str, step: str, key: str) -> None:
 
 
 def _units_under(planner: Planner, path: Path) -> list[tuple[str, str, str]]:
-    path, workspace = path.parent.resolve() / path.name, planner.workspace
+    path = path.parent.resolve() / path.name
+    workspace = planner.workspace
     return [
         (tile, loader.name, key)
         for tile in planner.tiles()
@@ -99,7 +101,8 @@ def _remove_tile(planner: Planner, tile: str) -> None:
 
 
 def _remove_file(planner: Planner, path: Path, tile: str | None) -> str:
-    db, loaders = planner.db, {loader.name: loader for loader in planner.loaders if loader.folder}
+    db = planner.db
+    loaders = {loader.name: loader for loader in planner.loaders if loader.folder}
     units = sa.union(
         *(sa.select(t.tile, t.step, t.key).where(t.step.in_(loaders)) for t in (Unit, Failure))
     )

@@ -69,7 +69,8 @@ def train_rrab(
     if stars.feh.notna().any():
         model, card["metallicity"] = _train_networks(stars, ks, shapes, recipe)
     elif set(model.networks.inputs) == set(PAPERS_INPUTS):
-        model, card["metallicity"] = replace(model, shapes=shapes), {"networks_from": base.name}
+        model = replace(model, shapes=shapes)
+        card["metallicity"] = {"networks_from": base.name}
     else:
         raise CarpynchoError(
             f"{stars_file} has no column feh, and the networks of {base.name} suit only its own "
@@ -92,7 +93,8 @@ def _train_shapes(
         raise CarpynchoError(
             f"{len(stars)} stars have a period and {MIN_KS_POINTS} points; shapes need {MIN_STARS}"
         )
-    curves, report = [folded(ks, star) for star in stars.index], dict[str, Any](stars=len(stars))
+    curves = [folded(ks, star) for star in stars.index]
+    report = dict[str, Any](stars=len(stars))
     choice = {"kappa": shape_training.KAPPA, "alpha": shape_training.ALPHA}
     if recipe.cross_validate:
         report["cross_validation"] = shape_training.cross_validate(curves[:100])
@@ -108,7 +110,8 @@ def _train_shapes(
             [SmoothCurve(folded(j, stars.index[i]), **choice).shape(origins[i]) for i in with_j]
         )
     else:
-        with_j, targets = np.arange(len(stars)), shape_training.borrowed_j_shapes(aligned, teacher)
+        with_j = np.arange(len(stars))
+        targets = shape_training.borrowed_j_shapes(aligned, teacher)
     j_shape, error = shape_training.j_regression(u[with_j], targets)
     report |= choice | {"explained_variance": explained[:6].tolist()}
     report |= {"j_stars": len(with_j) * own_j, "j_leave_one_out_rmse": error}
@@ -126,13 +129,15 @@ def _train_networks(
         raise CarpynchoError(
             f"name the scale of feh with --feh-scale: {' or '.join(SCALE_OFFSETS_DEX)}"
         )
-    fits, feh = fit_rrab(ks, stars.period.to_numpy(), shapes)[0], stars.feh.to_numpy()
+    fits = fit_rrab(ks, stars.period.to_numpy(), shapes)[0]
+    feh = stars.feh.to_numpy()
     usable = fits.reason.isna().to_numpy() & np.isfinite(feh)
     if usable.sum() < MIN_LABELS:
         raise CarpynchoError(
             f"{usable.sum()} stars have a fit and feh; the networks need {MIN_LABELS}"
         )
-    inputs, scale = ALL_INPUTS if recipe.all_inputs else PAPERS_INPUTS, str(recipe.feh_scale)
+    inputs = ALL_INPUTS if recipe.all_inputs else PAPERS_INPUTS
+    scale = str(recipe.feh_scale)
 
     def train(chosen: np.ndarray, count: int) -> RRabModel:
         networks = network_training.train_networks(
@@ -140,7 +145,8 @@ def _train_networks(
         )
         return RRabModel(shapes, networks, scale, SCALE_OFFSETS_DEX[scale])
 
-    folds, smaller = np.arange(len(feh)) % TEST_FOLDS, max(recipe.networks // 10, 1)
+    folds = np.arange(len(feh)) % TEST_FOLDS
+    smaller = max(recipe.networks // 10, 1)
     found = pd.concat(
         metallicity(fits[folds == k], train(usable & (folds != k), smaller))
         for k in range(TEST_FOLDS)

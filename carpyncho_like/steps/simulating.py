@@ -23,7 +23,8 @@ class SimulatedTile:
     def __init__(
         self, name: str, sources: int, visits: int, rr_lyrae_share: float, seed: int
     ) -> None:
-        self.name, self._seed = name, (seed, xxhash.xxh32_intdigest(name.encode()))
+        self.name = name
+        self._seed = (seed, xxhash.xxh32_intdigest(name.encode()))
         rng = np.random.default_rng(self._seed)
         centre = 250 + 1.6 * (self._seed[1] % 23), -45 + 1.6 * (self._seed[1] // 23 % 19)
         self.visits = simulation.draw_visits(rng, visits)
@@ -50,7 +51,8 @@ class SimulatedTile:
 
     def write_tables(self, root: Path, known_share: float) -> Path:
         """The master, a reddening map and some known variables. Returns the truth's file."""
-        rng, folder = np.random.default_rng([*self._seed, 1]), root / "input"
+        rng = np.random.default_rng([*self._seed, 1])
+        folder = root / "input"
         self._write_master(rng, folder / self.name / "master.dat")
         longitude, latitude = galactic(self.truth.ra, self.truth.dec)
         nodes = np.unique(np.round(np.c_[longitude, latitude] * 20) / 20, axis=0)

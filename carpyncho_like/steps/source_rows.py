@@ -59,7 +59,8 @@ def replace_sources(
     sources = stars.join(pd.concat([old.iloc[was][numbers.columns].set_axis(now), numbers]))
     sources["name"] = sources.name.fillna(sources.id.astype("str"))
 
-    lost, stays = present.id[~present.id.isin(sources.id)], sources.id.isin(present.id)
+    lost = present.id[~present.id.isin(sources.id)]
+    stays = sources.id.isin(present.id)
     if len(reviewed := lost[lost.isin(db.scalars(sa.select(Verdict.source_id)).all())]):
         raise CarpynchoError(
             f"the new master lacks {reviewed.iloc[0]}, which has a verdict; add it"

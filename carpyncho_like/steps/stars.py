@@ -77,7 +77,9 @@ def read_stars(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[
     periods = PeriodRange(workspace.settings.MIN_PERIOD_DAYS, workspace.settings.MAX_PERIOD_DAYS)
     kept, stars = curves.unclipped(), {}
     for place, source in enumerate(found.tolist()):
-        row, fit, points = rows[source], fits.get(source), slice(*curves.starts[place : place + 2])
+        row = rows[source]
+        fit = fits.get(source)
+        points = slice(*curves.starts[place : place + 2])
         curve = curves.take(np.array([place]))
         if fit and row.ks_mean_err is not None:
             epoch, model = _rrab_model(fit, shapes[fit.model], curve.where(kept[points]))
@@ -96,7 +98,8 @@ def _rrab_model(fit: Any, shapes: Shapes, curve: Curves) -> tuple[float, Callabl
 
 def _free_model(curve: Curves, period: float) -> tuple[float, Callable[..., np.ndarray]]:
     """With minimum light at phase 0, as for an RRab."""
-    level, basis = curve.mean(curve.mag)[0], fourier_basis(curve.hmjd / period)[:6]
+    level = curve.mean(curve.mag)[0]
+    basis = fourier_basis(curve.hmjd / period)[:6]
     series = np.linalg.solve(basis @ basis.T + np.eye(6), basis @ (curve.mag - level))
     faintest = np.argmax(series @ fourier_basis(np.arange(100) / 100)[:6]) / 100
     return faintest * period, lambda phase: level + series @ fourier_basis(phase + faintest)[:6]

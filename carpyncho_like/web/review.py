@@ -87,7 +87,8 @@ class _Handler(BaseHTTPRequestHandler):
         # Another site cannot send JSON without asking first, and nothing here answers that.
         if self._is_foreign() or self.headers.get_content_type() != "application/json":
             return self.send_error(HTTPStatus.FORBIDDEN)
-        size, star = self.headers.get("Content-Length", ""), _STAR.fullmatch(self.path)
+        size = self.headers.get("Content-Length", "")
+        star = _STAR.fullmatch(self.path)
         if not (star and size.isdecimal() and int(size) <= MAX_BODY_BYTES):
             return self.send_error(HTTPStatus.BAD_REQUEST)
         self._answer(
