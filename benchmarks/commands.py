@@ -1,5 +1,6 @@
 """Every command and public function at three sizes, and on inputs of unusual shape."""
 
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -10,32 +11,29 @@ import carpyncho_like
 from benchmarks.peers import feets_features, nifty_period
 from benchmarks.tools import command, seconds, show
 from tests.support import PostgresServer, Survey, simulated, wave
+from training import DATA
 
 SIZES = (1, 1000, 10_000)
 
 
 def main(folder: Path) -> None:
-    times: dict[str, list[float]] = {}
+    times: dict[str, list[float]] = defaultdict(list)
     with PostgresServer() as server:
         for size in SIZES:
             files = _files(folder, size)
             for name, url in (("SQLite", None), ("PostgreSQL", server.new_database())):
                 root = Survey(folder / f"{name}{size}", url).root
-                for title, args in _workspace_commands(root, files, size).items():
-                    times.setdefault(f"{title}, {name}", []).append(
-                        command("-w", root, *args).seconds
-                    )
-            out = "-o", folder / "out.parquet"
-            times.setdefault("features", []).append(
-                command("features", files[0], *out, "--workers", 1).seconds
-            )
-            times.setdefault("fit", []).append(
-                command("fit", files[0], "--stars", files[1], *out).seconds
-            )
+                copy_to = None if url else server.new_database()
+                for title, args in _workspace_commands(root, files, size, copy_to).items():
+                    times[f"{title}, {name}"].append(command("-w", root, *args).seconds)
+            for title, args in _other_commands(folder, files, size).items():
+                times[title].append(command(*args).seconds)
     for title, row in times.items():
         show(f"{title} (s, for {SIZES[-len(row) :]})", " ".join(f"{value:.1f}" for value in row))
     _shapes()
     _many_files(folder)
+    _without_a_master(folder / f"raw{SIZES[-1]}")
+    _rrab_training(folder / f"raw{SIZES[-1]}")
 
 
 def _files(folder: Path, size: int) -> tuple[Path, Path]:
@@ -50,24 +48,50 @@ def _files(folder: Path, size: int) -> tuple[Path, Path]:
     return folder / "points.parquet", folder / "stars.parquet"
 
 
-def _workspace_commands(root: Path, files: tuple[Path, Path], size: int) -> dict[str, list[object]]:
+def _workspace_commands(
+    root: Path, files: tuple[Path, Path], size: int, copy_to: str | None
+) -> dict[str, list[object]]:
     commands: dict[str, list[object]] = {
         "import": ["import", files[0], "--stars", files[1]],
         "run": ["run"],
         "status": ["status"],
         "sql": ["sql", "select * from catalog", "-o", root / "out.csv"],
+        "history": ["history"],
+        "retry": ["retry"],
+        "models list": ["models", "list"],
+        "db upgrade": ["db", "upgrade"],
         "plot star": ["plot", "star", 0, "-o", root / "star.png"],
         "release create": ["release", "create", "x", "-o", root / "x"],
+        "release verify": ["release", "verify", root / "x"],
     }
     if size > 1:
+        commands["plot period-amplitude"] = ["plot", "period-amplitude", "-o", root / "p.png"]
         commands["train"] = ["train"]
+        commands["evaluate --inject"] = ["evaluate", "--inject", "-o", root / "e.html"]
+        commands["evaluate"] = ["evaluate", "-o", root / "e.html"]
         commands["evaluate --no-experiments"] = [
             "evaluate",
             "--no-experiments",
             "-o",
             root / "e.html",
         ]
+    if copy_to:
+        commands["db copy"] = ["db", "copy", copy_to]
     return commands | {"remove": ["remove", "imported"]}
+
+
+def _other_commands(folder: Path, files: tuple[Path, Path], size: int) -> dict[str, list[object]]:
+    out, raw = ("-o", folder / "out.parquet"), folder / f"raw{size}"
+    waves = {"id": range(size), "period": 0.6, "a1": 0.25, "a2": 0.13, "phi31": 5.6}
+    pd.DataFrame(waves).to_csv(folder / "optical.csv", index=False)
+    return {
+        "features": ["features", files[0], *out, "--workers", 1],
+        "fit": ["fit", files[0], "--stars", files[1], *out],
+        "metallicity": ["metallicity", folder / "optical.csv", *out],
+        "init": ["init", raw],
+        "simulate, 30 visits": ["simulate", "-w", raw, "--sources", size, "--visits", 30],
+        "load": ["load", "-w", raw, "--workers", 1],
+    }
 
 
 def _shapes() -> None:
@@ -121,4 +145,18 @@ def _many_files(folder: Path) -> None:
     show(
         "a thousand one-star files: import",
         f"{command('import', *files, '-w', root).seconds:.1f} s",
+    )
+
+
+def _without_a_master(root: Path) -> None:
+    for master in root.glob("input/simulated/*.*"):
+        master.unlink()
+    show("master, of the largest", f"{command('master', 'simulated', '-w', root).seconds:.1f} s")
+
+
+def _rrab_training(root: Path) -> None:
+    points, stars = (DATA / f"folded-rrab/{name}.parquet" for name in ("light_curves", "stars"))
+    options = "--stars", stars, "--name", "timed", "--feh-scale", "DG22", "-w", root
+    show(
+        "train rrab, on 3,531 curves", f"{command('train', 'rrab', points, *options).seconds:.0f} s"
     )

@@ -3,10 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from benchmarks.peers import feets_features, nifty_period
+from benchmarks.peers import feets_features, light_curve_statistics, nifty_period
 from benchmarks.tools import command, each, own_cadences, real_cadence_curves, seconds, show
 from carpyncho_like.science.periods import search_periods
 from carpyncho_like.science.screen import STEP_PER_SPAN, PeriodRange
+from carpyncho_like.science.statistics import statistics
 from carpyncho_like.science.trends import find_trends
 from tests.support import PostgresServer, Survey, as_table
 
@@ -26,6 +27,10 @@ def main(folder: Path) -> None:
         ours = seconds(search) / len(batch)
         ratios = f"{nifty / ours:.1f}x; {coarse / ours:.1f}x"
         show(f"period search, {name} visits", f"{ours * 1e3:.3f} ms, {ratios}")
+
+    batch, peer = batches["shared"], light_curve_statistics(each(batches["shared"], 5000))
+    ours, theirs = (seconds(work) / len(batch) for work in (partial(statistics, batch), peer))
+    show("our 26 plain features; light-curve's 19", f"{ours * 1e6:.1f}; {theirs * 1e6:.1f} us")
 
     extract = feets_features()
     feets = seconds(lambda: [extract(*curve) for curve in sample], 1) / 30

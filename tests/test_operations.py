@@ -8,7 +8,7 @@ from aiosmtpd.handlers import Message
 
 from carpyncho_like.resources import PIPELINES
 from tests.support import PostgresServer, free_port, serving, simulated
-from tests.test_engine import probed, wait_for
+from tests.test_engine import probed
 
 LOADER = """
 from carpyncho_like.extend import Loader, Pipeline, file_table
@@ -65,9 +65,9 @@ def test_history_holds_each_steps_counts_and_an_idle_run_is_quiet(any_survey):
 def test_watching_picks_up_new_work(survey):
     with survey.start("run", "--watch", "--interval", 0.2) as run:
         survey.add(simulated(3)[1])
-        wait_for(lambda: survey.value("select count(*) from run where outcome = 'done'") > 0)
+        assert any("features: 1 done" in line for line in run.stderr)
         run.terminate()
-        assert "features: 1 done" in run.communicate(timeout=10)[1]
+        run.communicate(timeout=10)
     assert survey.value("select count(*) from run where outcome = 'done'") == 1
 
 

@@ -350,3 +350,9 @@ def test_impossible_fourier_parameters_give_a_reason(row):
     Path("stars.csv").write_text(f"id,period,A1,A2,phi31\n1,{row}\n")
     (star,) = json.loads(cli("metallicity", "stars.csv", "--json").out)
     assert (star["feh"], star["reason"]) == (None, "no RRab has this period and shape")
+
+
+def test_a_fit_counts_the_points_that_it_cannot_use():
+    t, mag, err = wave()
+    pd.DataFrame({"t": t, "mag": np.r_[99.999, mag[1:]], "err": err}).to_csv("a.csv", index=False)
+    assert cli("fit", "a.csv", "--period", 0.55).err == "dropped 1 points: unusable\n"

@@ -12,6 +12,7 @@ from carpyncho_like.cli.common import (
     open_workspace,
     optional_settings,
     say,
+    say_dropped,
 )
 from carpyncho_like.errors import CarpynchoError
 
@@ -43,8 +44,7 @@ def import_(
     )
     if done.time_systems:
         say(f"times were read as {' and '.join(done.time_systems)}")
-    for cause, count in done.dropped.items():
-        say(f"dropped {count:,} points: {cause}")
+    say_dropped(done.dropped)
     if stars:
         say(f"{stars} describes {done.described_sources:,} sources")
     if done.awaiting_positions:
@@ -74,4 +74,4 @@ def features(
     given = {"CLIP": clip, "REMOVE_TRENDS": trends, "WORKERS": workers}
     settings = optional_settings(workspace, **{k: v for k, v in given.items() if v is not None})
     with Pool(settings.WORKERS) as pool:
-        write_frames(features_of_files(files, settings, pool, time, say), output)
+        write_frames(features_of_files(files, settings, pool, time, say_dropped), output)

@@ -1,6 +1,7 @@
 """Commands that fit RRab stars in files, with no workspace."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from carpyncho_like.cli.common import (
     print_frame,
     print_table,
     say,
+    say_dropped,
 )
 from carpyncho_like.errors import CarpynchoError
 
@@ -54,10 +56,11 @@ def fit(
     loaded = chosen.load(RRabModel)
     settings = optional_settings(workspace)
     files = {"Ks": file, "J": j, "H": h}
+    dropped = Counter[str]()
     if stars:
-        table = fit_many_files(files, stars, loaded, settings, time)
+        table = fit_many_files(files, stars, loaded, settings, time, dropped)
     else:
-        fitted = fit_one_file(files, _checked(period), loaded, settings, time)
+        fitted = fit_one_file(files, _checked(period), loaded, settings, time, dropped)
         table = fitted.table
         if table.period.isna().all():
             raise CarpynchoError(f"{file}: {table.reason[0]}")
@@ -70,6 +73,7 @@ def fit(
                 ),
                 plot,
             )
+    say_dropped(dropped)
     _report(table.assign(model=chosen.name), not stars, compare, output, as_json)
 
 

@@ -1,6 +1,7 @@
 """The `train` and `evaluate` commands."""
 
 import json
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -120,8 +121,8 @@ def rrab(
 
     opened = open_workspace(workspace)
     check_new_name(opened, name)
-    lines = exclude.read_text("utf-8-sig").replace(",", " ").splitlines() if exclude else []
-    excluded = {line.split()[0] for line in lines if line.strip()}
+    listed = exclude.read_text("utf-8-sig") if exclude else ""
+    excluded = set(re.findall(r'(?m)^\s*"?([^\s,;|"]+)', listed))
     recipe = rrab_training.Recipe(
         best, trim_percent, cross_validate, networks, balance, all_inputs, search, feh_scale
     )

@@ -1,5 +1,6 @@
 """Reads the files of `fit` and `metallicity`, which are small enough to hold at once."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,15 @@ from carpyncho_like.science.curves import BANDS, Curves
 
 
 def read_curves_by_name(
-    path: Path, time_system: str | None = None, band: str = "Ks"
+    path: Path,
+    time_system: str | None = None,
+    band: str = "Ks",
+    dropped: Counter[str] | None = None,
 ) -> tuple[pd.Index, dict[str, Curves]]:
-    """A file's stars' names, and their curves in each band. It must have points in `band`."""
+    """A file's stars' names, and their curves in each band. It must have points in `band`.
+
+    The points left out are added to `dropped`, by cause.
+    """
     names, parts = pd.Index([], dtype="str"), []
     tiles: dict[str, str] = {}
     for chunk in read_points(path, None, time_system, band):
@@ -28,6 +35,8 @@ def read_curves_by_name(
         names = names.append(pd.Index(chunk.stars.name)).unique()
         chunk.points["star"] = names.get_indexer(chunk.stars.name)[chunk.points["star"]]
         parts.append(chunk.points)
+        if dropped is not None:
+            dropped.update(chunk.dropped)
     with blaming(path):
         points = np.concatenate(parts)
         curves = {name: curves_of(points, name, len(names)) for name in BANDS}

@@ -1,6 +1,6 @@
 """Features from file to file, with no workspace. They equal those that `import` and `run` give."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -29,14 +29,13 @@ def features_of_files(
     settings: Settings,
     pool: Pool,
     time_system: str | None,
-    say: Callable[[str], None],
+    report_dropped: Callable[[Mapping[str, int]], None],
 ) -> Iterator[pd.DataFrame]:
     """A row for each curve, by tile and id, a batch at a time."""
     with Staging() as staging:
         for _, chunk in read_files(paths, time_system=time_system):
             staging.add(chunk)
-        for cause, count in staging.dropped.items():
-            say(f"dropped {count:,} points: {cause}")
+        report_dropped(staging.dropped)
         groups = [
             tile[first : first + SOURCES_PER_BATCH]
             for _, tile in staging.stars().groupby("tile")

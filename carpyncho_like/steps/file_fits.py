@@ -1,5 +1,6 @@
 """RRab fits from files, with no workspace."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +64,7 @@ def fit_one_file(
     model: RRabModel,
     settings: Settings,
     time_system: str | None,
+    dropped: Counter[str],
 ) -> Fitted:
     """`files` holds the star's file in each band."""
     curves, aperture = {}, None
@@ -74,7 +76,7 @@ def fit_one_file(
         }
     for band, file in files.items():
         if file and not (band == "Ks" and apertures):
-            names, found = read_curves_by_name(path := file, time_system, band)
+            names, found = read_curves_by_name(path := file, time_system, band, dropped)
             if len(names) > 1:
                 raise FileError(
                     path, f"it holds {len(names)} stars; give their periods with --stars"
@@ -91,6 +93,7 @@ def fit_many_files(
     model: RRabModel,
     settings: Settings,
     time_system: str | None,
+    dropped: Counter[str],
 ) -> pd.DataFrame:
     """A row for each star of the table, in its order."""
     stars = read_stars(stars_file)
@@ -99,7 +102,7 @@ def fit_many_files(
         raise FileError(stars_file, "it has no column period")
     for band, file in files.items():
         if file:
-            names, found = read_curves_by_name(file, time_system, band)
+            names, found = read_curves_by_name(file, time_system, band, dropped)
             if (rows := names.get_indexer(stars.name)).max() < 0:
                 raise FileError(stars_file, f"none of its ids is in {file}")
             nothing = Curves.from_points([], [], [], [])  # What a star at row -1 gets.
