@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import erfa
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import sqlalchemy as sa
-from astropy.table import Table
+from astropy.table import Column, Table
 from numpy.typing import ArrayLike
 
 from carpyncho_like.catalog import bulk, readonly, views
@@ -18,17 +19,18 @@ from carpyncho_like.catalog.fits import Distance, Fit
 from carpyncho_like.catalog.queries import tile_names
 from carpyncho_like.config import load_settings
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.in_memory import as_curves, in_unit
+from carpyncho_like.formats.names import band_name
 from carpyncho_like.formats.output import block_to_arrow, to_astropy
 from carpyncho_like.models import Model
 from carpyncho_like.science import metallicity as near_infrared
 from carpyncho_like.science import optical_metallicity as optical
-from carpyncho_like.science.curves import Curves, as_floats
-from carpyncho_like.science.features import measure
-from carpyncho_like.science.sky import unit_vectors
 from carpyncho_like.science.trends import choose_sample
+from carpyncho_like.steps.file_features import feature_table
 from carpyncho_like.steps.file_fits import fit_curves
 from carpyncho_like.steps.model_store import find_model, load_classifier
-from carpyncho_like.steps.options import feature_options, trends_of
+from carpyncho_like.steps.options import trends_of
 from carpyncho_like.steps.stars import find_source
 
 Points = Sequence[ArrayLike]
@@ -56,42 +58,31 @@ class Catalogue:
 
     def light_curve(self, star: str | int, band: str = "Ks", tile: str | None = None) -> Table:
         """By name or id, in time order."""
+        if (spelled := band_name(band)) is None:
+            raise CarpynchoError(f"the band must be Ks, J or H, not {band}")
         with self._workspace.database.connect() as db:
             source = find_source(db, star, tile)
             points = views.observation
         return self._select(
-            points, points.c.source_id == source, points.c.band == band, order="hmjd"
+            points, points.c.source_id == source, points.c.band == spelled, order="hmjd"
         )
 
     def cone(self, ra_deg: float, dec_deg: float, radius_arcsec: float) -> Table:
         """The sources within a circle, the nearest first, with their `separation`."""
-        radius = radius_arcsec / 3600
-        stars = views.catalog.c
-        ra_deg = ra_deg % 360
-        box: list[Any] = [stars.dec.between(dec_deg - radius, dec_deg + radius)]
-        if abs(dec_deg) + radius < 89:
-            reach = radius / math.cos(math.radians(abs(dec_deg) + radius))
-            box.append(
-                sa.or_(
-                    *(
-                        stars.ra.between(ra - reach, ra + reach)
-                        for ra in (ra_deg - 360, ra_deg, ra_deg + 360)
-                    )
-                )
+        ra, dec = float(in_unit(ra_deg, "deg")) % 360, float(in_unit(dec_deg, "deg"))
+        radius, stars = float(in_unit(radius_arcsec, "arcsec")) / 3600, views.catalog.c
+        box: list[Any] = [stars.dec.between(dec - radius, dec + radius)]
+        if abs(dec) + radius < 89:
+            reach = radius / math.cos(math.radians(abs(dec) + radius))
+            sides = (
+                stars.ra.between(ra + turn - reach, ra + turn + reach) for turn in (-360, 0, 360)
             )
+            box.append(sa.or_(*sides))
         table = self._select(views.catalog, *box)
-        chord = np.linalg.norm(
-            unit_vectors(np.array(table["ra"]), np.array(table["dec"]))
-            - unit_vectors(np.array(ra_deg), np.array(dec_deg)),
-            axis=1,
-        )
-        table["separation"] = np.degrees(2 * np.arcsin(chord / 2)) * 3600
-        table["separation"].unit = "arcsec"
-        return table[
-            np.argsort(table["separation"], kind="stable")[
-                : np.sum(table["separation"] <= radius_arcsec)
-            ]
-        ]
+        angle = erfa.seps(*np.radians([ra, dec]), *np.radians([table["ra"], table["dec"]]))
+        table["separation"] = Column(np.degrees(angle) * 3600, unit="arcsec")
+        table.sort("separation", kind="stable")
+        return table[table["separation"] <= radius * 3600]
 
     def query(self, sql: str) -> Table:
         """Any read-only statement."""
@@ -117,22 +108,17 @@ def features(
 ) -> Table:
     """A row for one curve or, with each point's id, for many of one tile. Takes any setting."""
     chosen = load_settings(**settings)
-    names, star = (np.zeros(1, int), 0) if ids is None else np.unique(ids, return_inverse=True)
-    curves = Curves.from_points(star, hmjd, mag, err, stars=len(names))
+    names, curves = as_curves(hmjd, mag, err, ids)
     trends = trends_of(choose_sample(curves, chosen.MIN_POINTS), chosen)
-    table = measure(curves, trends, feature_options(chosen)).table.reindex(
-        columns=feature.c.keys()[1:]
-    )
-    return _with_units(pd.DataFrame({"id": names, "period": table.PeriodLS}).join(table))
+    return _with_units(feature_table(pd.DataFrame({"id": names}), curves, trends, chosen))
 
 
 def score(
-    features: Table, model: str | Path | None = None, threshold: float | None = None
+    features: Table | pd.DataFrame, model: str | Path | None = None, threshold: float | None = None
 ) -> Table:
     """`probability`, `is_candidate`, `subtype` and `in_domain` for each row of features."""
-    return _with_units(
-        load_classifier(_model(model, "classifier")).score(features.to_pandas(), threshold)
-    )
+    rows = features if isinstance(features, pd.DataFrame) else Table(features).to_pandas()
+    return _with_units(load_classifier(_model(model, "classifier")).score(rows, threshold))
 
 
 def fit(
@@ -140,32 +126,41 @@ def fit(
     mag: ArrayLike,
     err: ArrayLike,
     period: float,
-    j: Points = ((), (), ()),
-    h: Points = ((), (), ()),
+    j: Points | None = None,
+    h: Points | None = None,
     model: str | Path | None = None,
     **settings: Any,
 ) -> Table:
     """One RRab's fit, means, [Fe/H] and distance. `j` and `h` are times, magnitudes and errors."""
-    bands: dict[str, Points] = {"Ks": (hmjd, mag, err), "J": j, "H": h}
-    curves = {band: Curves.from_points(0, t, m, e) for band, (t, m, e) in bands.items()}
+    bands = {"Ks": (hmjd, mag, err), "J": j, "H": h}
+    curves = {
+        band: as_curves(*([[], [], []] if points is None else points))[1]
+        for band, points in bands.items()
+    }
+    if (days := in_unit(period, "d").ravel()).size != 1:
+        raise CarpynchoError(f"one star takes one period, not {days.size}")
     loaded = _model(model, "rrab").load(near_infrared.RRabModel)
-    return _with_units(
-        fit_curves(curves, as_floats([period]), loaded, load_settings(**settings)).table
-    )
+    return _with_units(fit_curves(curves, days, loaded, load_settings(**settings)).table)
 
 
 def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None) -> Table:
     """[Fe/H] from periods, and a row of U1 to U4 for each."""
-    fits = pd.DataFrame(np.atleast_2d(as_floats(u)), columns=["u1", "u2", "u3", "u4"])
+    rows = np.atleast_2d(in_unit(u.to_pandas() if isinstance(u, Table) else u, "mag"))
+    fits = pd.DataFrame(rows, columns=["u1", "u2", "u3", "u4"])
     loaded = _model(model, "rrab").load(near_infrared.RRabModel)
-    return _with_units(near_infrared.metallicity(fits.assign(period=as_floats(period)), loaded))
+    return _with_units(near_infrared.metallicity(fits.assign(period=in_unit(period, "d")), loaded))
 
 
 def optical_metallicity(period: ArrayLike, a1: ArrayLike, a2: ArrayLike, phi31: ArrayLike) -> Table:
     """Rectified [Fe/H] and the Oosterhoff group, from an I-band sine series."""
-    columns = {"period": period, "a1": a1, "a2": a2, "phi31": phi31}
+    columns = {
+        "period": (period, "d"),
+        "a1": (a1, "mag"),
+        "a2": (a2, "mag"),
+        "phi31": (phi31, "rad"),
+    }
     stars = pd.DataFrame(
-        {name: np.atleast_1d(as_floats(values)) for name, values in columns.items()}
+        {name: np.atleast_1d(in_unit(*values)) for name, values in columns.items()}
     )
     return _with_units(optical.optical_metallicity(stars).drop(columns=list(columns)))
 

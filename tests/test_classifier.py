@@ -134,11 +134,13 @@ def test_no_star_is_scored_by_a_forest_that_saw_it_in_any_tile(tiles):
 
 
 @pytest.mark.parametrize(
-    ("options", "recall"), [([], 0.7), (["--recipe", "cabral2020", "--trees", 30], 0.3)]
+    ("options", "share"), [([], 1), (["--recipe", "cabral2020", "--trees", 30], 0.5)]
 )
-def test_training_changes_nothing_until_the_model_is_used(labelled, options, recall):
+def test_training_changes_nothing_until_the_model_is_used(labelled, options, share):
+    """`share` is of the bundled model's recall. The paper's threshold aims at half the stars."""
+    bundled = labelled.value("select avg(is_candidate) from catalog where vs_type like 'RR%'")
     card = json.loads(labelled("train", "--name", "mine", *options).out)
-    assert card["performance"]["recall"] > recall
+    assert card["performance"]["recall"] >= share * bundled > 0.3
     assert card["performance"]["precision"] > 0.5  # Chance is 0.04.
     assert labelled.run() == {}
     labelled("models", "use", "mine")

@@ -132,6 +132,8 @@ def test_each_band_gets_its_own_points(path, text):
     [
         ("hjd,mag,err,star_name", 2),
         ("hjd,mag,err,chip_id", 1),
+        ("hjd,mag,err,valid", 1),
+        ("hjd,mag,err,star_class", 1),
         ("hjd,mag,err,ID_VVV", "column ID_VVV may tell stars apart"),
         ("", "column 4 may tell stars apart"),
     ],
@@ -146,11 +148,11 @@ def test_two_stars_never_become_one(path, header, stars):
             read_curves_by_name(path)
 
 
-@pytest.mark.parametrize(("header", "end"), [("id,hjd,mag,err,source_id", ",{}"), ("", "")])
-def test_a_row_counter_is_no_id(path, header, end):
-    rows = [f"{n},{55300.5 + n},14.5,0.02" + end.format(n % 2) for n in range(20)]
-    path.write_text("\n".join([header, *rows]))
-    assert len(read_curves_by_name(path)[0]) == (2 if header else 1)
+def test_a_row_counter_is_no_id_and_a_repeated_colour_no_curve(path):
+    rows = [f"{n},{55300.5 + n},14.5,0.02,{n % 2},15.1,0.03" for n in range(20)]
+    path.write_text("\n".join(["id,hjd,Kmag,e_Kmag,source_id,Jmag,e_Jmag", *rows]))
+    curves = read_curves_by_name(path)[1]
+    assert (curves["Ks"].counts.tolist(), curves["J"].counts.tolist()) == ([10, 10], [0, 0])
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,7 @@ def test_a_master_has_no_repeated_rows_and_no_image_class_as_a_type():
         "OGLE-BLG-RRLYR-1  RRab  18 03 00.00 -30 30 00.0\n",
         "OGLE-BLG-RRLYR-1  BLG100.1  123  RRab  270.75 -30.5\n",
         "# ID\tRA[h]\tDecl\tType\tSubtype\nOGLE-BLG-RRLYR-1\t18.05\t-30.5\tRRab\tRRab\n",
+        "# ID RAJ2000 DEJ2000 Type\nOGLE-BLG-RRLYR-1 270.75 -30.5 RRab\n",
         "name,ra,dec,type,PF\nOGLE-BLG-RRLYR-1,270.75,-30.5,ab,0.5\n",
     ],
 )
@@ -87,8 +88,9 @@ def test_a_catalogue_that_agrees_with_a_given_type_shows_its_id(survey, given, l
 def test_files_that_no_loader_reads_are_named(survey):
     put(survey, "known", "a file where a folder should be")
     (survey.root / "input/extinction/mine").mkdir(parents=True)
+    (survey.root / "input/b278/pawprints/20110101").mkdir(parents=True)
     hints = survey("status").out
-    assert all(name in hints for name in ("input/known", "input/extinction/mine"))
+    assert all(f"{name} is not read" in hints for name in ("input/known", "mine", "20110101"))
 
 
 def test_real_stars_are_tagged_without_redoing_features(survey, data):

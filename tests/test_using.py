@@ -4,11 +4,14 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from astropy import units as u
+from astropy.time import Time
 
 import carpyncho_like
 from carpyncho_like.plots.catalogue import PLOTS
-from tests.support import code_blocks, simulated
+from tests.support import as_table, code_blocks, read_b278, simulated, wave
 
 
 def cells(text):
@@ -85,3 +88,42 @@ def test_plots_without_their_data(survey):
     assert "no candidate has the values" in survey.refusal("plot", "distance")
     survey("plot", "star", "$a_$")
     assert Path("star.png").exists()
+
+
+def test_arrays_are_taken_as_a_notebook_has_them():
+    t, mag, err = wave()
+    expected = carpyncho_like.features(t, mag, err)
+    for times in (Time(t, format="mjd"), t * 24 * u.h, t + 2_400_000.5, pd.Series(t)):
+        found = carpyncho_like.features(times, mag * u.mag, 1000 * err * u.mmag)
+        assert found["period"][0] == pytest.approx(expected["period"][0], rel=1e-8)
+    ids = pd.array([None] + [4611686018427387905] * (len(t) - 1), "Int64")
+    found = carpyncho_like.features(t, mag, err, ids, FEETS_FEATURES=["AndersonDarling"])
+    assert (found["id"].tolist(), found["cnt"][0]) == ([4611686018427387905], len(t) - 1)
+    assert np.isfinite(found["AndersonDarling"][0])
+    scores = [carpyncho_like.score(rows) for rows in (expected, expected[0], expected.to_pandas())]
+    assert len({score["probability"][0] for score in scores}) == 1
+    fit = carpyncho_like.fit(t, mag, err, expected["period"])
+    again = carpyncho_like.metallicity(fit["period"], fit["u1", "u2", "u3", "u4"])
+    assert again["feh"][0] == pytest.approx(fit["feh"][0])
+
+
+def test_arrays_that_would_give_a_wrong_result_are_refused():
+    t, mag, err = wave()
+    with pytest.raises(carpyncho_like.CarpynchoError, match="float32"):
+        carpyncho_like.features(np.float32(t + 2_400_000.5), mag, err)
+    with pytest.raises(carpyncho_like.CarpynchoError, match="numbers in mag"):
+        carpyncho_like.features(t, mag * u.Jy, err)
+    with pytest.raises(carpyncho_like.CarpynchoError, match="give both in one system"):
+        carpyncho_like.fit(t - 50_000, mag, err, 0.55, j=(t[:1], [15], [0.03]))
+
+
+def test_a_star_that_only_one_tile_finds_is_still_listed(any_survey, data):
+    points = as_table(read_b278(data)[1].take(np.array([1]))).assign(ra=270.0, dec=-30.0)
+    any_survey.add(points[2:], "--tile", "clear")
+    any_survey.add(
+        points.assign(mag=points.mag.sample(frac=1, random_state=0).values), "--tile", "noisy"
+    )
+    any_survey.run()
+    assert carpyncho_like.open_workspace(any_survey.root).candidates()["tile"].tolist() == ["clear"]
+    any_survey("release", "create", "x", "-o", "x")
+    assert pd.read_csv("x/candidates.csv").tile.tolist() == ["clear"]

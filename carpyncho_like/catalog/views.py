@@ -39,8 +39,10 @@ _IS_PRIMARY = """NOT EXISTS (
         SELECT 1 FROM twin w
         JOIN source o ON o.id = w.twin_id
         LEFT JOIN light_curve m ON m.source_id = o.id AND m.band = 'Ks'
+        LEFT JOIN candidate e ON e.source_id = o.id
         WHERE w.source_id = s.id
-        AND (coalesce(m.n_points, 0), -o.id) > (coalesce(l.n_points, 0), -s.id))"""
+        AND (coalesce(e.is_candidate, false), coalesce(m.n_points, 0), -o.id)
+          > (coalesce(c.is_candidate, false), coalesce(l.n_points, 0), -s.id))"""
 _PAWPRINT = f"""(SELECT w.name FROM source s JOIN pawprint w ON w.tile_id = s.tile_id
         WHERE s.id = l.source_id AND w.number = {{origin}} / {ORIGINS_PER_PAWPRINT})"""
 
@@ -53,7 +55,7 @@ CATALOG = [
     Field("dec", sa.Double, "s.dec", "Declination (J2000)", "deg", "pos.eq.dec;meta.main"),
     Field("n_obs", sa.Integer, "coalesce(l.n_points, 0)", "Ks points", ucd="meta.number;obs"),
     Field("is_primary", sa.Boolean, _IS_PRIMARY,
-          "True for one row of each star where tiles overlap: the one with most points",
+          "True for one row of each star where tiles overlap: a candidate, then most points",
           ucd="meta.code"),
     Field("vs_type", sa.Text, "coalesce(s.vs_type, k.vs_type)", "Known type", ucd="src.class"),
     Field("vs_catalog", sa.Text, "k.catalog", "The catalogue that gives it", ucd="meta.ref"),
@@ -88,6 +90,8 @@ CATALOG = [
     *(_of("r", Fit, name) for name in ("ks_mean_err", "j_mean", "j_mean_err", "h_mean")),
     *(_of("r", Fit, name) for name in ("h_mean_err", "on_bound", "feh", "feh_err", "feh_scale")),
     _of("r", Fit, "feh_in_range"),
+    Field("fit_reason", sa.Text, "(SELECT reason FROM fit WHERE source_id = s.id AND is_rrab)",
+          "Why an RRab has no good fit, and so no [Fe/H]", ucd="meta.note"),
     Field("amplitude", sa.Double, 'coalesce(r.amplitude, 2 * f."Freq1_harmonics_amplitude_0")',
           "Ks amplitude, peak to peak: of the fit for an RRab, else of the first harmonic",
           "mag", "src.var.amplitude"),

@@ -17,7 +17,9 @@ from carpyncho_like.formats.text import with_colons
 _ID = ("vsid", "ogleid", *ID)
 _EXPECTED = {*_ID, *POSITION_COLUMNS, *TYPE, *PERIOD, "subtype", "field", "catcls", "pf", "p1o"}
 # OGLE's own lists have no header, and end in names that may be blank.
-_OGLE_START = re.compile(rb"(?i)(\xef\xbb\xbf)?((#(?!.*\bra\b).*)?\r?\n)* *OGLE-[\w-]+[ \t]")
+_OGLE_START = re.compile(
+    rb"(?i)(\xef\xbb\xbf)?((#(?!.*\bra(\b|j2000|deg|_)).*)?\r?\n)* *OGLE-[\w-]+[ \t]"
+)
 _OGLE_IDENT = r"^(\S+)\s(?:.*?\s)??(?P<type>\S+)\s+(?P<ra>\d+[:.]\S+)\s+(?P<dec>[-+]\d+[:.]\S+)"
 _OGLE_CLASSES = {"RRLYR": "RRLyr", "CEP": "Cep", "T2CEP": "T2Cep", "ACEP": "aCep"}
 COLUMNS = ["catalog", "vs_id", "vs_type", "ra", "dec", "period"]

@@ -100,7 +100,7 @@ def _chunks(
     points["hmjd"], time_system = read_times(table, table.require(TIME), time_system)
     points["origin"] = correction_needed(time_system)
     points["star"], stars = _stars(table, name, file_stem, tile)
-    columns = photometry_columns(table)
+    columns = photometry_columns(table, len(stars))
     for own_band, (mag, err) in columns.items():
         # To a millionth of a magnitude, as they are stored.
         points["mag"], points["err"] = table.numbers(mag).round(6), table.numbers(err).round(6)

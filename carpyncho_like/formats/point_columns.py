@@ -17,11 +17,12 @@ FLAGS = ("photflag", "ambiguousmatch", "astreschisq", "flag")
 POINT_COLUMNS = {*ID, *TILE, *POSITION_COLUMNS, *TIME, *MAG, *ERR, *BAND, *FLAGS}.union(
     *(names[band] for names in (MAG_IN, ERR_IN) for band in BANDS)
 )
-_LIKE_AN_ID = re.compile(r"id|name|star|src|source|obj|seq|target|ogle|vvv|virac|gaia|^n[or]$")
-_OF_AN_EXPOSURE = re.compile(r"chip|ccd|det|field|tile|paw|frame|obs|cat|fil|night|flag|ext|exp")
+_LIKE_AN_ID = re.compile(
+    r"(vvv|ogle|virac|gaia|dr\d|star|src|source|obj|object|target|seq|ident|id|name|no|nr|number)+"
+)
 _FILTERS = {"u", "b", "v", "r", "i", "z", "y", "j", "h", "k", "ks"}
-# Chips, flags and classes are numbers below this.
-_SMALL_CODE = 100
+# Chips, flags, classes and confidences are numbers below this.
+_SMALL_CODE = 1000
 
 
 def with_header(table: Table) -> Table:
@@ -31,11 +32,10 @@ def with_header(table: Table) -> Table:
     columns, names = list(table.frame.columns), {}
     whole = table.text(0).dropna().str.fullmatch(r"\d+(\.0+)?|.*[A-Za-z_].*[A-Za-z_].*|[A-Za-z].*")
     if len(columns) > 3 and whole.all():
-        counts_rows = len(table) > 9 and (table.frame[0] == table.frame.index.astype("str")).all()
-        names[columns.pop(0)] = "row" if counts_rows else "id"
+        names[columns.pop(0)] = "id"
     values = [pd.Series(table.numbers(column)).abs().median() for column in columns[:3]]
     err, mag, time = [*sorted(values), np.nan, np.nan][:3]
-    is_catalogue = names.get(0) == "id" and len(table) > 1 and table.frame[0].is_unique
+    is_catalogue = names and len(table) > 1 and table.frame[0].is_unique
     if time > 40 > mag > 3 > err:
         columns = [columns[i] for i in np.argsort(values)[::-1]]
     elif len(values) < 3 or is_catalogue or not (values[1] < 40 and values[2] < 1):
@@ -70,18 +70,24 @@ def band_column(table: Table) -> Any:
     return None
 
 
-def photometry_columns(table: Table) -> dict[str | None, tuple[Any, Any]]:
+def photometry_columns(table: Table, stars: int) -> dict[str | None, tuple[Any, Any]]:
     """Magnitudes and errors, by the band that their columns name; None where they name none."""
     named = [band for band in BANDS if table.find(MAG_IN[band]) is not None]
     if table.find(MAG) is not None or not named:
         return {None: (table.require(MAG), table.require(ERR + ERR_IN["Ks"]))}
-    # A band without errors, beside another, is the star's colour and no curve.
+    # Beside another band, one without errors or with one value for each star is a colour.
     found: dict[str | None, tuple[Any, Any]] = {
         band: (table.find(MAG_IN[band]), table.find(ERR_IN[band]))
         for band in named[1:]
         if table.find(ERR_IN[band]) is not None
+        and not _is_constant(table.numbers(table.find(MAG_IN[band])), stars)
     }
     return {named[0]: (table.find(MAG_IN[named[0]]), table.require(ERR + ERR_IN[named[0]]))} | found
+
+
+def _is_constant(mag: np.ndarray, stars: int) -> bool:
+    measured = mag[(mag > 0) & (mag < 40)]
+    return len(measured) > 2 * stars and len(np.unique(measured)) <= stars
 
 
 def _may_be_id(table: Table, column: Any) -> bool:
@@ -92,7 +98,7 @@ def _may_be_id(table: Table, column: Any) -> bool:
         )
         is_word = values.dtype.kind == "O" and not values.astype("str").str.contains(r"\d").any()
         return not (is_code or is_word) and _repeats(values)
-    return bool(_LIKE_AN_ID.search(name)) and not _OF_AN_EXPOSURE.search(name) and _repeats(values)
+    return bool(_LIKE_AN_ID.fullmatch(name)) and _repeats(values)
 
 
 def _repeats(values: pd.Series) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
@@ -27,8 +28,6 @@ MIN_RR_LYRAE = 10
 FOLDS, PAPERS_FOLDS = 5, 10
 PAPERS_KS_MAG = 12, 16.5
 COLOURS = ["n09_jk_color", "n09_jh_color", "n09_c3"]
-# An unlabelled source that the general model rates this highly may be an unlisted RR Lyrae.
-SUSPECT_ODDS = 0.0
 
 
 def papers_forest(trees: int = 500, **options: Any) -> RandomForestClassifier:
@@ -92,7 +91,9 @@ def train_ours(table: pd.DataFrame, general: Classifier) -> Classifier:
         sample, sample.is_rr_lyrae.sum() >= MIN_RR_LYRAE and not sample.is_rr_lyrae.all()
     )
     odds = general.general_odds(sample)[:, 0]
-    sample = sample.assign(**{GENERAL_ODDS: odds})[sample.is_known | (odds < SUSPECT_ODDS)]
+    # An unlabelled source that the general model accepts may be an unlisted RR Lyrae.
+    is_clear = sample.is_known | (odds < logit(general.threshold))
+    sample = sample.assign(**{GENERAL_ODDS: odds})[is_clear]
     _require_enough(sample, _has_enough(sample))
     features = [
         GENERAL_ODDS,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.science import huber_fit
-from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.curves import MAX_SPAN_DAYS, Curves
 from carpyncho_like.science.rrab_shapes import Shapes
 from carpyncho_like.science.screen import PeriodRange
 from carpyncho_like.science.series import best_period_nearby
@@ -78,6 +78,11 @@ def best_aperture(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return both.loc[best].set_index("star").rename_axis(None)
 
 
+def days_from_fit(fits: pd.DataFrame, curves: Curves) -> np.ndarray:
+    """How far each star's points lie from its fit's epoch; 0 where it lacks either."""
+    return np.nan_to_num(curves.mean(np.abs(curves.hmjd - curves.spread(fits.epoch.to_numpy()))))
+
+
 def band_means(
     fits: pd.DataFrame, band: str, curves: Curves, shapes: Shapes, undated: np.ndarray | None = None
 ) -> pd.DataFrame:
@@ -87,6 +92,8 @@ def band_means(
     """
     u = fits[U].to_numpy()
     good = fits.reason.isna().to_numpy()
+    # Points that count their days from another zero have no phase.
+    good = good & (days_from_fit(fits, curves) <= MAX_SPAN_DAYS)
     phase = (curves.hmjd - curves.spread(fits.epoch.to_numpy())) / curves.spread(
         fits.period.to_numpy()
     )

@@ -44,19 +44,15 @@ def read_candidates(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
 
 def _outranked(db: sa.Connection, stars: pd.DataFrame, tiles: list[str]) -> pd.Series:
     """As `is_primary` decides, but among these tiles alone."""
-    twins = sa.select(Twin.__table__, catalog.c.n_obs).join(
-        catalog, catalog.c.source_id == Twin.twin_id
-    )
-    twins = twins.where(catalog.c.tile.in_(tiles))
-    ids = stars.source_id.tolist()
+    rank = ["is_candidate", "n_obs"]
+    twins = sa.select(Twin.__table__, *catalog.c[tuple(rank)])
+    twins = twins.join(catalog, catalog.c.source_id == Twin.twin_id)
+    twins, ids = twins.where(catalog.c.tile.in_(tiles)), stars.source_id.tolist()
     parts = [
         bulk.read(db, twins.where(Twin.source_id.in_(ids[i : i + 10_000])))
         for i in range(0, len(ids) + 1, 10_000)
     ]
-    pairs = pd.concat(parts).merge(
-        stars[["source_id", "n_obs"]], on="source_id", suffixes=("", "_own")
-    )
-    ahead = (pairs.n_obs > pairs.n_obs_own) | (
-        (pairs.n_obs == pairs.n_obs_own) & (pairs.twin_id < pairs.source_id)
-    )
-    return stars.source_id.isin(pairs.source_id[ahead])
+    rows = pd.concat([stars[["source_id", *rank]].assign(twin_id=stars.source_id), *parts])
+    rows = rows.sort_values([*rank, "twin_id"], ascending=[False, False, True])
+    leader = rows.drop_duplicates("source_id").set_index("source_id").twin_id
+    return stars.source_id.map(leader) != stars.source_id

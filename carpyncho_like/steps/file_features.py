@@ -67,16 +67,23 @@ def _trends_by_tile(batches: Iterator[Batch], settings: Settings) -> dict[str, T
 
 def _measure(settings: Settings, work: tuple[pd.DataFrame, Curves, Trends]) -> pd.DataFrame:
     stars, curves, trends = work
+    names = pd.DataFrame({"id": stars.name.array, "tile": stars.tile.array})
+    return feature_table(names, curves, trends, settings)
+
+
+def feature_table(
+    names: pd.DataFrame, curves: Curves, trends: Trends, settings: Settings
+) -> pd.DataFrame:
+    """`names`, followed by each curve's period and features."""
     measured = measure(curves, trends, feature_options(settings))
     columns = [name for name in feature.c.keys() if name != "source_id"]  # noqa: SIM118
     table = to_arrow(feature, measured.table.reindex(columns=columns))
     frame = table.to_pandas(types_mapper=pd.ArrowDtype)
-    names = {"id": stars.name.array, "tile": stars.tile.array, "period": frame.PeriodLS}
-    frame = pd.concat([pd.DataFrame(names), frame], axis=1)
+    frame = pd.concat([names.assign(period=frame.PeriodLS), frame], axis=1)
     if settings.FEETS_FEATURES:
         from carpyncho_like.science.extra_features import extra_features
 
         clean = curves.with_mag(curves.mag - measured.trend_mag)
         extra = extra_features(curves, clean, settings.FEETS_FEATURES, feature_options(settings))
-        frame = frame.join(extra, rsuffix="_feets")
+        frame = frame.join(extra.rename(columns={name: f"{name}_feets" for name in frame}))
     return frame

@@ -9,13 +9,20 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.config import Settings
+from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.opening import FileError
 from carpyncho_like.formats.small_curves import read_apertures, read_curves_by_name
 from carpyncho_like.formats.stars import read_stars
-from carpyncho_like.science.curves import BANDS, Curves
+from carpyncho_like.science.curves import BANDS, MAX_SPAN_DAYS, Curves
 from carpyncho_like.science.distance import distances
 from carpyncho_like.science.metallicity import RRabModel, metallicity
-from carpyncho_like.science.rrab_fit import U_NOISE, band_means, best_aperture, fit_rrab
+from carpyncho_like.science.rrab_fit import (
+    U_NOISE,
+    band_means,
+    best_aperture,
+    days_from_fit,
+    fit_rrab,
+)
 from carpyncho_like.science.sky import with_heliocentric_times
 from carpyncho_like.science.star_types import is_undecided, rr_lyrae_subtype
 from carpyncho_like.steps.options import relations
@@ -42,6 +49,10 @@ def fit_curves(
     """The fit, the means, [Fe/H] and the distance. `stars` has types, and undated J and H."""
     fits, kept = fit_rrab(curves["Ks"], period, model.shapes)
     for band in ("J", "H"):
+        if (apart := days_from_fit(fits, curves[band]).max(initial=0)) > MAX_SPAN_DAYS:
+            raise CarpynchoError(
+                f"the {band} times lie {apart:,.0f} days from those of Ks; give both in one system"
+            )
         single = None if stars is None else stars.filter(regex=f"^{band.lower()}_").to_numpy()
         fits = fits.join(band_means(fits, band, curves[band], model.shapes, single))
     if stars is not None:

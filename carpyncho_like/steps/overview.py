@@ -43,7 +43,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
             for name, steps in units.items()
             if "pawprints" in steps and "master" not in steps
         ]
-        hints += _unread_inputs(workspace)
+        hints += [*_unread_inputs(workspace), *_repeated_exposures(db)]
         skipped = [row._asdict() for row in db.execute(sa.select(SkippedFile))]
         return (
             totals
@@ -69,13 +69,19 @@ def _candidates(db: sa.Connection) -> Counter[str]:
 
 
 def _unread_inputs(workspace: Workspace) -> Iterator[str]:
-    loose = (path for path in workspace.input.glob("[!.]*") if path.is_file())
-    nested = (
-        path for name in ("known", "extinction") for path in workspace.input.glob(f"{name}/*/")
-    )
-    for path in sorted([*loose, *nested]):
+    loose = [path for path in workspace.input.glob("[!.]*") if path.is_file()]
+    folders = ("known", "extinction", "*/pawprints")
+    nested = [path for folder in folders for path in workspace.input.glob(f"{folder}/[!.]*/")]
+    for path in sorted(loose + nested):
         if not path.name.lower().startswith("readme"):
             yield (
                 f"{path.relative_to(workspace.root)} is not read; files go right into "
-                "input/<tile>/, input/known/ or input/extinction/"
+                "input/<tile>/, its pawprints/, input/known/ or input/extinction/"
             )
+
+
+def _repeated_exposures(db: sa.Connection) -> Iterator[str]:
+    names = sa.select(Tile.name, sa.func.min(Pawprint.name), sa.func.max(Pawprint.name))
+    exposures = names.join(Pawprint).group_by(Tile.name, Pawprint.band, Pawprint.mjd)
+    for tile, first, last in db.execute(exposures.having(sa.func.count() > 1)):
+        yield f"{tile}: {first} and {last} were taken at one time, and both count; `remove` one"

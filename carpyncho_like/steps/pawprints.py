@@ -10,7 +10,7 @@ from carpyncho_like.catalog.queries import ensure_tile, tile_id
 from carpyncho_like.catalog.survey import Pawprint, SkippedFile
 from carpyncho_like.engine.step import Job, Loader, Rows
 
-_CATALOGUE = re.compile(r"(.+)\.fits(\.gz|\.fz|\.bz2)?", re.IGNORECASE)
+_CATALOGUE = re.compile(r"(.+)\.(?:fits|(?<=_cat\.)fit)(\.gz|\.fz|\.bz2)?", re.IGNORECASE)
 
 
 class LoadPawprints(Loader):
@@ -19,7 +19,7 @@ class LoadPawprints(Loader):
     suffix = ".parquet"
 
     def key(self, filename: str) -> str | None:
-        """Images, which end in .fit, are passed over."""
+        """Images, which end in _st.fit, are passed over."""
         found = _CATALOGUE.fullmatch(filename)
         return found and found[1]
 

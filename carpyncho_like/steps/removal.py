@@ -49,7 +49,7 @@ def readmit(workspace: Workspace, paths: Sequence[Path]) -> list[str]:
             units = _units_under(planner, path if path.exists() else workspace.input / path)
             if not units:
                 raise CarpynchoError(
-                    f"{path} is no input; put files in their place under {workspace.input}"
+                    f"{path} is no input; give the path of a file under {workspace.input}"
                 )
             for tile, step, key in units:
                 lock_tile(db, tile)

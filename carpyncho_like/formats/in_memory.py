@@ -1,0 +1,47 @@
+"""Takes curves as a notebook has them: lists, arrays, columns, Quantities and Times."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from astropy import units
+from astropy.time import Time
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.tables import Table
+from carpyncho_like.formats.times import read_times
+from carpyncho_like.science.curves import Curves, as_floats
+
+
+def in_unit(values: Any, unit: str) -> np.ndarray:
+    """Float64, with NaN for missing values. Values that have a unit are converted."""
+    try:
+        scale = units.Unit(getattr(values, "unit", None) or unit).to(unit)
+        return scale * as_floats(values.value if isinstance(values, units.Quantity) else values)
+    except (TypeError, ValueError) as error:
+        raise CarpynchoError(f"expected numbers in {unit}: {error}") from None
+
+
+def as_curves(hmjd: Any, mag: Any, err: Any, ids: Any = None) -> tuple[Any, Curves]:
+    """The stars' ids in order, and their curves. A point with no id is dropped."""
+    days = hmjd.mjd if isinstance(hmjd, Time) else hmjd
+    is_float32 = getattr(days, "dtype", None) in (np.dtype("<f4"), np.dtype(">f4"))
+    days = in_unit(days, "d").astype(np.float32 if is_float32 else np.float64)
+    mag, err = in_unit(mag, "mag"), in_unit(err, "mag")
+    if days.ndim != 1 or not days.shape == mag.shape == err.shape:
+        raise CarpynchoError("times, magnitudes and errors must be three lists of one length")
+    if ids is None:
+        ids = np.zeros(len(days), int)
+    elif len(ids) != len(days):
+        raise CarpynchoError(f"there are {len(ids)} ids for {len(days)} points")
+    star, names = pd.factorize(pd.Series(_native(ids)), sort=True)
+    days = np.where(star < 0, np.nan, read_times(Table(pd.DataFrame({"t": days})), "t", "hmjd")[0])
+    names = names if len(names) else pd.Index([0])
+    return names, Curves.from_points(np.maximum(star, 0), days, mag, err, stars=len(names))
+
+
+def _native(ids: Any) -> Any:
+    """In a form that keeps long integers exact beside a missing one."""
+    if isinstance(ids, np.ndarray) and not np.ma.is_masked(ids):
+        return np.asarray(ids, ids.dtype.newbyteorder("="))
+    return pd.array(ids.tolist() if isinstance(ids, np.ndarray) else ids)
