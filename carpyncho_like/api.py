@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import sqlalchemy as sa
-from astropy.table import Column, Table
+from astropy.table import Table
 from numpy.typing import ArrayLike
 
 from carpyncho_like.catalog import bulk, readonly, views
@@ -40,6 +40,11 @@ _KNOWN = {
     for table in (feature, Fit.__table__, Distance.__table__, views.observation, views.catalog)
     for column in table.c
 }
+_SEPARATION = sa.Column(
+    "separation",
+    sa.Double,
+    info={"unit": "arcsec", "description": "From the cone's centre", "ucd": "pos.angDistance"},
+)
 
 
 class Catalogue:
@@ -78,11 +83,11 @@ class Catalogue:
                 stars.ra.between(ra + turn - reach, ra + turn + reach) for turn in (-360, 0, 360)
             )
             box.append(sa.or_(*sides))
-        table = self._select(views.catalog, *box)
-        angle = erfa.seps(*np.radians([ra, dec]), *np.radians([table["ra"], table["dec"]]))
-        table["separation"] = Column(np.degrees(angle) * 3600, unit="arcsec")
-        table.sort("separation", kind="stable")
-        return table[table["separation"] <= radius * 3600]
+        rows = self._read(views.catalog, *box)
+        angle = erfa.seps(*np.radians([ra, dec]), *np.radians([rows.ra, rows.dec]))
+        rows["separation"] = np.degrees(angle) * 3600
+        rows = rows[rows.separation <= radius * 3600].sort_values(["separation", "source_id"])
+        return to_astropy(bulk.described(rows, [*stars, _SEPARATION]))
 
     def query(self, sql: str) -> Table:
         """Any read-only statement."""
@@ -94,9 +99,12 @@ class Catalogue:
         return find_model(self._workspace, name).folder
 
     def _select(self, view: sa.Table, *conditions: Any, order: str = "source_id") -> Table:
+        rows = self._read(view, *conditions).sort_values(order, kind="stable")
+        return to_astropy(bulk.described(rows, view.c))
+
+    def _read(self, view: sa.Table, *conditions: Any) -> pd.DataFrame:
         with self._workspace.database.connect() as db:
-            rows = bulk.read(db, view.select().where(*conditions))
-        return to_astropy(bulk.described(rows.sort_values(order, kind="stable"), view.c))
+            return bulk.read(db, view.select().where(*conditions))
 
 
 def open_workspace(folder: str | Path = ".") -> Catalogue:

@@ -14,7 +14,7 @@ from carpyncho_like.science.visits import Cadence, find_cadence, visit_means
 from tests.support import cli, read_b278, wave
 
 RANGE = PeriodRange()
-NO_CADENCE = Cadence(np.empty(0), np.empty(0), RANGE.visit_days)
+NO_CADENCE = Cadence.none(RANGE.visit_days)
 
 
 def search(curves, periods=RANGE, shared=True):

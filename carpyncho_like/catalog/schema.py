@@ -62,7 +62,10 @@ def upgrade(database: Database) -> None:
 def refresh_statistics(db: sa.Connection) -> None:
     """After a run, so that PostgreSQL plans the first queries as well as the later ones."""
     if not is_sqlite(db):
-        db.exec_driver_sql("ANALYZE tile, source, candidate, verdict, twin")
+        db.exec_driver_sql(
+            "ANALYZE tile, source, candidate, verdict, twin, known_variable, "
+            "light_curve (source_id, band)"
+        )
 
 
 def _describe_a_survey(db: sa.Connection) -> None:

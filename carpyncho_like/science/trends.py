@@ -19,6 +19,8 @@ from carpyncho_like.science.visits import Cadence, find_cadence, visit_means
 
 SAMPLE_STARS = 3000
 MIN_STARS = 30
+# With fewer, a periodogram for each costs less than the shared table of sines.
+MIN_STARS_TO_SHARE_VISITS = 10
 MIN_STARS_PER_ZERO_POINT = 8
 MAX_MODES = 3
 ROUNDS = 2
@@ -78,6 +80,8 @@ def find_trends(
 ) -> Trends:
     """Find the visits of a sample of a tile's stars and, given enough stars, their trends."""
     sample = sample.take(np.argsort(sample_rank(sample)))
+    if len(sample) < MIN_STARS_TO_SHARE_VISITS:
+        return Trends.none(Cadence.none(periods.visit_days))
     trends = Trends.none(find_cadence(sample, periods.visit_days))
     sample = sample.where(sample.unclipped())
     sample = sample.take(np.flatnonzero(~why_no_period(sample, periods).astype(bool)))

@@ -1,6 +1,7 @@
 """Visits: the points that a survey takes within minutes, and that count as one epoch."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +24,10 @@ class Cadence:
     weight: np.ndarray
     width_days: float
 
+    @classmethod
+    def none(cls, width_days: float) -> Self:
+        return cls(np.empty(0), np.empty(0), width_days)
+
     def locate(self, hmjd: np.ndarray) -> np.ndarray:
         """The visit that each time belongs to, or -1."""
         if len(self.hmjd) == 0:
@@ -36,7 +41,7 @@ def find_cadence(curves: Curves, width_days: float) -> Cadence:
     times = np.sort(curves.hmjd)
     firsts = times[_opens_visit(np.array([0, len(times)]), times, width_days)]
     if len(firsts) > MAX_SHARED_VISITS:
-        return Cadence(np.empty(0), np.empty(0), width_days)
+        return Cadence.none(width_days)
     visit = np.searchsorted(firsts, times, side="right") - 1
     middles = firsts + np.bincount(visit, times - firsts[visit]) / np.bincount(visit)
     means = visit_means(curves, width_days)
