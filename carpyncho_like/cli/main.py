@@ -1,5 +1,7 @@
 """The entry point: the list of commands, and how an error becomes an exit code."""
 
+import atexit
+import gc
 import os
 import signal
 import socket
@@ -73,6 +75,7 @@ def options(
 def start() -> None:
     """The life of the process: one thread, and a prompt end on Ctrl-C or SIGTERM."""
     os.environ.update(ONE_THREAD)
+    atexit.register(gc.freeze)  # Spares a last search of the libraries' objects for cycles.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     told, telling = socket.socketpair()
     telling.setblocking(False)
