@@ -131,6 +131,11 @@ def test_a_curve_in_each_cell(survey):
     assert stored(survey).mag.tolist() == [14.0, 14.1]
 
 
+def test_an_unused_column_of_lists_is_passed_over(any_survey):
+    any_survey.add(POINTS.assign(neighbours=[None, [1, 2], [3]]))
+    pd.testing.assert_frame_equal(stored(any_survey), POINTS)
+
+
 def test_mjd_is_corrected_once_the_star_has_a_position(survey):
     curve = written("a.csv", "id,mjd,mag,err\n1,55309.2345,14,0.1\n")
     assert "not heliocentric" in survey("import", curve).err

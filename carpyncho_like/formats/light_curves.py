@@ -74,8 +74,8 @@ def read_points(
     with blaming(path):
         for table in filter(len, read_chunks(path, POINT_COLUMNS)):
             for chunk in _chunks(with_header(table), stem(path), tile, time_system, band or "Ks"):
-                kept = kept + len(chunk.points)
-                dropped = dropped + chunk.dropped
+                kept += len(chunk.points)
+                dropped += chunk.dropped
                 yield chunk
         if kept == 0:
             causes = ", ".join(f"{count} {cause}" for cause, count in dropped.items())

@@ -57,7 +57,7 @@ def _stars(path: Path, table: Table) -> pd.DataFrame:
 def _epochs(path: Path) -> list[float]:
     with unpacked(path) as file:
         start = file.read(1 << 14).decode("utf-8-sig", "replace")
-    alone = re.findall(r"(?m)^\s*(\d+[.,]?\d*(?:e\+\d+)?)[,;\t ]*(?:#.*)?\r?$", start)
+    alone = re.findall(r"(?m)^[ \t]*(\d+[.,]?\d*(?:e\+\d+)?)[,;\t ]*(?:#.*)?\r?$", start)
     if len(alone) < 3:
         raise CarpynchoError(
             "a band-merged master starts with three lines: the MJDs of H, J and Ks"

@@ -174,8 +174,8 @@ def _astropy(file: IO[bytes], kind: str) -> Iterator[pd.DataFrame]:
 
 def _one_value_a_cell(frame: pd.DataFrame) -> pd.DataFrame:
     """Some archives give a row for each star, with a whole curve in its cells."""
-    objects = [name for name in frame if frame[name].dtype == object and len(frame)]
-    arrays = [name for name in objects if pd.api.types.is_list_like(frame[name].iloc[0])]
-    if len(arrays) < 3:
-        return frame
+    firsts = {name: frame[name].dropna()[:1] for name in frame if frame[name].dtype == object}
+    arrays = [name for name, first in firsts.items() if any(map(pd.api.types.is_list_like, first))]
+    if len(arrays) < 3:  # Too few for times, magnitudes and errors.
+        return frame.drop(columns=arrays)
     return frame.explode(arrays).infer_objects()

@@ -20,7 +20,7 @@ _COMMENT = re.compile(r"\s*([#%!\\]|//)")
 # A comment, a ruler, a row of empty cells, or a spreadsheet's sums.
 _NO_DATA = re.compile(_COMMENT.pattern + r'|[-+=|,;:"\s\x1a]*$|```|"?(?i:total)"?[,;\t]')
 _UNIT_WORDS = {"", "d", "day", "days", "mag", "deg", "degrees", "rad", "h", "dex", "hms", "dms"}
-_REMARK = re.compile(r'(?<=\d)[ \t]+#[^,;\t|"\n]*$', re.MULTILINE)
+_REMARK = re.compile(r'(?<=\d)[ \t]+#[^,;\t|"\n]{0,200}$', re.MULTILINE)
 _SPACED_POSITION = re.compile(r"\b(\d\d) (\d\d) (\d\d\.?\d* +[-+]\d\d) (\d\d) (?=\d\d)")
 
 

@@ -79,9 +79,10 @@ def _convert(curves: Curves, ra_deg: np.ndarray, dec_deg: np.ndarray, undo: bool
         chosen = placed & (curves.origin == before)
         given = curves.hmjd[chosen]
         toward = directions[curves.star[chosen]]
-        for _ in range(3 * undo):  # Each round gains four digits.
-            hmjd[chosen] += given - convert(hmjd[chosen], toward)
-        if not undo:
+        if undo:
+            for _ in range(3):  # Each round gains four digits.
+                hmjd[chosen] += given - convert(hmjd[chosen], toward)
+        else:
             hmjd[chosen] = convert(given, toward)
         origin[chosen] = after
     return Curves.from_points(curves.star, hmjd, curves.mag, curves.err, origin, len(curves))
