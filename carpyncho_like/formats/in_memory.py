@@ -10,7 +10,7 @@ from astropy.time import Time
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.tables import Table
 from carpyncho_like.formats.times import read_times
-from carpyncho_like.science.curves import Curves, as_floats
+from carpyncho_like.science.curves import Curves, as_floats, require_one_length
 
 
 def in_unit(values: Any, unit: str) -> np.ndarray:
@@ -28,8 +28,7 @@ def as_curves(hmjd: Any, mag: Any, err: Any, ids: Any = None) -> tuple[Any, Curv
     is_float32 = getattr(days, "dtype", None) in (np.dtype("<f4"), np.dtype(">f4"))
     days = in_unit(days, "d").astype(np.float32 if is_float32 else np.float64)
     mag, err = in_unit(mag, "mag"), in_unit(err, "mag")
-    if days.ndim != 1 or not days.shape == mag.shape == err.shape:
-        raise CarpynchoError("times, magnitudes and errors must be three lists of one length")
+    require_one_length(days, mag, err)
     if ids is None:
         ids = np.zeros(len(days), int)
     elif len(ids) != len(days):

@@ -101,16 +101,16 @@ def _chunks(
     points["origin"] = correction_needed(time_system)
     points["star"], stars = _stars(table, name, file_stem, tile)
     columns = photometry_columns(table, len(stars))
+    named_bands = band_column(table) if len(columns) == 1 else None
+    flagged = _flagged(table)
     for own_band, (mag, err) in columns.items():
         # To a millionth of a magnitude, as they are stored.
         points["mag"], points["err"] = table.numbers(mag).round(6), table.numbers(err).round(6)
-        points["band"] = _bands(
-            table, band_column(table) if len(columns) == 1 else None, own_band or band
-        )
+        points["band"] = _bands(table, named_bands, own_band or band)
         reasons = {
             "without an id": points["star"] < 0,
             "in other bands": points["band"] < 0,
-            "flagged by the archive": _flagged(table),
+            "flagged by the archive": flagged,
             "unusable": ~usable(points["hmjd"], points["mag"], points["err"]),
         }
         keep = np.ones(len(table), bool)

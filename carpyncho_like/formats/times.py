@@ -7,7 +7,7 @@ import numpy as np
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.names import plain_name
 from carpyncho_like.formats.tables import Table
-from carpyncho_like.science.curves import BARYCENTRIC, GEOCENTRIC
+from carpyncho_like.science.curves import BARYCENTRIC, GEOCENTRIC, is_dated
 from carpyncho_like.science.sky import MJD_ZERO
 
 SYSTEMS = ("hmjd", "hjd", "hjd-2400000", "hjd-2450000", "mjd", "bjd")
@@ -37,7 +37,7 @@ def read_times(table: Table, column: object, system: str | None) -> tuple[np.nda
     """Modified dates, NaN where there is none, and the system that they were read in."""
     system = system or _named_system(column)
     times = table.numbers(column)
-    dated = np.isfinite(times) & (times > -1e6) & (times != -9999)
+    dated = is_dated(times)
     if 2 * np.sum(times > _EARLIEST_MJD) > dated.sum():
         dated &= times > 0
     times, known = np.where(dated, times, np.nan), times[dated]

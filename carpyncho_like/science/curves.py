@@ -21,14 +21,22 @@ MAX_SPAN_DAYS = 40_000
 SAME_TIME_DAYS = 6e-5
 
 
+def is_dated(days: np.ndarray) -> np.ndarray:
+    return np.isfinite(days) & (days > -1e6) & (days != -9999)
+
+
 def usable(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> np.ndarray:
     """Which points are measurements: not NaN, not a sentinel, and with an error above zero."""
-    dated = np.isfinite(hmjd) & (hmjd > -1e6) & (hmjd != -9999)
-    return dated & (mag > -5) & (mag < 40) & (err > 0) & (err < 5)
+    return is_dated(hmjd) & (mag > -5) & (mag < 40) & (err > 0) & (err < 5)
 
 
 def is_heliocentric(origin: np.ndarray) -> np.ndarray:
     return (origin != GEOCENTRIC) & (origin != BARYCENTRIC)
+
+
+def require_one_length(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> None:
+    if not hmjd.shape == mag.shape == err.shape or hmjd.ndim != 1:
+        raise CarpynchoError("times, magnitudes and errors must be three lists of one length")
 
 
 def as_floats(values: ArrayLike) -> np.ndarray:
@@ -62,8 +70,7 @@ class Curves:
     ) -> Self:
         """Group points by `star`, an index from 0. Unusable and repeated points are dropped."""
         t, m, e = as_floats(hmjd), as_floats(mag), as_floats(err)
-        if not t.shape == m.shape == e.shape or t.ndim != 1:
-            raise CarpynchoError("times, magnitudes and errors must be three lists of one length")
+        require_one_length(t, m, e)
         index = np.broadcast_to(star, t.shape).astype(np.int64)
         if stars is None:
             stars = int(index.max(initial=0)) + 1

@@ -5,7 +5,13 @@ from functools import lru_cache
 import erfa
 import numpy as np
 
-from carpyncho_like.science.curves import BARYCENTRIC, CORRECTED, GEOCENTRIC, Curves
+from carpyncho_like.science.curves import (
+    BARYCENTRIC,
+    CORRECTED,
+    GEOCENTRIC,
+    Curves,
+    is_heliocentric,
+)
 
 MJD_ZERO = 2_400_000.5
 AU_DAYS = erfa.AULT / erfa.DAYSEC
@@ -69,7 +75,8 @@ def without_corrections(curves: Curves, ra_deg: np.ndarray, dec_deg: np.ndarray)
 
 
 def _convert(curves: Curves, ra_deg: np.ndarray, dec_deg: np.ndarray, undo: bool) -> Curves:
-    placed = (curves.origin < 0) & curves.spread(np.isfinite(ra_deg + dec_deg))
+    due = (curves.origin < 0) & (is_heliocentric(curves.origin) == undo)
+    placed = due & curves.spread(np.isfinite(ra_deg + dec_deg))
     if not placed.any():
         return curves
     directions = unit_vectors(np.nan_to_num(ra_deg), np.nan_to_num(dec_deg))
