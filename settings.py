@@ -12,7 +12,7 @@ WORKERS = None
 
 # The range of the period search.
 MIN_PERIOD_DAYS = 0.1
-MAX_PERIOD_DAYS = 200.0
+MAX_PERIOD_DAYS = 1000.0
 
 # A source needs this many Ks points, after clipping, to get features.
 MIN_POINTS = 30
@@ -29,6 +29,10 @@ FEETS_FEATURES = []
 # Where catalogues under input/known/ share a star, the first one named here gives its type.
 # Others follow by name. A table of your own is named after its file.
 KNOWN_PRIORITY = ["OGLE-4", "OGLE-3", "Gaia-DR3"]
+
+# The type of the stars in a list under input/known/ that has no column of types, by the name of
+# its file: {"inner_bulge.dat": "RRab"}. Without it, they are variables of no stated type.
+KNOWN_TYPES = {}
 
 # The probability from which a source is a candidate. None is the classifier's own threshold.
 THRESHOLD = None

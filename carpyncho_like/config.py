@@ -32,6 +32,7 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     REMOVE_TRENDS: bool
     FEETS_FEATURES: tuple[str, ...]
     KNOWN_PRIORITY: tuple[str, ...]
+    KNOWN_TYPES: dict[str, str]
     FIT_BELOW_FAP: Annotated[float, Field(ge=0, le=1)]
     LUMINOSITY_KS: Relation
     LUMINOSITY_H: Relation

@@ -1,5 +1,6 @@
 """A folder with `settings.py`, `input/`, `store/` and a database."""
 
+import pickle
 import shutil
 import uuid
 from functools import cached_property, lru_cache
@@ -58,9 +59,9 @@ class Workspace:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker gets the settings that the run started with, and opens its own connections."""
-        return _reopen, (self.root, self.settings, self._identity)
+        return _reopen, (self.root, pickle.dumps(self.settings), self._identity)
 
 
 @lru_cache(1)
-def _reopen(root: Path, settings: Settings, identity: uuid.UUID) -> Workspace:
-    return Workspace(root, settings)
+def _reopen(root: Path, settings: bytes, identity: uuid.UUID) -> Workspace:
+    return Workspace(root, pickle.loads(settings))

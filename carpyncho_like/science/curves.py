@@ -15,6 +15,8 @@ BANDS = ("Ks", "J", "H")
 GEOCENTRIC, BARYCENTRIC = -1, -2
 # Added to such an origin with the correction, which is redone if the position changes.
 CORRECTED = -2
+# The `origin` of a point whose days count from a zero that its file does not state.
+UNKNOWN_ZERO = -5
 MAX_POINTS = 100_000
 MAX_SPAN_DAYS = 40_000
 # The same measurement, with its time rounded to four decimals, differs by less than this.
@@ -31,7 +33,7 @@ def usable(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> np.ndarray:
 
 
 def is_heliocentric(origin: np.ndarray) -> np.ndarray:
-    return (origin != GEOCENTRIC) & (origin != BARYCENTRIC)
+    return ~np.isin(origin, (GEOCENTRIC, BARYCENTRIC, UNKNOWN_ZERO))
 
 
 def require_one_length(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> None:
