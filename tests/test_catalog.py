@@ -43,7 +43,7 @@ def upgrade():
     with monkeypatch.context() as patch:
         patch.setattr(schema, "MIGRATIONS", later)
         patch.setattr(schema, "HEAD", "9000")
-        assert "older version (0001); run `carpyncho-like db upgrade`" in any_survey.refusal("run")
+        assert "run `carpyncho-like db upgrade`" in any_survey.refusal("run")
         any_survey("db", "upgrade")
         pd.testing.assert_frame_equal(any_survey.catalog(), before)
     for command in (["run"], ["db", "upgrade"]):

@@ -10,7 +10,7 @@ from carpyncho_like.resources import MIGRATIONS
 
 metadata = Base.metadata
 # The newest migration. Revisions count up from 0001, so that they can be compared without Alembic.
-HEAD = "0001"
+HEAD = max(path.stem for path in MIGRATIONS.glob("versions/[0-9][0-9][0-9][0-9].py"))
 
 
 def stored_revision(db: sa.Connection) -> str | None:
