@@ -62,6 +62,19 @@ def has_workspace(option: Path | None) -> bool:
     return folder(option) != Path() or (Path("settings.py").is_file() and Path("store").is_dir())
 
 
+def check_output(path: Path | None, *inputs: Path | None, workspace: Path | None) -> None:
+    """Refuse an output that would land on an input, or on what a workspace holds.
+
+    `workspace` is the command's -w. An output or input that was not given is None.
+    """
+    from carpyncho_like.engine import outputs
+    from carpyncho_like.engine.workspace import Workspace
+
+    if path is not None:
+        in_use = Workspace(folder(workspace)) if has_workspace(workspace) else None
+        outputs.check_output(path, [file for file in inputs if file], in_use)
+
+
 def say(message: str) -> None:
     """Progress and logs go to standard error, and results to standard output."""
     print(message, file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, open_workspace
+from carpyncho_like.cli.common import WorkspaceOption, check_output, open_workspace
 
 
 class Format(StrEnum):
@@ -28,6 +28,7 @@ def sql(
     from carpyncho_like.catalog.readonly import stream
     from carpyncho_like.formats.output import write_blocks, write_text
 
+    check_output(output, workspace=workspace)
     blocks = stream(open_workspace(workspace).database, sys.stdin.read() if query == "-" else query)
     if output:
         write_blocks(blocks, output, text_format)

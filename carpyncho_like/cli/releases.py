@@ -9,6 +9,7 @@ from carpyncho_like.cli.common import (
     EXIT_FAILED_UNITS,
     TilesOption,
     WorkspaceOption,
+    check_output,
     open_workspace,
     say,
 )
@@ -29,6 +30,7 @@ def create(
     """Write one consistent snapshot of finished tiles, whole or not at all."""
     from carpyncho_like.release.creation import create_release
 
+    check_output(output, workspace=workspace)
     candidates = create_release(open_workspace(workspace), name, output, tiles or [], base_url)
     say(f"released {candidates:,} candidates in {output}")
 

@@ -6,7 +6,13 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import TilesOption, WorkspaceOption, open_workspace, say
+from carpyncho_like.cli.common import (
+    TilesOption,
+    WorkspaceOption,
+    check_output,
+    open_workspace,
+    say,
+)
 from carpyncho_like.errors import CarpynchoError
 
 
@@ -37,6 +43,8 @@ def plot(
 
     if (kind is Kind.STAR) != (name is not None):
         raise CarpynchoError("`plot star` takes a star's name or id, and the other plots take none")
+    output = output or Path(f"{kind}.png")
+    check_output(output, workspace=workspace)
     opened = open_workspace(workspace)
     with opened.database.connect() as db, snapshot(db):
         if name is not None:
@@ -46,7 +54,7 @@ def plot(
             figure = catalogue.catalogue_figure(kind, read_candidates(db, tile_names(db, tiles)))
     if figure is None:
         raise CarpynchoError(f"no candidate has the values that the {kind} plot shows")
-    style.save(figure, output := output or Path(f"{kind}.png"))
+    style.save(figure, output)
     say(f"wrote {output}")
 
 

@@ -11,7 +11,9 @@ from urllib.parse import unquote, urlsplit
 import requests
 
 from carpyncho_like.catalog.database import now
+from carpyncho_like.engine.outputs import check_output
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError
 
 TIMEOUT_SECONDS = 10
 ROWS_IN_A_MESSAGE = 200
@@ -43,8 +45,11 @@ def deliver(workspace: Workspace, address: str, digest: Digest) -> str | None:
             return "an address in ALERT_TO must be a file, mailto:, http:// or https://"
         else:
             place = address
+            check_output(workspace.root / address, [], workspace)
             with (workspace.root / address).open("a", encoding="utf-8") as file:
                 file.write(_text(f"{now():%Y-%m-%d %H:%M:%S} {subject}", digest, None) + "\n")
+    except CarpynchoError as error:
+        return f"alerts: {error}"
     except (OSError, ValueError) as error:
         return f"{place} took no alerts ({type(error).__name__})"
     return None
