@@ -1,4 +1,4 @@
-"""Settings of a carpyncho-like workspace. The values shown are the defaults.
+"""Settings of a carpyncho-like workspace. A default holds until you set another value.
 
 After a change, the next `run` redoes the work that depends on it.
 """

@@ -16,8 +16,10 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.resources import DEFAULT_SETTINGS
 
 _RUNNING = threading.Lock()  # runpy swaps global state, and a Dask worker has several threads.
+# These may hold a password or a token, and never leave the machine that read them.
+SECRET_SETTINGS = {"DATABASE_URL", "ALERT_TO", "SMTP_URL"}
 # How and where a workspace runs. These stay out of releases.
-PRIVATE_SETTINGS = {"DATABASE_URL", "WORKERS", "ALERTS", "ALERT_TO", "SMTP_URL", "MAIL_FROM"}
+PRIVATE_SETTINGS = SECRET_SETTINGS | {"WORKERS", "ALERTS", "MAIL_FROM"}
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Relation = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat, pydantic.FiniteFloat]
 

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from carpyncho_like.pandas_modes import PANDAS_3_MODES
 from carpyncho_like.threads import ONE_THREAD
 
-os.environ.update(ONE_THREAD)
+os.environ.update(ONE_THREAD | PANDAS_3_MODES)
 
 from tests.support import PostgresServer, Survey, browser_tab, read_b278, started
 

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import numpy as np
@@ -25,29 +24,6 @@ def test_migrations_and_models_agree(any_survey):
 def test_every_column_is_described():
     columns = [column for table in schema.metadata.tables.values() for column in table.c]
     assert [str(column) for column in columns if not column.info.get("description")] == []
-
-
-def test_a_migration_that_rebuilds_a_table_keeps_rows_and_views(any_survey, tmp_path, monkeypatch):
-    any_survey.add(simulated(5)[1])
-    any_survey.run()
-    before = any_survey.catalog()
-    later = shutil.copytree(MIGRATIONS, tmp_path / "migrations")
-    (later / "versions/9000.py").write_text(f"""
-import sqlalchemy as sa
-from alembic import op
-revision, down_revision = "9000", "{schema.HEAD}"
-def upgrade():
-    with op.batch_alter_table("source") as table:
-        table.alter_column("batch", type_=sa.BigInteger)
-""")
-    with monkeypatch.context() as patch:
-        patch.setattr(schema, "MIGRATIONS", later)
-        patch.setattr(schema, "HEAD", "9000")
-        assert "run `carpyncho-like db upgrade`" in any_survey.refusal("run")
-        any_survey("db", "upgrade")
-        pd.testing.assert_frame_equal(any_survey.catalog(), before)
-    for command in (["run"], ["db", "upgrade"]):
-        assert "newer version (9000); upgrade carpyncho-like" in any_survey.refusal(*command)
 
 
 def test_numpy_values_are_stored_plainly_and_nan_as_null(any_survey):

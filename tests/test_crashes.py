@@ -3,11 +3,15 @@
 import os
 import random
 import resource
+import select
 import shutil
 import signal
+import socket
+import socketserver
 import subprocess
+import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pandas as pd
 import psutil
@@ -182,6 +186,47 @@ def test_a_cluster_gives_the_same_catalogue_and_survives_a_lost_worker(
         workers[0].kill()
         (survey.root / "hold").unlink()
         assert ("probe: 2 done" in run.communicate()[1], run.returncode) == (True, 0)
+
+
+@contextmanager
+def relay_to(address):
+    """Another address for the scheduler, and all bytes that pass between it and the run."""
+    passed = bytearray()
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            port = int(address.split(":")[-1])
+            with socket.create_connection(("127.0.0.1", port)) as scheduler, suppress(OSError):
+                other_end = {scheduler: self.request, self.request: scheduler}
+                while True:
+                    ready = select.select(list(other_end), [], [])[0][0]
+                    block = ready.recv(1 << 16)
+                    if not block:
+                        return
+                    passed.extend(block)
+                    other_end[ready].sendall(block)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"tcp://127.0.0.1:{server.server_address[1]}", passed
+        server.shutdown()
+
+
+def test_no_secret_passes_through_the_scheduler(postgres, tmp_path):
+    survey = probed(Survey(tmp_path / "survey", postgres.new_database()), "a")
+    survey.set(SMTP_URL="smtp://me:mail-word@127.0.0.1:1", ALERT_TO=["hook-word.log"])
+    with dask_cluster() as (address, _), relay_to(address) as (relay, passed):
+        run = survey.start("run", "--scheduler", relay)
+        assert "probe: 1 done" in run.communicate()[1]
+        # This run has its database from its own environment, which the workers do not share.
+        elsewhere = os.environ | {"CARPYNCHO_DATABASE_URL": survey.url}
+        survey.set(DATABASE_URL=postgres.new_database())
+        run = survey.start("run", "--scheduler", relay, env=elsewhere)
+        assert "a worker's DATABASE_URL is not the run's" in run.communicate()[1]
+    assert b"MIN_PERIOD_DAYS" in passed
+    for secret in (PostgresServer.PASSWORD, survey.url.split("/")[-1], "mail-word", "hook-word"):
+        assert secret.encode() not in passed
 
 
 def test_a_cluster_that_cannot_work_is_refused(postgres, survey, tmp_path):

@@ -25,8 +25,13 @@ _ARROW_TYPES = {
 }
 
 
+def python_type(kind: sa.types.TypeEngine[Any]) -> type:
+    """An expression such as `max(x)` may have no type, and SQLAlchemy 2.0 then raises."""
+    return object if isinstance(kind, sa.types.NullType) else kind.python_type
+
+
 def arrow_type(column: sa.ColumnElement[Any]) -> pa.DataType | None:
-    return _ARROW_TYPES.get(column.type.python_type)
+    return _ARROW_TYPES.get(python_type(column.type))
 
 
 def to_arrow(table: TableLike, rows: Any) -> pa.Table:
@@ -87,7 +92,7 @@ def to_frame(
     for column, values in zip(
         columns, list(zip(*rows, strict=True)) or [()] * len(columns), strict=True
     ):
-        kind, name = column.type.python_type, str(column.key)
+        kind, name = python_type(column.type), str(column.key)
         if kind is float:
             frame[name] = np.array(values, float)
         elif kind in (int, bool) and None not in values:

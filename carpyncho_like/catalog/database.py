@@ -1,5 +1,6 @@
 """Connections, transactions and claims, on SQLite and PostgreSQL."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -10,11 +11,13 @@ from typing import Any
 import sqlalchemy as sa
 import xxhash
 
-from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.errors import CarpynchoError, OutageError
 
 LOCK_FILES = 1024
 # A writer waits for another, which may be importing a whole tile.
 BUSY_TIMEOUT_S = 6 * 3600
+_DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+_OUTAGES = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN}
 
 
 class Database:
@@ -24,28 +27,63 @@ class Database:
         self.url = _parse(address or "sqlite:///catalog.db", folder)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         options = {"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else {"connect_timeout": 15}
-        self._engine = sa.create_engine(
-            self.url,
-            poolclass=sa.NullPool,
-            isolation_level="AUTOCOMMIT",
-            hide_parameters=True,
-            connect_args=options,
-        )
-        sa.event.listen(self._engine, "before_cursor_execute", _plain_values, retval=True)
+        self._engine = _create_engine(self.url, connect_args=options)
 
     def __str__(self) -> str:
         if self.is_sqlite:
             return str(self.url.database)
         return self.url.set(query={}).render_as_string(hide_password=True)
 
-    def connect(self) -> sa.Connection:
-        db = self._engine.connect()
-        if self.is_sqlite:
-            db.exec_driver_sql("PRAGMA foreign_keys = ON")
-            db.exec_driver_sql("PRAGMA cache_size = -65536")
-        else:
-            db.exec_driver_sql("SET jit = off")  # It takes longer than the views' queries do.
-        return db
+    @property
+    def is_read_only(self) -> bool:
+        """Whether this is an SQLite file that this user cannot change."""
+        if not self.is_sqlite or not self._file.exists():
+            return False
+        return not (os.access(self._file, os.W_OK) and os.access(self._file.parent, os.W_OK))
+
+    @property
+    def _file(self) -> Path:
+        return Path(str(self.url.database)).resolve()
+
+    @contextmanager
+    def connect(self) -> Iterator[sa.Connection]:
+        """A damaged or read-only file ends the block with an error that names it."""
+        try:
+            with self._open() as db:
+                if self.is_sqlite:
+                    db.exec_driver_sql("PRAGMA foreign_keys = ON")
+                    db.exec_driver_sql("PRAGMA cache_size = -65536")
+                else:
+                    db.exec_driver_sql("SET jit = off")  # It takes longer than the views' queries.
+                yield db
+        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+            # In a block on two databases, the error may be the other one's.
+            if self.is_sqlite and _is_damage(error):
+                raise CarpynchoError(
+                    f"{self} is damaged ({first_line(error)}); restore it from a backup"
+                ) from None
+            if self.is_read_only and _sqlite_code(error) == sqlite3.SQLITE_READONLY:
+                raise CarpynchoError(f"{self} is read-only, and this command writes") from None
+            raise
+
+    def _open(self) -> AbstractContextManager[sa.Connection]:
+        if self.is_read_only and not Path(f"{self._file}-wal").exists():
+            return self._open_without_log()
+        return self._engine.connect()
+
+    @contextmanager
+    def _open_without_log(self) -> Iterator[sa.Connection]:
+        """SQLite makes a write-ahead log even to read, unless told that the file cannot change.
+        It then takes no locks either, so we check that nobody did change it."""
+        address = f"{self._file.as_uri()}?mode=ro&immutable=1"
+        engine = _create_engine(self.url, creator=lambda: sqlite3.connect(address, uri=True))
+        modified_ns = self._file.stat().st_mtime_ns
+        try:
+            with engine.connect() as db:
+                yield db
+        finally:
+            if self._file.stat().st_mtime_ns != modified_ns:
+                raise OutageError(f"{self} was changed while it was being read")
 
     @contextmanager
     def claim(self, db: sa.Connection, name: str, wait: bool) -> Iterator[bool]:
@@ -101,18 +139,41 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
+def first_line(error: BaseException) -> str:
+    """What the database said, without the statement."""
+    return str(getattr(error, "orig", error)).strip().partition("\n")[0]
+
+
 def is_outage(error: BaseException) -> bool:
-    """Whether the database was full, busy or out of reach, so that the work may yet succeed."""
+    """Whether the database was full, busy, damaged or out of reach: no fault of the work."""
     cause = getattr(error, "orig", error)
     if isinstance(cause, sqlite3.Error):
-        outages = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY
-        return getattr(cause, "sqlite_errorcode", 0) & 0xFF in (*outages, sqlite3.SQLITE_CANTOPEN)
+        return _sqlite_code(cause) in _OUTAGES or _is_damage(cause)
     if hasattr(cause, "pgcode"):
         import psycopg2
 
         lost = isinstance(cause, psycopg2.OperationalError | psycopg2.InterfaceError)
         return lost or cause.pgcode is None or cause.pgcode.startswith("08")
     return False
+
+
+def _is_damage(error: BaseException) -> bool:
+    # A bad format number in the header has no error code of its own.
+    return _sqlite_code(error) in _DAMAGE or first_line(error) == "unsupported file format"
+
+
+def _sqlite_code(error: BaseException) -> int:
+    """The primary result code, which is the low byte of the extended one."""
+    cause = getattr(error, "orig", error)
+    return getattr(cause, "sqlite_errorcode", 0) & 0xFF
+
+
+def _create_engine(url: sa.URL, **options: Any) -> sa.Engine:
+    engine = sa.create_engine(
+        url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT", hide_parameters=True, **options
+    )
+    sa.event.listen(engine, "before_cursor_execute", _plain_values, retval=True)
+    return engine
 
 
 def _plain_values(_db: Any, _cursor: Any, statement: str, values: Any, *_: Any) -> tuple[str, Any]:

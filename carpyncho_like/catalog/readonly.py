@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from carpyncho_like.catalog.database import Database, driver
+from carpyncho_like.catalog.database import Database, driver, first_line, is_outage
 from carpyncho_like.errors import CarpynchoError
 
 ROWS_PER_FETCH = 10_000
@@ -34,7 +34,9 @@ def stream(database: Database, query: str) -> Iterator[tuple[list[str], list[tup
                 while block := rows.fetchmany(ROWS_PER_FETCH):
                     yield names, block
         except connection.Error as error:
-            cause = str(error).splitlines()[0]
+            if database.is_sqlite and is_outage(error):
+                raise
+            cause = first_line(error)
             raise CarpynchoError(f"the query failed: {cause} (queries can only read)") from None
 
 

@@ -30,6 +30,7 @@ from carpyncho_like.cli import (
     viewing,
 )
 from carpyncho_like.errors import CarpynchoError, OutageError
+from carpyncho_like.pandas_modes import PANDAS_3_MODES
 from carpyncho_like.threads import ONE_THREAD
 
 GRACE_SECONDS = 2
@@ -74,7 +75,7 @@ def options(
 
 def start() -> None:
     """The life of the process: one thread, and a prompt end on Ctrl-C or SIGTERM."""
-    os.environ.update(ONE_THREAD)
+    os.environ.update(ONE_THREAD | PANDAS_3_MODES)
     atexit.register(gc.freeze)  # Spares a last search of the libraries' objects for cycles.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     told, telling = socket.socketpair()

@@ -24,13 +24,14 @@ def init(
 
 @db.command()
 def upgrade(workspace: WorkspaceOption = None) -> None:
-    """Migrate the database to this version."""
+    """Bring the database and settings.py up to this version."""
     from carpyncho_like.catalog import schema
+    from carpyncho_like.engine import upgrading
     from carpyncho_like.engine.workspace import Workspace
 
-    database = Workspace(folder(workspace)).database
-    schema.upgrade(database)
-    say(f"{database} is at revision {schema.HEAD}")
+    opened = Workspace(folder(workspace))
+    upgrading.upgrade(opened)
+    say(f"{opened.database} is at revision {schema.HEAD}")
 
 
 @db.command()
@@ -43,5 +44,8 @@ def copy(
     from carpyncho_like.catalog.database import Database
 
     opened = open_workspace(workspace)
-    rows = copy_catalogue(opened.database, target := Database(url, opened.root))
-    say(f"copied {rows:,} rows to {target}; set DATABASE_URL in settings.py to use it")
+    target = Database(url, opened.root)
+    copied = copy_catalogue(opened.database, target)
+    for dependent in copied.left_out:
+        say(f"not copied: your {dependent}, whose SQL works only in SQLite; write it again there")
+    say(f"copied {copied.rows:,} rows to {target}; set DATABASE_URL in settings.py to use it")

@@ -1,19 +1,24 @@
-"""A Dask cluster in place of local workers. Only the names of units pass through its scheduler."""
+"""A Dask cluster in place of local workers.
+
+Its scheduler sees the names of units, and the settings that are no secret. Workers read the
+others for themselves, so each must show that it has reached the same database as the run.
+"""
 
 import logging
 import pickle
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from carpyncho_like import __version__
-from carpyncho_like.catalog import schema
-from carpyncho_like.catalog.database import Database
 from carpyncho_like.engine.pools import Answer, Item, Pool
 from carpyncho_like.engine.worker import outage_cause
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
+from carpyncho_like.pandas_modes import pandas_3_modes
 
 TIMEOUT_SECONDS = 10
 
@@ -32,14 +37,18 @@ class Cluster(Pool):
             )
         except (OSError, ValueError) as error:
             raise CarpynchoError(f"no Dask scheduler answers at {address}") from error
-        try:
+        with ExitStack() as resources:
+            resources.callback(self._client.close)
+            # A worker knows the run's database by the claim on this token, which lasts the run.
+            self._token = uuid.uuid4().hex
+            db = resources.enter_context(workspace.database.connect())
+            resources.enter_context(workspace.database.claim(db, self._token, wait=True))
+            self._packed_workspace = pickle.dumps(workspace)
             self._check(workspace)
-        except BaseException:
-            self._client.close()
-            raise
+            self._resources = resources.pop_all()
 
     def __exit__(self, *_: object) -> None:
-        self._client.close()
+        self._resources.close()
 
     def map(
         self, function: Callable[[Item], Answer], items: Sequence[Item]
@@ -47,7 +56,9 @@ class Cluster(Pool):
         """Dask gives a lost worker's units to the others."""
         import distributed
 
-        futures = self._client.map(function, items, key=f"unit-{uuid.uuid4().hex}", pure=False)
+        # As bytes, which the scheduler passes on unopened: it need not see the workspace.
+        call = partial(_call, self._packed_workspace, self._token, pickle.dumps(function))
+        futures = self._client.map(call, items, key=f"unit-{uuid.uuid4().hex}", pure=False)
         by_future = dict(zip(futures, items, strict=True))
         try:
             for future, answer in distributed.as_completed(
@@ -66,11 +77,11 @@ class Cluster(Pool):
             raise CarpynchoError("the Dask scheduler has no workers") from None
         with workspace.database.connect() as db, workspace.database.claim(db, "probe", wait=True):
             probe = workspace.store / "cluster-probe"
-            token = uuid.uuid4().hex
             try:
-                probe.write_text(token)
-                packed = pickle.dumps(workspace)
-                answers = self._client.run(_inspect, packed, probe, token, __version__)
+                probe.write_text(self._token)
+                answers = self._client.run(
+                    _inspect, self._packed_workspace, probe, self._token, __version__
+                )
             except ImportError:
                 raise CarpynchoError(
                     "the cluster's workers lack carpyncho-like; install it"
@@ -82,7 +93,7 @@ class Cluster(Pool):
                 raise CarpynchoError(f"worker {worker} {problem}")
 
 
-def _inspect(packed_workspace: bytes, probe: Path, token: str, version: str) -> Any:
+def _inspect(packed_workspace: bytes, probe: Path, token: str, version: str) -> str | None:
     """Runs on a worker, and says what it lacks."""
     if version != __version__:
         return f"has carpyncho-like {__version__}, not {version}"
@@ -93,8 +104,27 @@ def _inspect(packed_workspace: bytes, probe: Path, token: str, version: str) -> 
     except OSError as error:
         return f"cannot use the store {probe.parent}: {error.strerror}; share it under that path"
     try:
-        database: Database = pickle.loads(packed_workspace).database
-        schema.require_current(database)
+        _require_same_database(packed_workspace, token)
     except Exception as error:
         return f"cannot open the workspace's database: {outage_cause(error) or error}"
     return None
+
+
+def _call(packed_workspace: bytes, token: str, packed_function: bytes, item: object) -> Any:
+    """Runs on a worker, which may have joined since the cluster was checked."""
+    _require_same_database(packed_workspace, token)
+    with pandas_3_modes():
+        return pickle.loads(packed_function)(item)
+
+
+@lru_cache(1)
+def _require_same_database(packed_workspace: bytes, token: str) -> None:
+    database = pickle.loads(packed_workspace).database
+    if not database.is_sqlite:
+        with database.connect() as db, database.claim(db, token, wait=False) as was_free:
+            if not was_free:
+                return
+    raise CarpynchoError(
+        "a worker's DATABASE_URL is not the run's; workers read it from settings.py, "
+        "or from CARPYNCHO_DATABASE_URL in their own environment"
+    )

@@ -20,6 +20,7 @@ from carpyncho_like.errors import OutageError
 @contextmanager
 def recorded(workspace: Workspace, summary: Summary, keep_idle: bool) -> Iterator[None]:
     """Notes the start of the block, and at its end what `summary` has gathered."""
+    workspace.require_writable()
     run, outcome = uuid.uuid4().hex[:12], "stopped"
     row = {"id": run, "started_at": now(), "host": platform.node(), "version": __version__}
     with workspace.database.connect() as db:

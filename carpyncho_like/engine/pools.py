@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as
 from typing import Self, TypeVar
 
 from carpyncho_like.errors import OutageError
+from carpyncho_like.pandas_modes import PANDAS_3_MODES
 from carpyncho_like.threads import ONE_THREAD
 
 Item = TypeVar("Item")
@@ -69,7 +70,7 @@ class Pool:
 
 
 def _start_worker() -> None:
-    os.environ.update(ONE_THREAD)
+    os.environ.update(ONE_THREAD | PANDAS_3_MODES)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     threading.Thread(target=_die_with_parent, daemon=True).start()
 

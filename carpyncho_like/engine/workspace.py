@@ -1,18 +1,20 @@
 """A folder with `settings.py`, `input/`, `store/` and a database."""
 
+import os
 import pickle
-import shutil
 import uuid
 from functools import cached_property, lru_cache
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from typing import Any, Self
 
 from carpyncho_like.catalog import schema
 from carpyncho_like.catalog.database import Database
-from carpyncho_like.config import Settings, load_settings, run_user_file
+from carpyncho_like.config import SECRET_SETTINGS, Settings, load_settings, run_user_file
 from carpyncho_like.engine.pipeline import Pipeline
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.resources import DEFAULT_SETTINGS, PIPELINES
+from carpyncho_like.resources import PIPELINES
+from carpyncho_like.settings_file import write_template
 
 
 class Workspace:
@@ -37,13 +39,20 @@ class Workspace:
     @classmethod
     def create(cls, root: Path) -> Self:
         """Make what is missing, and keep what is there."""
+        from carpyncho_like.engine.upgrading import upgrade
+
         for folder in ("input", "store", "pipelines"):
             (root / folder).mkdir(parents=True, exist_ok=True)
         if not (root / "settings.py").exists():
-            shutil.copyfile(DEFAULT_SETTINGS, root / "settings.py")
+            write_template(root / "settings.py")
         workspace = cls(root)
-        schema.upgrade(workspace.database)
+        upgrade(workspace)
         return workspace
+
+    def require_writable(self) -> None:
+        store_is_read_only = self.store.exists() and not os.access(self.store, os.W_OK)
+        if store_is_read_only or self.database.is_read_only:
+            raise CarpynchoError(f"{self.root} is read-only, and this command writes")
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -58,10 +67,24 @@ class Workspace:
         return pipeline
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker gets the settings that the run started with, and opens its own connections."""
-        return _reopen, (self.root, pickle.dumps(self.settings), self._identity)
+        """A pickle may cross a network, so it has the run's settings without the secret ones."""
+        return self._pack(self.settings.model_dump(exclude=SECRET_SETTINGS))
+
+    def _reduce_for_child(self) -> tuple[Any, ...]:
+        """Local workers get them all through a private pipe, and so outlast an edit of the file."""
+        return self._pack(self.settings.model_dump())
+
+    def _pack(self, settings: dict[str, Any]) -> tuple[Any, ...]:
+        return _reopen, (self.root, pickle.dumps(settings), self._identity)
+
+
+ForkingPickler.register(Workspace, Workspace._reduce_for_child)
 
 
 @lru_cache(1)
-def _reopen(root: Path, settings: bytes, identity: uuid.UUID) -> Workspace:
-    return Workspace(root, pickle.loads(settings))
+def _reopen(root: Path, packed_settings: bytes, identity: uuid.UUID) -> Workspace:
+    """Once for each run in each worker, which reads for itself the settings that it is not sent."""
+    given = pickle.loads(packed_settings)
+    if given.keys() >= SECRET_SETTINGS:
+        return Workspace(root, Settings(**given))
+    return Workspace(root, load_settings(root / "settings.py", **given))

@@ -1,6 +1,7 @@
 """Compiled building blocks of the period search and the fits."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
@@ -12,8 +13,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 def kernel(function: F) -> F:
     """Compile on first use and cache on disk. Sums may be reordered, but NaN keeps its meaning."""
     flags = {"reassoc", "contract", "nsz", "arcp"}
-    compiled: Any = numba.njit(cache=True, fastmath=flags, error_model="numpy", nogil=True)
-    return compiled(function)
+    compiled: Any = numba.njit(fastmath=flags, error_model="numpy", nogil=True)(function)
+    with suppress(RuntimeError):  # No folder can hold the cache, so each process compiles anew.
+        compiled.enable_caching()
+    return compiled
 
 
 @kernel

@@ -1,0 +1,38 @@
+"""Brings a workspace up to this version: its database, and its `settings.py`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.migration import apply_migrations, migrating
+from carpyncho_like.catalog.schema import stored_revision
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.settings_file import has_heading_of_0_1_0, retire_old_defaults
+
+REVISION_OF_0_1_0 = "0001"
+
+
+def upgrade(workspace: Workspace) -> None:
+    with upgrading(workspace) as db:
+        apply_migrations(db)
+
+
+@contextmanager
+def upgrading(workspace: Workspace) -> Iterator[sa.Connection]:
+    """A connection to apply the migrations on."""
+    workspace.require_writable()
+    settings = workspace.root / "settings.py"
+    with migrating(workspace.database) as db:
+        # Only this once: an old default that the user sets later is a choice.
+        is_from_0_1_0 = stored_revision(db) == REVISION_OF_0_1_0 or has_heading_of_0_1_0(settings)
+        yield db
+        # Before the commit, so that an upgrade that is killed here is done again.
+        copy = retire_old_defaults(settings) if is_from_0_1_0 else None
+        if copy:
+            print(
+                f"commented out the lines of {settings} that held 0.1.0's defaults, so that this "
+                f"version's apply; the file as it was is {copy.name}",
+                file=sys.stderr,
+            )

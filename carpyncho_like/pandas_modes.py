@@ -1,0 +1,33 @@
+"""The code counts on pandas 3's `str` type and copy-on-write, which are options in pandas 2.3."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+# For the environment of our own processes, before pandas is imported.
+PANDAS_3_MODES = {"PANDAS_FUTURE_INFER_STRING": "1", "PANDAS_COPY_ON_WRITE": "1"}
+
+# The options are global, so the last thread to leave is the one that puts them back.
+_lock = threading.Lock()
+_open_blocks = 0
+_options = ExitStack()
+
+
+@contextmanager
+def pandas_3_modes() -> Iterator[None]:
+    """For someone else's process, which gets its own options back. Also a decorator."""
+    global _open_blocks
+    import pandas as pd
+
+    with _lock:
+        if _open_blocks == 0 and pd.__version__.startswith("2."):
+            _options.enter_context(pd.option_context("future.infer_string", True))
+            _options.enter_context(pd.option_context("mode.copy_on_write", True))
+        _open_blocks += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _open_blocks -= 1
+            if _open_blocks == 0:
+                _options.close()
