@@ -80,6 +80,35 @@ def test_worked_examples(monkeypatch):
     )
 
 
+def test_scaled_and_null_values_among_columns_of_every_format():
+    plain = write()
+    with fits.open(plain) as hdus:
+        others = [
+            fits.Column("bits", "11X", array=np.ones((5, 11), bool)),
+            fits.Column("complex", "M", array=np.ones(5, complex)),
+            fits.Column("lists", "PE()", array=[np.ones(n + 1) for n in range(5)]),
+            fits.Column("Aper_flux_3", "J", null=77, array=[4500, 4500, -50, 144_500, 77]),
+        ]
+        kept = [column for column in hdus[1].columns if column.name != "Aper_flux_3"]
+        table = fits.BinTableHDU.from_columns(others + kept)
+        table.header.update(CHIP | {"TZERO4": 1000, "TSCAL4": 2, "TSCAL7": 1})
+        fits.HDUList([hdus[0], table]).writeto("one.fits")
+    content = Path("one.fits").read_bytes()
+    Path("scaled.fits").write_bytes(content + content[2880:] * 15)
+    assert fits.getdata("scaled.fits", 16)["Aper_flux_3"][0] == 10_000
+    pd.testing.assert_frame_equal(
+        pd.DataFrame(casu.read_pawprint(Path("scaled.fits")).detections),
+        pd.DataFrame(casu.read_pawprint(plain).detections),
+    )
+
+
+def test_rows_of_another_width_than_their_columns_are_refused():
+    path = write()
+    path.write_bytes(path.read_bytes().replace(b"TFORM1  = 'E", b"TFORM1  = 'D"))
+    with pytest.raises(CarpynchoError, match="NAXIS1"):
+        casu.read_pawprint(path)
+
+
 @pytest.mark.parametrize(
     "name", ["primary.hdr", "pawprint_stack_image_ext3.hdr", "tile_cat_ext1.hdr"]
 )
@@ -148,6 +177,9 @@ def test_the_simulator_writes_the_real_columns(data):
         ({"chips": 9}, "9 tables for 16 chips, so it is cut short"),
         ({"MAGZPT": None}, "lack MAGZPT"),
         ({"MAGZPT": -1}, "no valid MAGZPT"),
+        ({"MAGZPT": 99.99}, "no valid MAGZPT"),
+        ({"MAGZPT": 2.3}, "no valid MAGZPT"),
+        ({"MAGZPT": "none"}, "MAGZPT is 'none'"),
         ({"APCOR3": None}, "lack APCOR3"),
         ({"ZTABLE": True}, "funpack"),
         ({"primary": {"INSTRUME": "WFCAM"}}, "from WFCAM"),

@@ -9,13 +9,18 @@ import xxhash
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.detections import ERRS, MAGS
-from carpyncho_like.formats.fits_tables import Header, read_extensions
+from carpyncho_like.formats.fits_tables import BinaryTable, Header, parse_number, read_extensions
 from carpyncho_like.formats.opening import blaming, unpacked
 from carpyncho_like.science.photometry import APERTURES, Calibration, Projection
 from carpyncho_like.science.sky import light_time_vector, sky_positions
 
 CHIPS = 16
 _BANDS = {"ks": "Ks", "j": "J", "h": "H"}
+# VIRCAM's zero points are 23 to 24 mag. Thick cloud lowers them by a few, and nothing raises them.
+ZERO_POINT_RANGE_MAG = 18, 27
+# From before VISTA's first light, in 2008, to the year 2132.
+MJD_RANGE = 54_000, 100_000
+AIRMASS_RANGE = 0.99, 10
 
 
 class NotAnEpochError(Exception):
@@ -44,10 +49,22 @@ class Keys:
 
     def number(self, *names: str, default: float | None = None) -> float:
         if value := self.text(*names):
-            return float(value.replace("D", "E"))
+            try:
+                return parse_number(value)
+            except ValueError:
+                raise CarpynchoError(f"its {names[0]} is {value!r}, not a number") from None
         if default is None:
             raise CarpynchoError(f"its headers lack {names[0]}; is it a CASU pawprint catalogue?")
         return default
+
+    def number_within(self, limits: tuple[float, float], *names: str) -> float:
+        value = self.number(*names)
+        low, high = limits
+        if not low <= value <= high:
+            raise CarpynchoError(
+                f"it has no valid {names[0]}: {value:g} is not between {low:g} and {high:g}"
+            )
+        return value
 
 
 def read_pawprint(path: Path) -> PawprintFile:
@@ -59,13 +76,15 @@ def read_pawprint(path: Path) -> PawprintFile:
         primary, *tables = read_extensions(content)
         keys = Keys(primary.header, *(table.header for table in tables[:1]))
         band = _check_kind(path, keys, [table.header for table in tables])
-        mjd = keys.number("MJD-OBS")
-        chips = [
-            read_chip(Keys(table.header, primary.header), rows, number, mjd)
-            for number, table in enumerate(tables, 1)
-            if len(rows := table.rows())
-        ]
-        if not chips:
+        mjd = keys.number_within(MJD_RANGE, "MJD-OBS")
+        chips = []
+        for number, table in enumerate(tables, 1):
+            rows = table.rows()
+            if len(rows):
+                # A row whose numbers overflow comes out as NaN, and is left out.
+                with np.errstate(all="ignore"):
+                    chips.append(read_chip(Keys(table.header, primary.header), rows, number, mjd))
+        if not any(len(chip["ra"]) for chip in chips):
             raise NotAnEpochError("it has no detections")
         detections = {name: np.concatenate([chip[name] for chip in chips]) for name in chips[0]}
         checksum = xxhash.xxh3_128_hexdigest(content)
@@ -74,28 +93,34 @@ def read_pawprint(path: Path) -> PawprintFile:
         )
 
 
-def read_chip(keys: Keys, rows: np.ndarray, number: int, mjd: float) -> dict[str, np.ndarray]:
+def read_chip(keys: Keys, rows: BinaryTable, number: int, mjd: float) -> dict[str, np.ndarray]:
     """The detections that have a magnitude in the third aperture."""
 
-    def column(name: str, default: float | None = None) -> np.ndarray:
-        if name in (rows.dtype.fields or ()):
-            return rows[name].astype(np.float32)
+    def column(
+        name: str, default: float | None = None, dtype: type[np.floating] = np.float32
+    ) -> np.ndarray:
+        if name in rows.columns:
+            return rows.values(name, dtype)
         if default is None:
             raise CarpynchoError(f"it has no column {name}; is it a CASU pawprint catalogue?")
-        return np.full(len(rows), default, np.float32)
+        return np.full(len(rows), default, dtype)
 
     def apertures(ending: str) -> np.ndarray:
         names = {n: f"aper_flux_{n}{ending}" for n in range(1, APERTURES + 1)}
         return np.array([column(name, None if n == 3 else np.nan) for n, name in names.items()])
 
-    x, y = (column(f"{axis}_coordinate").astype(np.float64) for axis in "xy")
+    chip = keys.number("ESO DET CHIP NO", default=number)
+    if chip not in range(1, CHIPS + 1):
+        raise CarpynchoError(f"it has a chip {chip:g}, where VIRCAM's run from 1 to {CHIPS}")
+    x = column("x_coordinate", dtype=np.float64)
+    y = column("y_coordinate", dtype=np.float64)
     directions, distortion = projection(keys).to_sky(x, y)
     calibration = calibrate(keys)
     saturated = calibration.is_saturated(column("peak_height") + column("sky_level"))
     mag, err = calibration.magnitudes(apertures(""), apertures("_err"), saturated, distortion)
     ra, dec = sky_positions(directions)
     detections = {
-        "chip": np.full(len(rows), keys.number("ESO DET CHIP NO", default=number), np.uint8),
+        "chip": np.full(len(rows), chip, np.uint8),
         "ra": ra,
         "dec": dec,
         "hmjd": mjd + light_time_vector(mjd) @ directions,
@@ -122,15 +147,16 @@ def projection(keys: Keys) -> Projection:
 
 def calibrate(keys: Keys) -> Calibration:
     seconds = keys.number("EXPTIME", "EXPOSED", "EXP_TIME", "ESO DET DIT")
-    if not (keys.number("MAGZPT") > 0 and seconds > 0):
-        raise CarpynchoError("a chip has no valid MAGZPT or EXPTIME, so it cannot be calibrated")
-    airmass = keys.number("ESO TEL AIRM END", "ESO TEL AIRM START", "AIRMASS")
+    if seconds <= 0:
+        raise CarpynchoError("a chip has no valid EXPTIME, so it cannot be calibrated")
+    at_zenith = keys.number_within(ZERO_POINT_RANGE_MAG, "MAGZPT")
+    airmass = keys.number_within(AIRMASS_RANGE, "ESO TEL AIRM END", "ESO TEL AIRM START", "AIRMASS")
     lost = keys.number("EXTINCT", default=0.05) * (airmass - 1) + keys.number("PERCORR", default=0)
     corrections = [
         keys.number(f"APCOR{n}", default=None if n == 3 else np.nan)
         for n in range(1, APERTURES + 1)
     ]
-    zero_point = keys.number("MAGZPT") - lost + 2.5 * float(np.log10(seconds))
+    zero_point = at_zenith - lost + 2.5 * float(np.log10(seconds))
     return Calibration(zero_point, np.array(corrections), keys.number("SATURATE", default=30_000))
 
 
@@ -140,7 +166,7 @@ def _check_kind(path: Path, keys: Keys, tables: list[Header]) -> str:
         raise CarpynchoError(f"it is from {instrument}, not from VIRCAM")
     if any(header.get("ZTABLE") == "T" for header in tables):
         raise CarpynchoError("its tables are packed by fpack; run funpack on it")
-    if any(header.get("ZIMAGE") or header["XTENSION"] != "BINTABLE" for header in tables):
+    if any(header.get("ZIMAGE") or header.get("XTENSION") != "BINTABLE" for header in tables):
         raise CarpynchoError("it is an image, not a catalogue")
     is_flat = "TAN" in (keys.text("TCTYP3") or "") and keys.text("ESO DET CHIP NO") is None
     if len(tables) == 1 and ("_tl" in path.name or keys.text("GROUTED") == "T" or is_flat):

@@ -16,9 +16,20 @@ from carpyncho_like.errors import CarpynchoError
 CARD_BYTES, BLOCK_BYTES = 80, 2880
 _END = re.compile(rb"(?s)(?:.{80})*?END {77}")
 _STRING = re.compile(r"\s*'((?:[^']|'')*)'")
-_FORM = re.compile(r"(\d*)([EDBIJKAL])")
-_TYPES = dict(zip("EDBIJKAL", (">f4", ">f8", "u1", ">i2", ">i4", ">i8", "S1", "S1"), strict=True))
+_FORM = re.compile(r"(\d{0,9})([LXBIJKAEDCMPQ])")
+# The formats of the FITS standard's binary tables: the real numbers, and the bits of the others.
+_NUMBER_TYPES = {"B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
+_OTHER_BITS = {"L": 8, "X": 1, "A": 8, "C": 64, "M": 128, "P": 64, "Q": 128}
 Header = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column with one number a row. `number` is the n of its keys, as in `TZEROn`."""
+
+    number: int
+    offset_bytes: int
+    dtype: np.dtype
 
 
 @dataclass(frozen=True)
@@ -27,17 +38,53 @@ class Extension:
     content: mmap.mmap
     data_start: int
 
-    def rows(self) -> np.ndarray:
-        """The table, with its columns' names in lower case."""
-        columns = range(1, int(self.header["TFIELDS"]) + 1)
-        if any(f"TSCAL{n}" in self.header for n in columns):
-            raise CarpynchoError("it has scaled columns, which CASU does not write")
+    def rows(self) -> "BinaryTable":
+        numbers = range(1, _count(self.header, "TFIELDS") + 1)
+        if len(numbers) > len(self.header):
+            raise CarpynchoError("a table has fewer columns than its TFIELDS says")
         fields = tuple(
-            (self.header.get(f"TTYPE{n}", ""), self.header[f"TFORM{n}"]) for n in columns
+            (self.header.get(f"TTYPE{n}", ""), self.header.get(f"TFORM{n}", "")) for n in numbers
         )
-        return np.frombuffer(
-            self.content, _layout(fields), int(self.header["NAXIS2"]), self.data_start
-        )
+        columns, row_bytes = _layout(fields)
+        if row_bytes != _count(self.header, "NAXIS1"):
+            raise CarpynchoError(f"a table's NAXIS1 is not the {row_bytes} bytes of its columns")
+        shape = _count(self.header, "NAXIS2"), row_bytes
+        data = np.frombuffer(self.content, np.uint8, math.prod(shape), self.data_start)
+        return BinaryTable(self.header, columns, data.reshape(shape))
+
+
+@dataclass(frozen=True)
+class BinaryTable:
+    """`columns` are by name in lower case, and `data` holds the bytes of each row."""
+
+    header: Header
+    columns: dict[str, Column]
+    data: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def values(self, name: str, dtype: type[np.floating]) -> np.ndarray:
+        """TZERO + TSCAL times the stored number, and NaN where an integer equals TNULL."""
+        column = self.columns[name]
+        cells = self.data[:, column.offset_bytes : column.offset_bytes + column.dtype.itemsize]
+        stored = cells.view(column.dtype)[:, 0]
+        scale = parse_number(self.header.get(f"TSCAL{column.number}") or "1")
+        zero = parse_number(self.header.get(f"TZERO{column.number}") or "0")
+        is_plain = scale == 1 and zero == 0
+        values = (stored if is_plain else zero + scale * stored.astype(np.float64)).astype(dtype)
+        null = self.header.get(f"TNULL{column.number}")
+        if null and column.dtype.kind != "f":
+            values[stored == int(null)] = np.nan
+        return values
+
+
+def parse_number(value: str) -> float:
+    """FITS allows Fortran's D for the exponent."""
+    number = float(value.upper().replace("D", "E"))
+    if not math.isfinite(number):
+        raise CarpynchoError(f"a header has {value} in place of a number")
+    return number
 
 
 def parse_header(text: str) -> Header:
@@ -55,8 +102,11 @@ def read_extensions(content: mmap.mmap) -> list[Extension]:
             raise EOFError(f"in header {len(found) + 1}")
         header = parse_header(content[start : end.end()].decode("ascii", "replace"))
         found.append(Extension(header, content, _whole_blocks(end.end())))
-        axes = [int(header[f"NAXIS{n}"]) for n in range(1, int(header["NAXIS"]) + 1)] or [0]
-        size = math.prod(axes) * abs(int(header["BITPIX"])) // 8 + int(header.get("PCOUNT", 0))
+        numbers = range(1, _count(header, "NAXIS") + 1)
+        axes = [_count(header, f"NAXIS{n}") for n in numbers] or [0]
+        value_bytes = abs(int(header.get("BITPIX", 8))) // 8
+        heap_bytes = _count(header, "PCOUNT") if "PCOUNT" in header else 0
+        size = math.prod(axes) * value_bytes + heap_bytes
         if (start := _whole_blocks(found[-1].data_start + size)) > len(content):
             raise EOFError(f"in table {len(found) - 1}")
     return found
@@ -72,18 +122,30 @@ def _parse_card(card: str) -> tuple[str, str] | None:
     return key.removeprefix("HIERARCH ").strip().upper(), value.strip()
 
 
+def _count(header: Header, key: str) -> int:
+    if not header.get(key, "").removeprefix("+").isdecimal():
+        raise CarpynchoError(f"a header is damaged: it has no valid {key}")
+    return int(header[key])
+
+
 @lru_cache
-def _layout(fields: tuple[tuple[str, str], ...]) -> np.dtype:
-    layout: dict[str, tuple[str, tuple[int, ...]]] = {}
+def _layout(fields: tuple[tuple[str, str], ...]) -> tuple[dict[str, Column], int]:
+    """The columns that hold one real number a row, and the width of a row in bytes."""
+    columns: dict[str, Column] = {}
+    offset_bytes = 0
     for number, (name, code) in enumerate(fields, 1):
-        if (form := _FORM.match(code)) is None:
-            raise CarpynchoError(f"its column {number} is of a kind that CASU does not write")
-        count, name = int(form[1] or 1), name.lower()
-        layout[name if name and name not in layout else str(number)] = (
-            _TYPES[form[2]],
-            (count,) * (count != 1),
-        )
-    return np.dtype([(name, *kind) for name, kind in layout.items()])
+        form = _FORM.match(code)
+        if form is None:
+            raise CarpynchoError(f"a header is damaged: it has no valid TFORM{number}")
+        count, letter = int(form[1] or 1), form[2]
+        if letter in _NUMBER_TYPES:
+            dtype = np.dtype(_NUMBER_TYPES[letter])
+            if count == 1:
+                columns.setdefault(name.lower(), Column(number, offset_bytes, dtype))
+            offset_bytes += count * dtype.itemsize
+        else:
+            offset_bytes += math.ceil(count * _OTHER_BITS[letter] / 8)
+    return columns, offset_bytes
 
 
 def _whole_blocks(size: int) -> int:
