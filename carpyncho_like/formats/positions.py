@@ -14,12 +14,17 @@ from carpyncho_like.science.sky import galactic
 # The journals' tables give each part a column. The sign's is `DE-`.
 _RA_PARTS = ("rah", "ram", "ras")
 _DEC_PARTS = ("de", "ded", "dem", "des")
-POSITION_COLUMNS = {*RA, *DEC, *_RA_PARTS, *_DEC_PARTS}
+# SIMBAD and VSX give both angles in one column.
+_BOTH = ("coord1", "coords", "coordinates", "radec2000", "radec")
+_ANGLE = r"\d+[ :]+\d+[ :]+\d+(?:\.\d*)?|\d+\.\d+"
+_TWO_ANGLES = rf"^(?P<ra>{_ANGLE})[ ,]+(?P<dec>[-+]?(?:{_ANGLE}))$"
+_DEC = (*DEC, "declination2000")
+POSITION_COLUMNS = {*RA, *_DEC, *_RA_PARTS, *_DEC_PARTS, *_BOTH}
 _DEGREES_PER_UNIT = {r"h|hrs?|hours?|hourangle": 15, r"rad\w*": np.degrees(1), r"deg\w*": 1}
 
 
 def has_positions(table: Table) -> bool:
-    return table.find([*RA, *DEC, "rah"]) is not None
+    return table.find([*RA, *_DEC, "rah", *_BOTH]) is not None
 
 
 def read_positions(table: Table) -> tuple[np.ndarray, np.ndarray]:
@@ -30,7 +35,9 @@ def read_positions(table: Table) -> tuple[np.ndarray, np.ndarray]:
         alpha = 15 * _sum_parts(table, h, m, s)
         delta = _sum_parts(table, *dms)
         return _checked(alpha, np.where(south, -delta, delta))
-    ra, dec = table.require(RA), table.require(DEC)
+    if table.find(RA) is None and table.find(_BOTH) is not None:
+        table = _split_angles(table, table.find(_BOTH))
+    ra, dec = table.require(RA), table.require(_DEC)
     alpha, delta = _checked(_angle(table, ra, 15), _angle(table, dec, 1))
     if _stated_unit(ra) is None and (alpha < 24).any() and not (alpha >= 24).any():
         for unit, factors in (("h", (15, 1)), ("rad", np.degrees([1, 1]))):
@@ -39,6 +46,13 @@ def read_positions(table: Table) -> tuple[np.ndarray, np.ndarray]:
                     f"column {ra} may not be in degrees; name it {ra}[{unit}] or {ra}[deg]"
                 )
     return alpha, delta
+
+
+def _split_angles(table: Table, column: str) -> Table:
+    """A position that lacks its seconds is too coarse to match, and counts as missing."""
+    if re.search(r"(?i)gal|ecl|fk4|b1950", column):
+        raise CarpynchoError(f"column {column} is not RA and Dec of J2000; export them in ICRS")
+    return Table(table.text(column).str.replace("\N{MINUS SIGN}", "-").str.extract(_TWO_ANGLES))
 
 
 def _checked(alpha: np.ndarray, delta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -66,6 +80,8 @@ def _angle(table: Table, column: Any, degrees_per_part: int) -> np.ndarray:
 
 def _sum_parts(table: Table, *columns: Any) -> np.ndarray:
     whole, minutes, seconds = map(table.numbers, columns)
+    if (minutes > 60).any() or (seconds > 60).any():
+        raise CarpynchoError("a position has more than 60 minutes or seconds")
     return np.abs(whole) + minutes / 60 + seconds / 3600
 
 

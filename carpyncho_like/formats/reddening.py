@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing
 from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.tables import Table, read_chunks
 
 _L, _B = ("l", "glon"), ("b", "glat")
-_EXCESS = ("ejk", "ejks", "reddening")
+_VISTA_EXCESS = ("ejkvista", "ejksvista")
+_2MASS_EXCESS = ("ejk2mass", "ejks2mass")
+_EXCESS = (*_VISTA_EXCESS, *_2MASS_EXCESS, "ejk", "ejks", "reddening")
 _ERROR = ("ejkerr", "eejk", "eejks", "sigmae", "sigmaejks", "sigma", "err")
 _EXTINCTION, _RESOLUTION = ("aks", "ak"), ("resavg", "resmax")
 _BEAM = ["l", "b", "box", "law", "ejk", "aks", "err"]
@@ -19,27 +22,58 @@ _GONZALEZ = ["l", "b", "ejk", "err", "feh"]
 _SUROT = ["l", "b", "ejk", "err", "resavg", "resmax", "tile"]
 
 
-def read_map(path: Path) -> Iterator[pd.DataFrame]:
+def read_map(path: Path, say: Say = say_nothing) -> Iterator[pd.DataFrame]:
     """Nodes, some at a time. `e_jk` is NaN at a node with no value."""
     expected = {*_L, *_B, *_EXCESS, *_ERROR, *_EXTINCTION, *_RESOLUTION}
+    rows = placed = with_value = 0
     with blaming(path):
-        for table in read_chunks(path, expected):
-            table = table if table.has_header else _named(table)
-            longitude, latitude, excess = (
-                table.numbers(table.require(n)) for n in (_L, _B, _EXCESS)
-            )
-            if not np.all(np.abs(latitude) <= 90):
-                raise CarpynchoError("its second column, b, is not a latitude in every row")
-            has_value = (excess > -0.9) & (excess < 20)
-            has_value &= table.numbers(table.find(_EXTINCTION)) != 0
-            nodes = {
-                "l": (longitude + 180) % 360 - 180,
-                "b": latitude,
-                "e_jk": np.where(has_value, excess, np.nan),
-                "e_jk_err": table.numbers(table.find(_ERROR)),
-                "on_vista_system": table.find(_RESOLUTION) is not None,
-            }
-            yield pd.DataFrame(nodes)
+        for chunk in read_chunks(path, expected):
+            table = chunk if chunk.has_header else _named(chunk)
+            nodes = _nodes(table).dropna(subset=["l", "b"])
+            rows += len(table)
+            placed += len(nodes)
+            with_value += nodes.e_jk.count()
+            yield nodes
+        if not placed:
+            raise CarpynchoError("it has no row with a position")
+    if _is_on_vista_system(table):
+        say("took E(J-Ks) to be in the VISTA system; if not, name its column ejk_2mass")
+    else:
+        say("took E(J-Ks) to be in the 2MASS system; if not, name its column ejk_vista")
+    say_dropped_rows(say, rows - placed, "no position")
+    if with_value < placed:
+        say(f"{placed - with_value:,} of its {placed:,} nodes have no value")
+
+
+def _nodes(table: Table) -> pd.DataFrame:
+    longitude = table.numbers(table.require(_L))
+    latitude = table.numbers(table.require(_B))
+    excess = table.numbers(table.require(_EXCESS))
+    if np.any(np.abs(latitude) > 90) or np.any(np.abs(longitude) > 360):
+        raise CarpynchoError("its columns l and b are not Galactic degrees in every row")
+    has_value = (excess > -0.9) & (excess < 20)
+    has_value &= table.numbers(table.find(_EXTINCTION)) != 0  # BEAM's sign for no value.
+    return pd.DataFrame(
+        {
+            "l": (longitude + 180) % 360 - 180,
+            "b": latitude,
+            "e_jk": np.where(has_value, excess, np.nan),
+            "e_jk_err": table.numbers(table.find(_ERROR)),
+            "on_vista_system": _is_on_vista_system(table),
+        }
+    )
+
+
+def _is_on_vista_system(table: Table) -> bool:
+    """Unless the column's name states the system, only Surot's map is in VISTA's bands."""
+
+    def has(*names: str) -> bool:
+        return table.find(names) is not None
+
+    if has(*_VISTA_EXCESS, *_2MASS_EXCESS):
+        return has(*_VISTA_EXCESS)
+    has_viziers_names = has("ejks") and has("eejks")  # E(J-Ks) and e_E(J-Ks).
+    return has(*_RESOLUTION) or has_viziers_names
 
 
 def _named(table: Table) -> Table:

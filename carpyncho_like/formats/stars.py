@@ -18,9 +18,16 @@ _PHOTOMETRY = {
     "h_err": ERR_IN["H"],
     "ks_mag": MAG_IN["Ks"],
 }
-STAR_COLUMNS = {*ID, *TILE, *POSITION_COLUMNS, *TYPE, *PERIOD}.union(*_PHOTOMETRY.values())
+# SIMBAD's names: in its text exports, and through TAP and the cross-match service.
+SIMBAD_ID = ("identifier", "mainid")
+SIMBAD_TYPE = ("typ", "otype", "otypetxt", "maintype")
+# After the usual names, SIMBAD's, Gaia's and VSX's.
+TYPE_COLUMNS = (*TYPE, *SIMBAD_TYPE, "bestclassname", "typebestclassification", "variabilitytype")
+_NAME = (*ID, *SIMBAD_ID)
+_DETAILS = {*POSITION_COLUMNS, *TYPE_COLUMNS, *PERIOD}.union(*_PHOTOMETRY.values())
+STAR_COLUMNS = {*_NAME, *TILE, *_DETAILS}
 # The class of an image, as CASU or SExtractor gives it, is no type of variable.
-_IMAGE_CLASS = r"(?i)[-+\d.]+|(probable[ _])?(star|galaxy)|(non-?)?stellar|noise|saturated"
+_IMAGE_CLASS = r"(?i)[-+\d.]+|(probable[ _])?(star|galaxy)|(non-?)?stellar|noise|saturated|~"
 
 
 def read_stars(path: Path) -> pd.DataFrame:
@@ -29,9 +36,9 @@ def read_stars(path: Path) -> pd.DataFrame:
     with blaming(path):
         if not table.has_header and table.frame.shape[1] == 2:
             table = Table(table.frame.set_axis(["id", "period"], axis=1))
-        name = table.names(table.require(ID))
+        name = table.names(table.require(_NAME))
         stars = describe_stars(table)
-        if table.find(sorted(STAR_COLUMNS - {*ID, *TILE})) is None:
+        if table.find(sorted(_DETAILS)) is None:
             raise CarpynchoError("it has none of the columns ra, dec, vs_type, period, J, H, Ks")
         stars["name"] = name
         if (tile := table.find(TILE)) is not None:
@@ -56,7 +63,7 @@ def describe_stars(table: Table) -> pd.DataFrame:
 
 
 def read_types(table: Table) -> pd.Series:
-    types = table.text(table.find(TYPE))
+    types = table.text(table.find(TYPE_COLUMNS))
     if types.eq("ab").any():  # A list of RR Lyrae, with only their subtypes.
         types = types.replace({"ab": "RRab", "c": "RRc", "d": "RRd"})
     return types.mask(types.str.fullmatch(_IMAGE_CLASS))

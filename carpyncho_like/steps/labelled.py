@@ -13,7 +13,7 @@ from carpyncho_like.catalog.survey import Source
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.status import require_finished
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.science.star_types import rr_lyrae_subtype
+from carpyncho_like.science.star_types import is_vague, rr_lyrae_subtype
 
 
 def read_labelled(
@@ -24,7 +24,10 @@ def read_labelled(
     only_possible: bool = False,
     verdicts: bool = False,
 ) -> pd.DataFrame:
-    """The sources that have a period and every known variable; or only the possible RR Lyrae."""
+    """The sources that have a period and every known variable; or only the possible RR Lyrae.
+
+    A known variable of no sure type is left out: it may be an RR Lyrae, so it is no negative.
+    """
     tiles = tile_names(db, tiles)
     require_finished(workspace, db, tiles, until="features")
     wanted = (feature.c.shape_a1 if only_possible else feature.c.PeriodLS).is_not(None)
@@ -51,14 +54,17 @@ def read_labelled(
     )
     subtype = rr_lyrae_subtype(table.vs_type)
     is_known = table.vs_type.notna()
+    is_unsure = is_vague(table.vs_type)
     if verdicts:
         subtype = subtype.fillna("RR").where(
             table.verdict.eq("accepted"), subtype.mask(table.verdict.notna())
         )
         is_known |= table.verdict.notna()
-    return table.assign(
+        is_unsure &= table.verdict.isna()
+    labelled = table.assign(
         star=star.astype("int64"),
         subtype=subtype,
         is_rr_lyrae=subtype.notna(),
         is_known=is_known,
     )
+    return labelled[~is_unsure].reset_index(drop=True)

@@ -15,8 +15,9 @@ GIVEN = "(given)"  # Unlike the name of any catalogue's file.
 
 class Tag(Step):
     name = "tag"
+    version = 2
     needs = ("positions", "types", "known")
-    settings = ("KNOWN_PRIORITY",)
+    settings = ("KNOWN_PRIORITY", "KNOWN_TYPES")
     per_batch = False
     tables = (KnownVariable,)
 
@@ -32,7 +33,7 @@ class Tag(Step):
     def compute(self, job: Job, inputs: Any) -> Rows:
         import pandas as pd
 
-        from carpyncho_like.science.star_types import rr_lyrae_subtype
+        from carpyncho_like.science.star_types import NO_STATED_TYPE, is_vague, rr_lyrae_subtype
         from carpyncho_like.steps.position_file import load_positions
 
         sources = load_positions(job.stored("positions"))
@@ -41,6 +42,8 @@ class Tag(Step):
         periods = [tags[0][["vs_id", "period"]]]
         for key in job.digests["known"]:
             known = pd.read_parquet(job.stored("known", key))
+            if stated := job.workspace.settings.KNOWN_TYPES.get(key):
+                known["vs_type"] = known.vs_type.replace(NO_STATED_TYPE, stated)
             source, row = sources.index.match(known.ra, known.dec)
             tags.append(
                 known.iloc[row].drop(columns=["ra", "dec"]).assign(source_id=sources.ids[source])
@@ -57,8 +60,13 @@ class Tag(Step):
         found["rank"] = [
             order.index(name) if name in order else len(order) for name in found.catalog
         ]
-        found = found.sort_values(["source_id", "rank", "catalog"], kind="stable")
-        found = found.drop_duplicates(["source_id", "catalog"]).drop(columns="rank")
+        # A list that says less never hides the type that another gives.
+        found["vague"] = is_vague(found.vs_type) & found.catalog.ne(GIVEN)
+        found["typeless"] = found.vague & found.vs_type.eq(NO_STATED_TYPE)
+        found["no_subtype"] = rr_lyrae_subtype(found.vs_type).eq("RR")
+        precedence = ["vague", "typeless", "rank", "no_subtype"]
+        found = found.sort_values(["source_id", *precedence, "catalog"], kind="stable")
+        found = found.drop_duplicates(["source_id", "catalog"]).drop(columns=precedence)
         # Where the next catalogue agrees with a given type, it leads with its id and period.
         kind = rr_lyrae_subtype(found.vs_type).fillna(found.vs_type)
         found = found[found.catalog.ne(GIVEN) | kind.ne(kind.groupby(found.source_id).shift(-1))]

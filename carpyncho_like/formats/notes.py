@@ -1,0 +1,14 @@
+"""How a reader tells the user what it assumed of a file, and what it left out."""
+
+from collections.abc import Callable
+
+Say = Callable[[str], None]
+
+
+def say_nothing(note: str) -> None:
+    """For a caller that wants only the rows."""
+
+
+def say_dropped_rows(say: Say, count: int, cause: str) -> None:
+    if count:
+        say(f"dropped {count:,} {'row' if count == 1 else 'rows'}: {cause}")
