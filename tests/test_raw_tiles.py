@@ -158,6 +158,59 @@ def test_a_new_master_keeps_ids_by_position(any_survey, raw):
     assert after.n_obs.tolist() == [*before.n_obs[:150], 0]
 
 
+def replace_master(survey, stars):
+    (survey.root / "input/b278/master.dat").write_text(stars[["ra", "dec"]].to_csv(index=False))
+
+
+@pytest.mark.parametrize("count", [0, 6])
+def test_a_master_of_another_field_changes_nothing(any_survey, raw, count):
+    with_master(any_survey, raw, count).run()
+    before = any_survey.catalog()
+    replace_master(any_survey, raw[1].assign(ra=raw[1].ra + 7))
+    assert "master.dat: it is of another field" in any_survey("run", code=1).err
+    replace_master(any_survey, raw[1].assign(dec=raw[1].dec + 1.05 / 3600))
+    assert 'over 1" from those' in any_survey("run", code=1).err
+    pd.testing.assert_frame_equal(any_survey.catalog(), before)
+
+
+def test_a_first_master_is_judged_by_the_pawprints_that_come_with_it(survey, raw):
+    replace_master(with_master(survey, raw, 6), raw[1].assign(ra=raw[1].ra + 7))
+    assert "another field than the pawprints" in survey("run", code=1).err
+    assert survey.value("select count(*) from source") == 0
+
+
+def test_the_right_master_replaces_a_wrong_one_that_came_before_the_pawprints(survey, raw):
+    replace_master(with_master(survey, raw, 0), raw[1].assign(ra=raw[1].ra + 7))
+    survey.run()
+    give(survey, raw, *pawprints(raw)[:6])
+    assert "another field than the pawprints" in survey("run", code=1).err
+    replace_master(survey, raw[1])
+    survey.run()
+    assert survey.catalog().n_obs.median() >= 2
+
+
+def test_one_exposure_in_two_files_counts_once(survey, raw):
+    with_master(survey, raw, 2).run()
+    before = survey.sql(POINTS)
+    older = pawprints(raw)[0].read_bytes().replace(b"CASUVERS= '1.5", b"CASUVERS= '1.3")
+    (survey.root / "input/b278/pawprints/older.fits").write_bytes(older)
+    survey.run()
+    pd.testing.assert_frame_equal(survey.sql(POINTS), before)
+    assert "older is the same exposure as" in survey("status").out
+
+
+def test_zero_points_that_name_no_pawprint_are_reported(survey, raw):
+    (folder := with_master(survey, raw, 1).root / "input/b278/zero_points").mkdir()
+    late = pawprints(raw)[1]
+    rows = f"pawprint,correction\n{pawprints(raw)[0].name},0.1\n{late.name},0.1\n"
+    (folder / "mine.csv").write_text(rows)
+    note = f"1 of its 2 names match no pawprint of b278, and correct nothing: {late.name[:15]}"
+    assert note in survey("load").err
+    assert note in survey("status").out
+    give(survey, raw, late).run()
+    assert "no pawprint" not in survey("status").out
+
+
 def test_a_master_is_built_from_the_pawprints(survey, raw):
     give(survey, raw, *pawprints(raw))("master", "b278")
     survey.run()

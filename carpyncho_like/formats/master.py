@@ -8,6 +8,7 @@ import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.names import ID, RA
+from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing
 from carpyncho_like.formats.opening import blaming, unpacked
 from carpyncho_like.formats.positions import has_positions
 from carpyncho_like.formats.stars import STAR_COLUMNS, describe_stars
@@ -25,17 +26,20 @@ _BAND_MERGED = {
 }
 
 
-def read_master(path: Path) -> pd.DataFrame:
+def read_master(path: Path, say: Say = say_nothing) -> pd.DataFrame:
     """The columns of `source`, for each row with a position. `name` is missing without an id."""
     with blaming(path):
-        parts = [_stars(path, table) for table in read_chunks(path, STAR_COLUMNS)]
-        stars = pd.concat(parts or [pd.DataFrame({"ra": []})]).dropna(subset="ra")
+        tables = read_chunks(path, STAR_COLUMNS)
+        parts = [_stars(path, table, say) for table in tables]
+        rows = pd.concat(parts or [pd.DataFrame({"ra": []})])
+        stars = rows.dropna(subset="ra")
         if stars.empty:
             raise CarpynchoError("it has no row with a position")
+    say_dropped_rows(say, len(rows) - len(stars), "no position")
     return stars.drop(columns="period").reset_index(drop=True)
 
 
-def _stars(path: Path, table: Table) -> pd.DataFrame:
+def _stars(path: Path, table: Table, say: Say) -> pd.DataFrame:
     mjds = {}
     if not table.has_header and table.frame.shape[1] >= 15:
         mjds = dict(zip(("h", "j", "ks"), _epochs(path), strict=True))
@@ -43,7 +47,9 @@ def _stars(path: Path, table: Table) -> pd.DataFrame:
             raise CarpynchoError("a row is cut short; is the file still being copied?")
         table = Table(table.frame.rename(columns=_BAND_MERGED)[list(_BAND_MERGED.values())])
     else:
-        table = Table(table.frame.drop_duplicates())
+        distinct = table.frame.drop_duplicates()
+        say_dropped_rows(say, len(table) - len(distinct), "the same as an earlier row")
+        table = Table(distinct)
     if not has_positions(table):
         table.require(RA)
     stars = describe_stars(table).assign(name=table.names(table.find(ID)))

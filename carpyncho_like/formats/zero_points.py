@@ -1,12 +1,13 @@
 """Reads a user's table of zero-point corrections."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.exposure_names import exposure_name
+from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing
 from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.tables import read_table
 
@@ -15,12 +16,7 @@ _CHIP = ("chip", "detector", "ccd")
 _CORRECTION = ("correction", "offset", "dmag", "dzp", "zpcorrection", "deltamag")
 
 
-def exposure_name(name: str) -> str:
-    """A pawprint's name without the endings that CASU gives to all: v20100422_00635."""
-    return re.sub(r"(_st)?(_cat)?(\.fits?)?(\.gz|\.fz)?$", "", name)
-
-
-def read_zero_points(path: Path) -> pd.DataFrame:
+def read_zero_points(path: Path, say: Say = say_nothing) -> pd.DataFrame:
     """`pawprint`, `chip` and `correction`. A row without a chip stands for all 16."""
     table = read_table(path, {*_PAWPRINT, *_CHIP, *_CORRECTION})
     with blaming(path):
@@ -33,7 +29,11 @@ def read_zero_points(path: Path) -> pd.DataFrame:
                 "correction": table.numbers(table.require(_CORRECTION)),
             }
         )
-        rows = rows.explode("chip").dropna().drop_duplicates()
+        complete = rows.dropna()
+        if complete.empty:
+            raise CarpynchoError("it has no row with both a pawprint and a correction")
+        say_dropped_rows(say, len(rows) - len(complete), "no pawprint or no correction")
+        rows = complete.explode("chip").drop_duplicates()
         if not (rows.chip.isin(range(1, 17)) & (rows.correction.abs() < 2)).all():
             raise CarpynchoError("chips run from 1 to 16, and corrections are magnitudes below 2")
         if (twice := rows.duplicated(["pawprint", "chip"])).any():

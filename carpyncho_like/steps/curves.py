@@ -9,6 +9,7 @@ from carpyncho_like.catalog.survey import LightCurve, Pawprint
 from carpyncho_like.engine.ledger import Ledger, fingerprint
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.steps.exposures import repeated_pawprints
 
 # A detection this close in time to the master's epoch is what the master was made from.
 SAME_VISIT_DAYS = 0.01
@@ -17,6 +18,7 @@ UNKNOWN_ERROR_MAG = 0.05
 
 class BuildCurves(Step):
     name = "curves"
+    version = 2
     needs = ("photometry", "match", "zero_points")
     tables = (LightCurve,)
 
@@ -28,7 +30,10 @@ class BuildCurves(Step):
         pawprints = sorted(
             map(tuple, ledger.db.execute(numbers.where(Pawprint.tile_id == tile_id(ledger.tile))))
         )
-        points = fingerprint(pawprints, ledger.digests["match"], ledger.digests["zero_points"])
+        repeats = repeated_pawprints(ledger.db, ledger.tile)
+        points = fingerprint(
+            pawprints, repeats, ledger.digests["match"], ledger.digests["zero_points"]
+        )
         return {key: (sources, points) for key, sources in ledger.digests["photometry"].items()}
 
     def read(self, job: Job, db: sa.Connection) -> Any:

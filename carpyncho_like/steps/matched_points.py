@@ -14,8 +14,9 @@ from carpyncho_like.catalog.views import ORIGINS_PER_PAWPRINT
 from carpyncho_like.engine.step import Job
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.detections import MATCHED, read_matched
-from carpyncho_like.formats.zero_points import exposure_name
+from carpyncho_like.formats.exposure_names import exposure_name
 from carpyncho_like.science.curves import Curves
+from carpyncho_like.steps.exposures import repeated_pawprints
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Exposures:
         columns = sa.select(Pawprint.name, Pawprint.number, Pawprint.band, Pawprint.mjd)
         pawprints = bulk.read(db, columns.where(Pawprint.tile_id == tile_id(job.tile)))
         pawprints = pawprints[pawprints.name.isin(list(job.digests["match"]))].sort_values("name")
+        pawprints = pawprints[~pawprints.name.isin(list(repeated_pawprints(db, job.tile)))]
         given = bulk.read(db, sa.select(ZeroPoint.__table__).where(ZeroPoint.tile == job.tile))
         named = pawprints.assign(pawprint=pawprints.name.map(exposure_name).astype("str"))
         given = (

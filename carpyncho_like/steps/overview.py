@@ -6,12 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Failure
+from carpyncho_like.catalog.bookkeeping import Failure, Unit
 from carpyncho_like.catalog.results import Candidate, Twin
-from carpyncho_like.catalog.survey import Pawprint, SkippedFile, Source, Tile
+from carpyncho_like.catalog.survey import Pawprint, SkippedFile, Source, Tile, ZeroPoint
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.status import unit_counts
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.steps.exposures import repeated_pawprints, unused_zero_points
 
 STATES = ("done", "pending", "failed")
 
@@ -43,7 +44,8 @@ def overview(workspace: Workspace) -> dict[str, Any]:
             for name, steps in units.items()
             if "pawprints" in steps and "master" not in steps
         ]
-        hints += [*_unread_inputs(workspace), *_repeated_exposures(db)]
+        hints += [*_unread_inputs(workspace), *_repeated_exposures(db, list(pawprints))]
+        hints += [*_unused_zero_points(workspace, db), *_unused_known_types(workspace, db)]
         skipped = [row._asdict() for row in db.execute(sa.select(SkippedFile))]
         return (
             totals
@@ -80,8 +82,19 @@ def _unread_inputs(workspace: Workspace) -> Iterator[str]:
             )
 
 
-def _repeated_exposures(db: sa.Connection) -> Iterator[str]:
-    names = sa.select(Tile.name, sa.func.min(Pawprint.name), sa.func.max(Pawprint.name))
-    exposures = names.join(Pawprint).group_by(Tile.name, Pawprint.band, Pawprint.mjd)
-    for tile, first, last in db.execute(exposures.having(sa.func.count() > 1)):
-        yield f"{tile}: {first} and {last} were taken at one time, and both count; `remove` one"
+def _repeated_exposures(db: sa.Connection, tiles: list[str]) -> Iterator[str]:
+    for tile in sorted(tiles):
+        for repeat, counted in repeated_pawprints(db, tile).items():
+            yield f"{tile}: {repeat} is the same exposure as {counted}, and is left out"
+
+
+def _unused_zero_points(workspace: Workspace, db: sa.Connection) -> Iterator[str]:
+    for tile, file in sorted(db.execute(sa.select(ZeroPoint.tile, ZeroPoint.file).distinct())):
+        if note := unused_zero_points(workspace, db, tile, file):
+            yield f"{tile}/zero_points/{file}: {note}"
+
+
+def _unused_known_types(workspace: Workspace, db: sa.Connection) -> Iterator[str]:
+    loaded = set(db.scalars(sa.select(Unit.key).where(Unit.step == "known")))
+    for name in sorted(workspace.settings.KNOWN_TYPES.keys() - loaded):
+        yield f"KNOWN_TYPES names {name}, but no file of that name is loaded from input/known/"

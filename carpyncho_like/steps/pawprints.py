@@ -15,6 +15,7 @@ _CATALOGUE = re.compile(r"(.+)\.(?:fits|(?<=_cat\.)fit)(\.gz|\.fz|\.bz2)?", re.I
 
 class LoadPawprints(Loader):
     name = folder = "pawprints"
+    version = 2
     tables = (SkippedFile,)
     suffix = ".parquet"
 

@@ -17,7 +17,7 @@ from carpyncho_like.engine.step import Job, Loader
 from carpyncho_like.engine.store import sweep
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.zero_points import exposure_name
+from carpyncho_like.formats.exposure_names import exposure_name
 
 
 def remove(

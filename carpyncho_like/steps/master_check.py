@@ -1,0 +1,78 @@
+"""Refuses a master that is not of its tile's field."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.survey import Source, Tile
+from carpyncho_like.engine.ledger import Ledger
+from carpyncho_like.engine.step import Job
+from carpyncho_like.formats.casu import NotAnEpochError, read_pawprint
+from carpyncho_like.formats.detections import read_detections
+from carpyncho_like.formats.opening import FileError
+from carpyncho_like.science.same_field import Agreement, StarList, compare_fields
+from carpyncho_like.steps.exposures import PAWPRINTS_TO_COVER_A_TILE, TilePawprints
+from carpyncho_like.steps.source_rows import read_sources
+
+
+@dataclass(frozen=True)
+class TileField:
+    """What shows where a tile's stars are: its pawprints or, with none, its present sources."""
+
+    tile: str
+    stored_pawprints: list[Path]
+    waiting_pawprints: list[Path]
+    sources: StarList
+
+    @classmethod
+    def read(cls, job: Job, db: sa.Connection) -> Self:
+        ledger = Ledger(db, job.tile)
+        pawprints = TilePawprints.find(job.workspace, ledger)
+        digests = ledger.digests["pawprints"]
+        files = [job.stored("pawprints", name, digests[name]) for name in pawprints.loaded]
+        stored = [path for path in files if path.exists()]
+        waiting = [path for name, path in pawprints.files.items() if name not in digests]
+        sources = StarList(np.empty(0), np.empty(0))
+        is_imported = db.scalar(sa.select(Tile.imported).where(Tile.name == job.tile))
+        if not stored and not is_imported:
+            placed = job.sources & Source.ra.is_not(None)
+            sources = _star_list(read_sources(db, placed, "id", "ra", "dec"))
+        return cls(job.tile, stored, waiting, sources)
+
+    def check(self, master: pd.DataFrame, path: Path) -> None:
+        stars = _star_list(master)
+        found = set()
+        for detections in islice(self._detections(), PAWPRINTS_TO_COVER_A_TILE):
+            found.add(compare_fields(stars, detections))
+            if Agreement.SAME_STARS in found:
+                return
+        what = f"the pawprints of {self.tile}"
+        remedy = f"put in the master of {self.tile}, or `remove` the pawprints of other tiles"
+        if not found and len(self.sources):
+            found.add(compare_fields(stars, self.sources))
+            what = f"the present sources of {self.tile}"
+            remedy = f"if it is the right one, `remove {self.tile}` and then `load {self.tile}`"
+        if Agreement.SHIFTED in found:
+            raise FileError(path, f'most of its stars are over 1" from those in {what}; {remedy}')
+        if Agreement.ELSEWHERE in found:
+            raise FileError(path, f"it is of another field than {what}; {remedy}")
+
+    def _detections(self) -> Iterator[StarList]:
+        for path in self.stored_pawprints:
+            yield _star_list(read_detections(path, ["ra", "dec"]))
+        for path in self.waiting_pawprints:
+            try:
+                detections = read_pawprint(path).detections
+            except (FileError, NotAnEpochError):
+                continue  # Its own loader says what is wrong with it.
+            yield StarList(detections["ra"], detections["dec"])
+
+
+def _star_list(stars: pd.DataFrame) -> StarList:
+    return StarList(stars.ra.to_numpy(), stars.dec.to_numpy())
