@@ -23,7 +23,14 @@ class Model:
 
     @cached_property
     def card(self) -> dict[str, Any]:
-        return json.loads((self.folder / "card.json").read_text("utf-8"))
+        path = self.folder / "card.json"
+        try:
+            card = json.loads(path.read_text("utf-8"))
+        except (FileNotFoundError, ValueError):
+            raise _damaged(path) from None
+        if not (isinstance(card, dict) and "checksum" in card and "kind" in card):
+            raise _damaged(path)
+        return card
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -37,9 +44,14 @@ class Model:
 def _load(path: Path, expected: str, kind: type[T]) -> T:
     from carpyncho_like.formats.arrays import load_arrays
 
-    if checksum(path) != expected:
-        raise CarpynchoError(f"{path} has changed since it was made; restore it from a backup")
+    if not path.is_file() or checksum(path) != expected:
+        raise _damaged(path)
     return load_arrays(kind, path)
+
+
+def _damaged(path: Path) -> CarpynchoError:
+    state = "has changed since it was made" if path.exists() else "is missing"
+    return CarpynchoError(f"{path} {state}; restore it from a backup")
 
 
 def write_model(folder: Path, arrays: Any, card: dict[str, Any]) -> Model:
@@ -48,9 +60,13 @@ def write_model(folder: Path, arrays: Any, card: dict[str, Any]) -> Model:
     with replacing(folder / "arrays.npz") as draft:
         save_arrays(arrays, draft)
     card = card | {"checksum": checksum(folder / "arrays.npz")}
+    write_card(folder, card)
+    return Model(folder)
+
+
+def write_card(folder: Path, card: dict[str, Any]) -> None:
     with replacing(folder / "card.json") as draft:
         draft.write_text(json.dumps(card, indent=2) + "\n", "utf-8")
-    return Model(folder)
 
 
 BUNDLED = {kind: Model(BUNDLED_MODELS / f"bundled-{kind}") for kind in ("classifier", "rrab")}

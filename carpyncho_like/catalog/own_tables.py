@@ -40,6 +40,9 @@ def ensure_own_tables(database: Database, db: sa.Connection, tables: Iterable[Ta
 def _table(name: str, columns: dict[str, type], *keys: sa.Column[Any]) -> sa.Table:
     if name in Base.metadata.tables or name in VIEWS:
         raise CarpynchoError(f"the catalogue has a table {name} of its own; choose another name")
+    for column, kind in columns.items():
+        if kind not in _TYPES:
+            raise CarpynchoError(f"the column {name}.{column} must be float, int, str or bool")
     return sa.Table(
         name, sa.MetaData(), *keys, *(sa.Column(n, _TYPES[t]) for n, t in columns.items())
     )

@@ -29,11 +29,13 @@ def load(
 
 def master(tile: str, workers: WorkersOption = None, workspace: WorkspaceOption = None) -> None:
     """Write a source list into input/ from a tile's own pawprints."""
+    from carpyncho_like.engine.repair import noting_damage
     from carpyncho_like.steps.own_master import write_master
 
     opened = open_workspace(workspace)
     code = run_and_report(opened, [tile], ["pawprints"], workers)
-    path, sources = write_master(opened, tile)
+    with noting_damage(opened):
+        path, sources = write_master(opened, tile)
     say(f"wrote {sources:,} sources to {path}; `carpyncho-like run` goes on from there")
     raise typer.Exit(code)
 
@@ -56,7 +58,5 @@ def remove(
 
 
 def _load(workspace: "Workspace", tiles: list[str], workers: int | None) -> int:
-    from carpyncho_like.engine.step import Loader
-
-    loaders = [step.name for step in workspace.pipeline.steps if isinstance(step, Loader)]
+    loaders = [loader.name for loader in workspace.pipeline.loaders]
     return run_and_report(workspace, tiles, loaders, workers)

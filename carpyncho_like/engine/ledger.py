@@ -13,6 +13,10 @@ from carpyncho_like.catalog.queries import upsert
 
 # The "tile" of whatever serves every tile, and the key of a unit that covers a whole tile.
 SHARED = WHOLE = ""
+# In place of the fingerprint of a unit that must make its file again.
+LOST = "lost"
+# The name under which each batch's sources are recorded, by `import` or with a master.
+BATCHES = "photometry"
 
 # Built once, as every unit runs them twice.
 _TILE = sa.bindparam("tile", type_=sa.Text)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Revision, Unit
+from carpyncho_like.catalog.bookkeeping import Revision
 from carpyncho_like.catalog.database import snapshot, transaction
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine import commits
-from carpyncho_like.engine.ledger import SHARED, Ledger, fingerprint, lock_tile
+from carpyncho_like.engine.ledger import LOST, SHARED, Ledger, fingerprint, lock_tile
+from carpyncho_like.engine.repair import mark_lost
 from carpyncho_like.engine.step import Job, Loader, Step
-from carpyncho_like.engine.store import LOST, lost_files
+from carpyncho_like.engine.store import lost_files
 from carpyncho_like.engine.worker import Task
 from carpyncho_like.engine.workspace import Workspace
 
@@ -18,13 +19,13 @@ from carpyncho_like.engine.workspace import Workspace
 class Planner:
     def __init__(self, workspace: Workspace, db: sa.Connection) -> None:
         self.workspace, self.db = workspace, db
-        self.loaders = [step for step in workspace.pipeline.steps if isinstance(step, Loader)]
+        self.loaders = workspace.pipeline.loaders
         self._ledgers: dict[str, Ledger] = {}
 
     def tiles(self) -> list[str]:
         """The tiles in the database and under `input/`, after the workspace itself."""
-        shared = {loader.folder for loader in self.loaders if loader.shared}
-        folders = {path.name for path in self.workspace.input.glob("[!.]*/")} - shared
+        names = (path.name for path in self.workspace.input.glob("[!.]*/"))
+        folders = filter(self.workspace.pipeline.can_have_folder, names)
         return sorted({SHARED, *folders, *self.db.scalars(sa.select(Revision.tile))})
 
     def unsettled(self, tiles: list[str]) -> dict[str, str]:
@@ -76,9 +77,7 @@ class Planner:
         with transaction(self.db):
             lock_tile(self.db, tile)
             results, failures = self._unplanned(step, ledger := Ledger(self.db, tile))
-            lost = Unit.key.in_(lost_files(self.workspace, step, ledger))
-            own = sa.update(Unit).where(Unit.tile == tile, Unit.step == step.name)
-            self.db.execute(own.where(lost).values(fingerprint=LOST))
+            mark_lost(self.db, step.name, tile, lost_files(self.workspace, step, ledger))
             for key in results:
                 commits.withdraw(Job(self.workspace, step, tile, key), self.db)
             for key in failures:

@@ -14,6 +14,7 @@ from carpyncho_like.catalog.base import TableLike, as_table
 from carpyncho_like.catalog.queries import in_tile, tile_id
 from carpyncho_like.catalog.survey import Source
 from carpyncho_like.engine.ledger import (
+    BATCHES,
     SHARED,
     WHOLE,
     Ledger,
@@ -21,6 +22,7 @@ from carpyncho_like.engine.ledger import (
     safe_name,
     store_folder,
 )
+from carpyncho_like.engine.stored_files import DamagedFileError, StoredFile
 
 if TYPE_CHECKING:
     from carpyncho_like.engine.workspace import Workspace
@@ -52,10 +54,21 @@ class Job:
         return folder / f"{safe_name(self.key)}.draft"
 
     def stored(self, name: str, key: str = WHOLE, digest: str | None = None) -> Path:
-        """The file that a unit of the step `name` has made."""
+        """The file that a unit of the step `name` has made, checked for damage."""
+        file = self.file(name, key, digest)
+        if not file.is_whole():
+            raise DamagedFileError(file)
+        return file.path
+
+    def file(self, name: str, key: str, digest: str | None = None) -> StoredFile:
+        """That file, whatever its state."""
         step = self.workspace.pipeline[name]
-        folder = store_folder(self.workspace.store, name, SHARED if step.shared else self.tile)
-        return folder / f"{safe_name(key)}.{digest or self.digests[name][key]}{step.suffix}"
+        tile = SHARED if step.shared else self.tile
+        digest = digest or self.digests[name][key]
+        folder = store_folder(self.workspace.store, name, tile)
+        path = folder / f"{safe_name(key)}.{digest}{step.suffix}"
+        has_rows = bool(step.tables) or isinstance(step, Loader)
+        return StoredFile(name, tile, key, digest, path, has_rows)
 
 
 class Step:
@@ -86,16 +99,23 @@ class Step:
 
     def plan(self, workspace: "Workspace", ledger: Ledger) -> dict[str, object]:
         """The inputs of each unit that the tile should have, by key."""
-        needed = [ledger.digests[name] for name in self.needs]
-        if not all(needed):
+        needs = list(self.needs)
+        by_batch = [name for name in needs if workspace.pipeline.is_per_batch(name)]
+        if (self.per_batch and not by_batch) or not (needs or self.shared):
+            # It still depends on which sources there are.
+            needs.append(BATCHES)
+            by_batch = [BATCHES]
+        results = ledger.digests
+        if not all(results[name] for name in needs):
             return {}
         if not self.per_batch:
-            return {WHOLE: needed}
-        by_batch = [results for results in needed if WHOLE not in results]
+            return {WHOLE: [results[name] for name in needs]}
+        # What is not by batch is one result for the whole tile, or one for each of some files.
+        common = {name: results[name].get(WHOLE, results[name]) for name in needs}
         return {
-            key: [results.get(key) or results[WHOLE] for results in needed]
-            for key in by_batch[0]
-            if all(key in results for results in by_batch)
+            key: [results[name][key] if name in by_batch else common[name] for name in needs]
+            for key in results[by_batch[0]]
+            if all(key in results[name] for name in by_batch)
         }
 
     def read(self, job: Job, db: sa.Connection) -> Any:
@@ -158,7 +178,9 @@ class Loader(Step):
     ) -> dict[str, list[tuple[str, int, int]]]:
         """The name, size and time of the files of each unit, or of `only` one."""
         found: dict[str, list[tuple[str, int, int]]] = {}
-        if self.shared != (tile == SHARED) or not (folder := self.place(workspace, tile)).is_dir():
+        folder = self.place(workspace, tile)
+        serves_tile = tile == SHARED if self.shared else workspace.pipeline.can_have_folder(tile)
+        if not (serves_tile and folder.is_dir()):
             return found
         for name in sorted(os.listdir(folder)):  # noqa: PTH208
             if (key := self.key(name)) and only in (None, key) and not name.startswith("."):

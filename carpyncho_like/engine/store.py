@@ -5,13 +5,10 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
-from carpyncho_like.engine.ledger import Ledger, store_folder
+from carpyncho_like.engine.ledger import LOST, Ledger, store_folder
 from carpyncho_like.engine.step import Job, Loader, Step
 from carpyncho_like.engine.worker import Task
 from carpyncho_like.engine.workspace import Workspace
-
-# In place of the fingerprint of a unit that must make its file again.
-LOST = "lost"
 
 
 def sweep(workspace: Workspace, db: sa.Connection, tile: str, after_removal: bool = False) -> None:
@@ -36,11 +33,11 @@ def lost_files(workspace: Workspace, step: Step, ledger: Ledger) -> set[str]:
     """The keys of the finished units whose file is gone."""
     job = Job(workspace, step, ledger.tile, "", ledger.digests)
     finished = [key for key, inputs in ledger.fingerprints[step.name].items() if inputs != LOST]
-    return {key for key in finished if step.suffix and not job.stored(step.name, key).exists()}
+    return {key for key in finished if step.suffix and not job.file(step.name, key).path.exists()}
 
 
 def _strays(workspace: Workspace, step: Step, ledger: Ledger) -> list[tuple[str, Path]]:
     job = Job(workspace, step, ledger.tile, "", ledger.digests)
-    owned = {job.stored(step.name, key) for key in ledger.digests[step.name] if step.suffix}
+    owned = {job.file(step.name, key).path for key in ledger.digests[step.name] if step.suffix}
     files = set(store_folder(workspace.store, step.name, ledger.tile).glob("*")) - owned
     return [(unquote(path.name.split(".")[0].removesuffix("%")), path) for path in files]

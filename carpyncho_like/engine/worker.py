@@ -10,11 +10,14 @@ from carpyncho_like.catalog.bookkeeping import Failure
 from carpyncho_like.catalog.database import is_outage, now, prefer_indexes, snapshot, transaction
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine import commits
-from carpyncho_like.engine.ledger import fingerprint, lock_tile
+from carpyncho_like.engine.ledger import LOST, lock_tile
+from carpyncho_like.engine.mistakes import check_answer, check_sources
+from carpyncho_like.engine.repair import reopen_damaged, retry_readers
 from carpyncho_like.engine.step import Job, Loader
+from carpyncho_like.engine.stored_files import DamagedFileError, digest_with_file
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
-from carpyncho_like.files import checksum, is_out_of_space, publish
+from carpyncho_like.files import is_out_of_space, publish
 from carpyncho_like.threads import one_thread
 
 
@@ -22,7 +25,7 @@ class Outcome(StrEnum):
     DONE = "done"
     FAILED = "failed"
     BUSY = "busy"  # Another run holds the unit.
-    SKIPPED = "skipped"  # Another run has done it, or its inputs changed meanwhile.
+    SKIPPED = "skipped"  # Another run has done it, or its inputs changed or are being repaired.
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,10 @@ def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
     except Exception as error:
         if inputs is None or outage_cause(error):
             raise
-        return _fail(job, db, inputs, error)
+        outcome = _fail(job, db, inputs, error)
+        if isinstance(error, DamagedFileError) and reopen_damaged(workspace, db, error.file):
+            return Outcome.SKIPPED  # Its failure stands only until the file is made again.
+        return outcome
     finally:
         if step.suffix:
             job.draft.unlink(missing_ok=True)
@@ -78,11 +84,15 @@ def _compute_and_commit(job: Job, db: sa.Connection, data: object, inputs: str) 
 
     step = job.step
     with one_thread():
-        rows = {table: to_arrow(table, part) for table, part in step.compute(job, data).items()}
+        answer = step.compute(job, data)
+        check_answer(step, answer)
+        rows = {table: to_arrow(table, part) for table, part in answer.items()}
+    for table, part in rows.items():
+        check_sources(job, db, table, part)
     result = commits.digest(*rows.values())
     if step.suffix:
-        result = fingerprint(result, checksum(job.draft))
-        publish(job.draft, job.stored(step.name, job.key, result))
+        result = digest_with_file(result, job.draft)
+        publish(job.draft, job.file(step.name, job.key, result).path)
     with transaction(db):
         lock_tile(db, job.tile)
         ledger, current = step.current(job, db)
@@ -90,6 +100,8 @@ def _compute_and_commit(job: Job, db: sa.Connection, data: object, inputs: str) 
             return Outcome.SKIPPED
         if ledger.digests[step.name].get(job.key) != result:
             step.write(job, db, rows)
+        if ledger.fingerprints[step.name].get(job.key) == LOST:
+            retry_readers(db, job.file(step.name, job.key))
         commits.record(job.workspace, db, step.name, job.tile, job.key, result, inputs)
     return Outcome.DONE
 

@@ -13,12 +13,22 @@ from carpyncho_like.catalog.database import transaction
 from carpyncho_like.catalog.features import FEATURE_VERSION
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.models import BUNDLED, Model, write_model
+from carpyncho_like.models import BUNDLED, Model, write_card, write_model
 
 
 def stored_model(workspace: Workspace, name: str) -> Model:
     bundled = {model.name: model for model in BUNDLED.values()}
     return bundled.get(name) or Model(workspace.store / "models" / name)
+
+
+def _with_card(workspace: Workspace, row: sa.Row[Any]) -> Model:
+    """A card that cannot be read is written again, from its copy in the table `model`."""
+    model = stored_model(workspace, row.name)
+    try:
+        _ = model.card
+    except CarpynchoError:
+        write_card(model.folder, json.loads(row.card))
+    return model
 
 
 def load_any(model: Model) -> Any:
@@ -39,18 +49,17 @@ def load_classifier(model: Model) -> Any:
 
 
 def model_in_use(workspace: Workspace, db: sa.Connection, kind: str) -> Model:
-    name = db.scalar(
-        sa.select(StoredModel.name).where(StoredModel.kind == kind, StoredModel.in_use)
-    )
-    return stored_model(workspace, name) if name else BUNDLED[kind]
+    in_use = sa.select(StoredModel).where(StoredModel.kind == kind, StoredModel.in_use)
+    row = db.execute(in_use).first()
+    return _with_card(workspace, row) if row else BUNDLED[kind]
 
 
 def all_models(workspace: Workspace | None) -> list[Model]:
     if workspace is None:
         return list(BUNDLED.values())
     with workspace.database.connect() as db:
-        names = sorted(db.scalars(sa.select(StoredModel.name)))
-    return [*BUNDLED.values(), *(stored_model(workspace, name) for name in names)]
+        rows = sorted(db.execute(sa.select(StoredModel.name, StoredModel.card)))
+    return [*BUNDLED.values(), *(_with_card(workspace, row) for row in rows)]
 
 
 def find_model(workspace: Workspace | None, name: str | None, kind: str | None = None) -> Model:
