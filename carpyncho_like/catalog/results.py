@@ -63,12 +63,14 @@ class Footprint(Base):
 
 
 class Twin(Base):
-    """Two sources of overlapping tiles that are one star. Each pair stands both ways round."""
+    """Two sources that are one star. Each pair stands both ways round."""
 
     __tablename__ = "twin"
 
     source_id: Mapped[int] = source_key()
-    twin_id: Mapped[int] = key("The source in the other tile", Id)
+    twin_id: Mapped[int] = key(
+        "The other source: of an overlapping tile, or imported at the same place", Id
+    )
 
 
 class KnownVariable(Base):

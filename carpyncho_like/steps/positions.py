@@ -1,4 +1,4 @@
-"""Indexes a tile's positions, and finds the stars that it shares with other tiles."""
+"""Indexes a tile's positions, and finds the sources that are one star."""
 
 import math
 from typing import Any
@@ -45,34 +45,36 @@ class IndexPositions(Step):
 
 class FindTwins(Step):
     name = "overlaps"
+    version = 2
     needs = ("positions",)
     per_batch = False
     tables = (Twin,)
 
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
+        positions = ledger.digests["positions"]
         others = _neighbours(ledger.db, ledger.tile)
-        return {WHOLE: (ledger.digests["positions"], others)} if others else {}
+        may_have_twins = others or ledger.tile in _imported_tiles(ledger.db)
+        return {WHOLE: (positions, others)} if positions and may_have_twins else {}
 
     def read(self, job: Job, db: sa.Connection) -> Any:
-        return _neighbours(db, job.tile)
+        return _neighbours(db, job.tile), _imported_tiles(db)
 
     def compute(self, job: Job, inputs: Any) -> Rows:
         import pandas as pd
 
         from carpyncho_like.steps.position_file import load_positions
+        from carpyncho_like.steps.twins import copies_within, twins_between
 
-        own, pairs = load_positions(job.stored("positions")), []
-        for tile, digest in inputs:
-            other = load_positions(
-                Job(job.workspace, self, tile, WHOLE).stored("positions", WHOLE, digest)
-            )
-            ours, theirs = own.index.match(other.index.ra, other.index.dec)
-            pairs.append(
-                pd.DataFrame(
-                    {"source_id": own.ids[ours], "twin_id": other.ids[other.index.rows[theirs]]}
-                )
-            )
-        return {Twin: pd.concat(pairs)}
+        neighbours, imported = inputs
+        own = load_positions(job.stored("positions"))
+        own_copies = copies_within(own, job.tile in imported)
+        pairs = [own_copies]
+        for tile, digest in neighbours:
+            theirs = Job(job.workspace, self, tile, WHOLE)
+            other = load_positions(theirs.stored("positions", WHOLE, digest))
+            other_copies = copies_within(other, tile in imported)
+            pairs.append(twins_between(own, own_copies, other, other_copies))
+        return {Twin: pd.concat(pairs).sort_values(["source_id", "twin_id"])}
 
     def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
         """A source inherits the verdicts on its star."""
@@ -80,6 +82,10 @@ class FindTwins(Step):
 
         super().write(job, db, rows)
         inherit_verdicts(db, job.sources)
+
+
+def _imported_tiles(db: sa.Connection) -> set[str]:
+    return set(db.scalars(sa.select(Tile.name).where(Tile.imported)))
 
 
 def _neighbours(db: sa.Connection, tile: str) -> list[tuple[str, str]]:
