@@ -12,6 +12,7 @@ from carpyncho_like.cli.common import (
     JsonOption,
     TilesOption,
     WorkspaceOption,
+    check_output,
     open_workspace,
     print_table,
     say,
@@ -53,8 +54,13 @@ def classifier(
 
 def evaluate(
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="Written as .html and as .json.")
-    ] = Path("evaluation.html"),
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="Written as .html and .json. By default evaluation, or completeness.",
+        ),
+    ] = None,
     model: Annotated[str | None, typer.Option(help="By default, the classifier in use.")] = None,
     tiles: TilesOption = None,
     experiments: Annotated[bool, typer.Option(help="Run the paper's experiments too.")] = True,
@@ -65,14 +71,20 @@ def evaluate(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Measure a classifier, and run the paper's experiments."""
+    from carpyncho_like.engine.repair import noting_damage
     from carpyncho_like.steps import evaluation
     from carpyncho_like.steps.model_store import find_model
     from carpyncho_like.web import report
 
     opened = open_workspace(workspace)
     chosen = find_model(opened, model, "classifier")
+    page, figures = report.report_files(output, inject)
+    for file in (page, figures):
+        check_output(file, chosen.folder, workspace=workspace)
+    report.check_same_kind(figures, inject)
     if inject:
-        results = evaluation.completeness(opened, chosen, tiles or [], count)
+        with noting_damage(opened):
+            results = evaluation.completeness(opened, chosen, tiles or [], count)
         rows = [
             (tile, *row.values())
             for tile, by in results["completeness"].items()
@@ -83,13 +95,8 @@ def evaluate(
             opened, chosen, tiles or [], trees if experiments else None, say
         )
         rows = [("all", *row.values()) for row in results["recall_by"]["subtype"]]
-    say(
-        "wrote {} and {}".format(
-            *report.write_report(
-                opened, results, output if output.suffix else output / "evaluation"
-            )
-        )
-    )
+    report.write_report(opened, results, page, figures)
+    say(f"wrote {page} and {figures}")
     if as_json:
         print(report.as_json(results), end="")
     else:

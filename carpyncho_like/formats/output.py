@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -15,6 +16,7 @@ from carpyncho_like.files import replacing
 # The names of the columns, with some of the rows.
 Block = tuple[Sequence[str], Sequence[Sequence[Any]]]
 TEXT_FORMATS = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".txt": "table", ".dat": "table"}
+_SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
 _ASTROPY_FORMATS = {
     ".fits": "fits",
     ".fit": "fits",
@@ -185,9 +187,9 @@ def _plain(value: Any) -> Any:
 
 
 def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+    """A spreadsheet would run text that starts like a formula. A name such as -5 is none."""
     is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value
+    return f"'{value}" if is_formula and not _SIGNED_NUMBER.fullmatch(value) else value
 
 
 def _json(blocks: Iterable[Block]) -> Iterator[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from carpyncho_like.catalog.survey import Source
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.files import replacing
 from carpyncho_like.plots import evaluation as figures
 from carpyncho_like.science.measures import precision_at
@@ -23,8 +24,25 @@ def as_json(report: dict[str, Any]) -> str:
     return json.dumps(plain, indent=1) + "\n"
 
 
-def write_report(workspace: Workspace, report: dict[str, Any], path: Path) -> list[Path]:
-    """Beside each other, as `path` with the endings .html and .json."""
+def report_files(output: Path | None, is_completeness: bool) -> tuple[Path, Path]:
+    """The page and its JSON. An `output` with no ending is a folder."""
+    path = output or Path()
+    if not path.suffix:
+        path /= "completeness" if is_completeness else "evaluation"
+    return path.with_suffix(".html"), path.with_suffix(".json")
+
+
+def check_same_kind(json_file: Path, is_completeness: bool) -> None:
+    """A report may replace an earlier one of its own kind, and not one of the other."""
+    other_key = b'"recall_by":' if is_completeness else b'"completeness":'
+    if json_file.is_file() and other_key in json_file.read_bytes():
+        command = "evaluate" if is_completeness else "evaluate --inject"
+        raise CarpynchoError(f"{json_file} is the report of `{command}`; name another with -o")
+
+
+def write_report(
+    workspace: Workspace, report: dict[str, Any], html_file: Path, json_file: Path
+) -> None:
     text = as_json(report)
     report = json.loads(text)
     wanted = [star["source_id"] for stars in report.get("mistakes", {}).values() for star in stars]
@@ -34,8 +52,6 @@ def write_report(workspace: Workspace, report: dict[str, Any], path: Path) -> li
     page = render(
         "report.html", report=report, figures=figures, curves=by_id, precision_at=precision_at
     )
-    files = {path.with_suffix(".html"): page, path.with_suffix(".json"): text}
-    for file, content in files.items():
+    for file, content in ((html_file, page), (json_file, text)):
         with replacing(file) as draft:
             draft.write_text(content, "utf-8")
-    return list(files)
