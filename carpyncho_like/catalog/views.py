@@ -43,6 +43,8 @@ _IS_PRIMARY = """NOT EXISTS (
         WHERE w.source_id = s.id
         AND (coalesce(e.is_candidate, false), coalesce(m.n_points, 0), -o.id)
           > (coalesce(c.is_candidate, false), coalesce(l.n_points, 0), -s.id))"""
+# A reviewer's word goes before that of the catalogues and the classifier.
+_IS_RRAB = "CASE WHEN v.verdict IS NULL THEN r.is_rrab ELSE v.subtype = 'RRab' END"
 _PAWPRINT = f"""(SELECT w.name FROM source s JOIN pawprint w ON w.tile_id = s.tile_id
         WHERE s.id = l.source_id AND w.number = {{origin}} / {ORIGINS_PER_PAWPRINT})"""
 
@@ -55,7 +57,7 @@ CATALOG = [
     Field("dec", sa.Double, "s.dec", "Declination (J2000)", "deg", "pos.eq.dec;meta.main"),
     Field("n_obs", sa.Integer, "coalesce(l.n_points, 0)", "Ks points", ucd="meta.number;obs"),
     Field("is_primary", sa.Boolean, _IS_PRIMARY,
-          "True for one row of each star where tiles overlap: a candidate, then most points",
+          "True for one row of each star that has several: a candidate, then most points",
           ucd="meta.code"),
     Field("vs_type", sa.Text, "coalesce(s.vs_type, k.vs_type)", "Known type", ucd="src.class"),
     Field("vs_catalog", sa.Text, "k.catalog", "The catalogue that gives it", ucd="meta.ref"),
@@ -90,7 +92,8 @@ CATALOG = [
     *(_of("r", Fit, name) for name in ("ks_mean_err", "j_mean", "j_mean_err", "h_mean")),
     *(_of("r", Fit, name) for name in ("h_mean_err", "on_bound", "feh", "feh_err", "feh_scale")),
     _of("r", Fit, "feh_in_range"),
-    Field("fit_reason", sa.Text, "(SELECT reason FROM fit WHERE source_id = s.id AND is_rrab)",
+    Field("fit_reason", sa.Text,
+          f"(SELECT r.reason FROM fit r WHERE r.source_id = s.id AND {_IS_RRAB})",
           "Why an RRab has no good fit, and so no [Fe/H]", ucd="meta.note"),
     Field("amplitude", sa.Double, 'coalesce(r.amplitude, 2 * f."Freq1_harmonics_amplitude_0")',
           "Ks amplitude, peak to peak: of the fit for an RRab, else of the first harmonic",
@@ -98,7 +101,7 @@ CATALOG = [
     *(_of("x", Distance, name) for name in ("e_jk", "a_ks", "reddening_origin")),
     *(_of("x", Distance, name) for name in ("distance_kpc", "distance_err_kpc")),
 ]
-_CATALOG_FROM = """source s
+_CATALOG_FROM = f"""source s
     JOIN tile t ON t.id = s.tile_id
     LEFT JOIN light_curve l ON l.source_id = s.id AND l.band = 'Ks'
     LEFT JOIN known_variable k ON k.source_id = s.id AND k.is_best
@@ -107,15 +110,16 @@ _CATALOG_FROM = """source s
     LEFT JOIN verdict v ON v.source_id = s.id
         AND v.number = (SELECT max(number) FROM verdict WHERE source_id = s.id)
     LEFT JOIN fit r ON r.source_id = s.id
-        AND CASE WHEN v.verdict IS NULL THEN r.is_rrab ELSE v.subtype = 'RRab' END
+        AND {_IS_RRAB}
         AND (r.reason IS NULL OR r.period_origin = 'catalogue')
     LEFT JOIN distance x ON x.source_id = r.source_id"""
 
 OBSERVATION = [
     Field("source_id", sa.BigInteger, "l.source_id", "Source id", ucd="meta.id;meta.main"),
-    Field("band", sa.Text, "l.band", "Ks, J or H", ucd="instr.bandpass"),
-    Field("hmjd", sa.Double, f"{{hmjd}} / {_DAY}", "Heliocentric MJD (UTC)", "d",
-          "time.epoch"),
+    Field("band", sa.Text, "l.band", "Ks, J, H, or any other band", ucd="instr.bandpass"),
+    Field("hmjd", sa.Double, f"{{hmjd}} / {_DAY}",
+          "MJD (UTC); heliocentric, unless the star has no position or its file no zero of time",
+          "d", "time.epoch"),
     Field("mag", sa.Double,
           f"({{mag}} - {TICKS_PER_MAG // TICKS_PER_OFFSET_MAG} * {{offset}}) / {_MAG}",
           "Magnitude, with trends removed", "mag", "phot.mag"),

@@ -70,13 +70,14 @@ def review(
     import sys
     import webbrowser
 
-    from carpyncho_like.web.review import ReviewServer
+    from carpyncho_like.web.review import ReviewServer, launch_page
 
-    with ReviewServer(
+    server = ReviewServer(
         open_workspace(workspace), tiles or [], reviewer or getpass.getuser(), port
-    ) as server:
+    )
+    with server, launch_page(server.url) as page:
         print(server.url, flush=True)
         say("verdicts are stored as you give them; Ctrl-C stops")
         if browser and sys.stderr.isatty():
-            webbrowser.open(server.url)
+            webbrowser.open(page)
         server.serve_forever()

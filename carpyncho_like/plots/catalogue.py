@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from carpyncho_like.plots.style import BAND_LABELS, BLUE, GREY, SUBTYPE_COLOURS, styled
+from carpyncho_like.plots.style import BLUE, GREY, SUBTYPE_COLOURS, band_label, literal, styled
 from carpyncho_like.science.sky import galactic
 
 
@@ -34,13 +34,10 @@ def _histogram(axes: Axes, values: pd.Series) -> bool:
     axes.set_ylabel("RRab stars")
     if values.count() == 0:
         return False
-    limits = np.percentile(values.dropna(), [0.2, 99.8])
-    axes.hist(
-        values.dropna(),
-        int(np.clip(1.5 * np.sqrt(values.count()), 8, 80)),
-        range=tuple(limits),
-        color=BLUE,
-    )
+    bins = int(np.clip(1.5 * np.sqrt(values.count()), 8, 80))
+    axes.hist(values.dropna(), bins, color=BLUE)
+    # A bin of one star is too low to see beside one of thousands, so each tail's end is marked.
+    axes.plot([values.min(), values.max()], [0, 0], "^", color=BLUE, ms=4, clip_on=False)
     axes.axvline(values.median(), color="k", lw=1, ls="--", label=f"median {values.median():.2f}")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
     return True
@@ -52,7 +49,7 @@ def _period_amplitude(axes: Axes, stars: pd.DataFrame) -> bool:
 
 
 def _colour_magnitude(axes: Axes, stars: pd.DataFrame) -> bool:
-    axes.set(xlabel=r"$J - K_\mathrm{s}$ (mag)", ylabel=BAND_LABELS["Ks"])
+    axes.set(xlabel=r"$J - K_\mathrm{s}$ (mag)", ylabel=band_label("Ks"))
     axes.invert_yaxis()
     return _by_subtype(axes, stars, stars.j_mean - stars.ks_mean, stars.ks_mean)
 
@@ -68,7 +65,8 @@ def _sky(axes: Axes, stars: pd.DataFrame) -> bool:
 
 
 def _metallicity(axes: Axes, stars: pd.DataFrame) -> bool:
-    axes.set_xlabel(f"[Fe/H] (dex), scale {', '.join(stars.feh_scale.dropna().unique())}")
+    scales = ", ".join(stars.feh_scale.dropna().unique())
+    axes.set_xlabel(f"[Fe/H] (dex), scale {literal(scales)}")
     return _histogram(axes, stars.feh)
 
 

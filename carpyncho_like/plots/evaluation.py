@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from carpyncho_like.plots.star import draw_folded
-from carpyncho_like.plots.style import BLUE, styled
+from carpyncho_like.plots.style import BLUE, literal, styled
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.measures import RECALLS
 
@@ -21,9 +21,9 @@ def precision_figure(panels: Mapping[str, Mapping[str, Sequence[float]]]) -> Fig
     for axes, (title, curves) in zip(grid, panels.items(), strict=True):
         for name, curve in curves.items():
             bold: dict[str, Any] = {"color": "k", "lw": 2} if name == "ensemble" else {"lw": 1.2}
-            axes.plot(RECALLS, curve, label=_literal(name), **bold)
+            axes.plot(RECALLS, curve, label=literal(name), **bold)
         axes.set(
-            title=_literal(title), xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.03)
+            title=literal(title), xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.03)
         )
         axes.legend(loc="lower left", fontsize=7, ncols=1 + len(curves) // 9)
     return figure
@@ -54,7 +54,3 @@ def _grid(count: int) -> tuple[Figure, list[Axes]]:
     columns = min(count, COLUMNS)
     figure = Figure((3.4 * columns + 0.4, 2.9 * rows))
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
-
-
-def _literal(text: str) -> str:
-    return text.replace("$", r"\$")

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from carpyncho_like.plots.style import BAND_COLOURS, BAND_LABELS, RED, styled
+from carpyncho_like.plots.style import RED, band_colour, band_label, styled
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.rrab_fit import U
 from carpyncho_like.science.rrab_shapes import Shapes
@@ -54,7 +54,7 @@ def draw_folded(
         phase[kept],
         mag[kept],
         err[kept],
-        color=BAND_COLOURS[band],
+        color=band_colour(band),
         **_POINTS,
     )
     if not kept.all():
@@ -63,7 +63,7 @@ def draw_folded(
             phase[near], mag[near], "x", ms=4, color=RED, label=f"clipped ({(~kept).sum() // 2})"
         )
         axes.legend(loc="lower right", handletextpad=0)
-    axes.set(xlim=(0, 2), xlabel="Phase", ylabel=BAND_LABELS[band])
+    axes.set(xlim=(0, 2), xlabel="Phase", ylabel=band_label(band))
     axes.invert_yaxis()
 
 
@@ -76,9 +76,9 @@ def star_figure(star: Star) -> Figure:
     folded, series, spectrum = figure.subplots(3, height_ratios=(3, 2, 2))
     title = ", ".join(str(part) for part in (row["name"], row["vs_type"] or row["subtype"]) if part)
     if row["period"]:
-        draw_folded(folded, curve, "Ks", row["period"], star.epoch, star.kept)
+        draw_folded(folded, curve, star.band, row["period"], star.epoch, star.kept)
         folded.plot(PHASES, star.model(PHASES), "k", lw=1.2)
-        spectrum.plot(*star.periodogram(), color=BAND_COLOURS["Ks"], lw=0.5)
+        spectrum.plot(*star.periodogram(), color=band_colour(star.band), lw=0.5)
         spectrum.axvline(1 / row["period"], color=RED, lw=4, alpha=0.3, zorder=0)
         spectrum.set(xlabel=r"Frequency (d$^{-1}$)", ylabel="Power", ylim=(0, None), xmargin=0)
         title += f",  P = {row['period']:.6f} d"
@@ -86,8 +86,8 @@ def star_figure(star: Star) -> Figure:
         folded.remove()
         spectrum.remove()
         title += f": {row['reason'] or 'not yet run'}"
-    series.errorbar(curve.hmjd, curve.mag, curve.err, color=BAND_COLOURS["Ks"], **_POINTS)
-    series.set(xlabel="Heliocentric MJD", ylabel=BAND_LABELS["Ks"])
+    series.errorbar(curve.hmjd, curve.mag, curve.err, color=band_colour(star.band), **_POINTS)
+    series.set(xlabel=star.time_label, ylabel=band_label(star.band))
     series.invert_yaxis()
     figure.axes[0].set_title(title, parse_math=False)
     return figure

@@ -12,9 +12,9 @@ from carpyncho_like.files import replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#999999"
-BAND_COLOURS = {"Ks": BLUE, "J": ORANGE, "H": GREEN}
+_BAND_COLOURS = {"Ks": BLUE, "J": ORANGE, "H": GREEN}
 SUBTYPE_COLOURS = {"RRab": BLUE, "RRc": ORANGE}
-BAND_LABELS = {"Ks": r"$K_\mathrm{s}$ (mag)", "J": "$J$ (mag)", "H": "$H$ (mag)"}
+_BAND_LABELS = {"Ks": r"$K_\mathrm{s}$ (mag)", "J": "$J$ (mag)", "H": "$H$ (mag)"}
 _STYLE: Any = {
     "font.size": 10,
     "axes.titlesize": 10,
@@ -31,6 +31,19 @@ _STYLE: Any = {
     "xtick.minor.visible": True,
     "ytick.minor.visible": True,
 }
+
+
+def band_colour(band: str) -> str:
+    return _BAND_COLOURS.get(band, BLUE)
+
+
+def band_label(band: str) -> str:
+    return _BAND_LABELS.get(band, f"{literal(band)} (mag)")
+
+
+def literal(text: str) -> str:
+    """A user's text, of which Matplotlib would take a part between dollar signs for a formula."""
+    return text.replace("$", r"\$")
 
 
 def styled() -> Any:

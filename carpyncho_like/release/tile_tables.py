@@ -36,7 +36,11 @@ POINTS = pa.schema(
         _field("trend_mag", pa.float64(), unit="mag", description="Subtract it to remove trends"),
         _field("pawprint", _WORD, observation.c.pawprint),
         _field("chip", pa.int8(), observation.c.chip),
-        _field("is_heliocentric", pa.bool_(), description="False for a star with no position"),
+        _field(
+            "is_heliocentric",
+            pa.bool_(),
+            description="False for a star with no position, or days of unknown zero",
+        ),
     ]
 )
 

@@ -9,6 +9,7 @@ from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.steps.model_store import model_in_use
+from carpyncho_like.steps.verdicts import rrab_by_verdict_alone
 
 
 class FitRRab(Step):
@@ -21,9 +22,12 @@ class FitRRab(Step):
         return super().signature(workspace, db), model_in_use(workspace, db, "rrab").identity
 
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
-        """The other apertures are in the matched files, and not in the curves."""
-        units = super().plan(workspace, ledger).items()
-        return {key: (inputs, ledger.fingerprints["curves"].get(key)) for key, inputs in units}
+        """Verdicts are inputs too, and so are the matched files, which hold the other apertures."""
+        accepted = rrab_by_verdict_alone(ledger.db, ledger.tile)
+        return {
+            key: (needed, ledger.fingerprints["curves"].get(key), *accepted[key])
+            for key, needed in super().plan(workspace, ledger).items()
+        }
 
     def read(self, job: Job, db: sa.Connection) -> Any:
         from carpyncho_like.steps.fit_inputs import FitInputs

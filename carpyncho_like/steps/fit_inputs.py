@@ -21,6 +21,7 @@ from carpyncho_like.science.star_types import RR_LYRAE_PERIOD_DAYS, is_undecided
 from carpyncho_like.science.trends import Trends
 from carpyncho_like.steps.curve_rows import read_curves
 from carpyncho_like.steps.matched_points import Exposures
+from carpyncho_like.steps.verdicts import rrab_by_verdict_alone
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class FitInputs:
         stars = self.stars
         apertures = self._apertures(job, "Ks")
         fits = _fit_best(apertures, stars.PeriodLS, model).assign(period_origin="search")
-        listed = stars.listed_period.where(stars.is_rrab)
+        listed = stars.listed_period.where(stars.is_rrab | stars.is_accepted)
         other = _fit_best(apertures, listed, model).assign(period_origin="catalogue")
         # Two starts that end on one peak differ only by rounding.
         same = (other.period - fits.period).abs() < 3 * fits.period_err
@@ -59,7 +60,8 @@ class FitInputs:
         if len(apertures) == 1:
             fits["aperture"] = None
         # Any candidate may yet be accepted as an RRab; `catalog` shows [Fe/H] only for those.
-        fits = fits.join(metallicity(fits[stars.is_rrab | stars.subtype.notna()], model))
+        may_be_rrab = stars.is_rrab | stars.is_accepted | stars.subtype.notna()
+        fits = fits.join(metallicity(fits[may_be_rrab], model))
         return fits.assign(source_id=stars.id, is_rrab=stars.is_rrab)
 
     def _apertures(self, job: Job, band: str) -> list[Curves]:
@@ -86,6 +88,7 @@ def _choose(job: Job, db: sa.Connection) -> pd.DataFrame:
     listed = sa.select(KnownVariable.period).where(KnownVariable.source_id == Source.id)
     listed = listed.where(KnownVariable.period > 0).correlate(Source)
     listed = listed.order_by(KnownVariable.is_best.desc(), KnownVariable.catalog).limit(1)
+    accepted = rrab_by_verdict_alone(db, job.tile)[job.key]
     query = (
         sa.select(Source.id, Source.j_mag, Source.j_err, Source.h_mag, Source.h_err, period)
         .add_columns(Candidate.subtype, KnownVariable.vs_type, possible.label("possible"))
@@ -93,13 +96,16 @@ def _choose(job: Job, db: sa.Connection) -> pd.DataFrame:
         .outerjoin(feature, feature.c.source_id == Source.id)
         .outerjoin(Candidate, Candidate.source_id == Source.id)
         .outerjoin(KnownVariable, known)
-        .where(job.sources, possible | Candidate.is_candidate | KnownVariable.is_best)
+        .where(job.sources)
+        .where(possible | Candidate.is_candidate | KnownVariable.is_best | Source.id.in_(accepted))
     )
     stars = bulk.read(db, query)
     known_as = rr_lyrae_subtype(stars.vs_type)
     # A catalogue's word goes before the classifier's, unless it says no more than "RR Lyrae".
     stars["is_rrab"] = known_as.mask(is_undecided(stars.vs_type), stars.subtype).eq("RRab")
-    wanted = stars.possible.isin([True]) | stars.subtype.notna() | known_as.notna()
+    stars["is_accepted"] = stars.id.isin(accepted)
+    is_typed = stars.subtype.notna() | known_as.notna() | stars.is_accepted
+    wanted = stars.possible.isin([True]) | is_typed
     return stars[wanted].sort_values("id", ignore_index=True)
 
 

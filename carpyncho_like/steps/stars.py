@@ -9,11 +9,11 @@ import numpy as np
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.fits import Fit
-from carpyncho_like.catalog.survey import Source
+from carpyncho_like.catalog.survey import LightCurve, Source
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.curves import BARYCENTRIC, UNKNOWN_ZERO, Curves, is_heliocentric
 from carpyncho_like.science.metallicity import RRabModel
 from carpyncho_like.science.periodogram import periodogram
 from carpyncho_like.science.rrab_fit import U
@@ -28,14 +28,27 @@ PERIODOGRAM_POINTS = 1500
 
 @dataclass(frozen=True)
 class Star:
-    """`model` gives magnitudes at phases from `epoch`: the RRab fit, or else three harmonics."""
+    """`model` gives magnitudes at phases from `epoch`: the RRab fit, or else three harmonics.
+
+    `curve` is the one in Ks. For a star with none, it is that of the band with most points.
+    """
 
     row: dict[str, Any]
+    band: str
     curve: Curves
     kept: np.ndarray
     epoch: float
     model: Callable[[np.ndarray], np.ndarray]
     periods: PeriodRange
+
+    @property
+    def time_label(self) -> str:
+        origin = self.curve.origin
+        if is_heliocentric(origin).all():
+            return "Heliocentric MJD"
+        if (origin == UNKNOWN_ZERO).any():
+            return "Days from an unknown zero"
+        return "Barycentric MJD" if (origin == BARYCENTRIC).all() else "MJD"
 
     def periodogram(self) -> tuple[np.ndarray, np.ndarray]:
         """Frequencies, and the highest power near each."""
@@ -81,12 +94,22 @@ def read_stars(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[
         fit = fits.get(source)
         points = slice(*curves.starts[place : place + 2])
         curve = curves.take(np.array([place]))
+        band, own_kept = "Ks", kept[points]
+        if len(curve.mag) == 0:
+            band, curve = _longest_curve(db, source)
+            own_kept = np.ones(len(curve.mag), bool)
         if fit and row.ks_mean_err is not None:
-            epoch, model = _rrab_model(fit, shapes[fit.model], curve.where(kept[points]))
+            epoch, model = _rrab_model(fit, shapes[fit.model], curve.where(own_kept))
         else:
-            epoch, model = _free_model(curve.where(kept[points]), row.period or 1)
-        stars[source] = Star(row._asdict(), curve, kept[points], epoch, model, periods)
+            epoch, model = _free_model(curve.where(own_kept), row.period or 1)
+        stars[source] = Star(row._asdict(), band, curve, own_kept, epoch, model, periods)
     return stars
+
+
+def _longest_curve(db: sa.Connection, source: int) -> tuple[str, Curves]:
+    bands = sa.select(LightCurve.band).where(LightCurve.source_id == source)
+    band = db.scalar(bands.order_by(LightCurve.n_points.desc(), LightCurve.band).limit(1)) or "Ks"
+    return band, read_curves(db, Source.id == source, band)[1]
 
 
 def _rrab_model(fit: Any, shapes: Shapes, curve: Curves) -> tuple[float, Callable[..., np.ndarray]]:

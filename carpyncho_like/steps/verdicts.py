@@ -1,10 +1,14 @@
-"""Stores and undoes reviewers' verdicts. One on a star holds for its sources in other tiles too."""
+"""Stores and undoes reviewers' verdicts. One on a star holds for all of its sources."""
+
+from collections import defaultdict
 
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import now, transaction
-from carpyncho_like.catalog.results import Twin, Verdict
-from carpyncho_like.catalog.survey import Source
+from carpyncho_like.catalog.queries import SOURCES_PER_TILE, tile_id
+from carpyncho_like.catalog.results import Candidate, Twin, Verdict
+from carpyncho_like.catalog.survey import Source, Tile
+from carpyncho_like.engine.ledger import batch_key, lock_tile
 from carpyncho_like.errors import CarpynchoError
 
 SUBTYPES = ("RRab", "RRc", "RRd")
@@ -25,7 +29,7 @@ def give_verdict(
         "note": note or None,
     }
     with transaction(db):
-        for each in _with_twins(db, source):
+        for each in _lock_star(db, source):
             row = {
                 "source_id": each,
                 "number": _count(db, each) + 1,
@@ -37,7 +41,7 @@ def give_verdict(
 
 def undo_verdict(db: sa.Connection, source: int) -> None:
     with transaction(db):
-        for each in _with_twins(db, source):
+        for each in _lock_star(db, source):
             db.execute(
                 sa.delete(Verdict).where(
                     Verdict.source_id == each, Verdict.number == _count(db, each)
@@ -57,11 +61,39 @@ def inherit_verdicts(db: sa.Connection, sources: sa.ColumnElement[bool]) -> None
         db.execute(sa.insert(Verdict).values(row))
 
 
-def _with_twins(db: sa.Connection, source: int) -> list[int]:
+def rrab_by_verdict_alone(db: sa.Connection, tile: str) -> dict[str, list[int]]:
+    """By batch, the sources accepted as RRab that the classifier does not pass.
+
+    Every candidate is fitted in any case, so these are the only verdicts that change a fit.
+    """
+    later = Verdict.__table__.alias()
+    is_overruled = sa.exists().where(
+        later.c.source_id == Verdict.source_id, later.c.number > Verdict.number
+    )
+    passes = sa.exists().where(Candidate.source_id == Verdict.source_id, Candidate.is_candidate)
+    batch = sa.select(Source.batch).where(Source.id == Verdict.source_id).scalar_subquery()
+    # Told by their ids, so that the few verdicts are searched and not the many sources.
+    first_id = sa.cast(tile_id(tile), sa.BigInteger) * SOURCES_PER_TILE
+    of_tile = Verdict.source_id.between(first_id, first_id + (SOURCES_PER_TILE - 1))
+    query = sa.select(batch, Verdict.source_id).where(
+        of_tile, Verdict.subtype == "RRab", ~is_overruled, ~passes
+    )
+    sources = defaultdict(list)
+    for number, source in db.execute(query.order_by(Verdict.source_id)):
+        sources[batch_key(number)].append(source)
+    return sources
+
+
+def _lock_star(db: sa.Connection, source: int) -> list[int]:
+    """The source and its twins. Their tiles are locked, which makes the next run look at them."""
     twins = (
         sa.select(Source.id).join(Twin, Twin.twin_id == Source.id).where(Twin.source_id == source)
     )
-    return [source, *db.scalars(twins)]
+    sources = [source, *db.scalars(twins)]
+    tiles = db.scalars(sa.select(Tile.name).join(Source).where(Source.id.in_(sources)))
+    for tile in sorted(set(tiles)):
+        lock_tile(db, tile)
+    return sources
 
 
 def _count(db: sa.Connection, source: int) -> int:

@@ -13,10 +13,11 @@ def folded(star: Star) -> dict[str, Any]:
     """Phases over two cycles in thousandths, and magnitudes in mmag."""
     cycles = (star.curve.hmjd - star.epoch) / (star.row["period"] or 1) % 2
     return {
+        "band": star.band,
         "phase": _thousandths(cycles),
         "mag": _thousandths(star.curve.mag),
         "clipped": np.flatnonzero(~star.kept).tolist(),
-        "model": _thousandths(star.model(MODEL_PHASES)),
+        "model": _thousandths(star.model(MODEL_PHASES)) if star.row["period"] else [],
     }
 
 
@@ -25,6 +26,7 @@ def whole(star: Star) -> dict[str, Any]:
     frequency, power = star.periodogram() if star.row["period"] else (np.empty(0), np.empty(0))
     return folded(star) | {
         "hmjd": star.curve.hmjd.round(2).tolist(),
+        "time_label": star.time_label,
         "frequency": frequency.round(4).tolist(),
         "power": power.round(3).tolist(),
         # JavaScript would round a number this long.

@@ -10,6 +10,7 @@ function element(tag, text = "") {
 }
 
 function extent(values) {
+  if (values.length === 0) return [0, 1];
   const low = values.reduce((a, b) => Math.min(a, b), Infinity);
   const high = values.reduce((a, b) => Math.max(a, b), -Infinity);
   const margin = 0.07 * (high - low) || 0.1;
@@ -70,14 +71,16 @@ function chart(canvas, xRange, yRange, xLabel, yLabel) {
 function drawPoints(canvas, star, xRange, xLabel, placesOf) {
   const clipped = new Set(star.clipped), mags = star.mag.map((mmag) => mmag / 1000);
   const yRange = extent(mags.filter((_, i) => !clipped.has(i))).reverse();
-  const plot = chart(canvas, xRange, yRange, xLabel, "Ks (mag)");
+  const plot = chart(canvas, xRange, yRange, xLabel, `${star.band} (mag)`);
   mags.forEach((mag, i) => placesOf(i).forEach((x) => plot.dot(x, mag, clipped.has(i) ? RED : BLUE)));
   return plot;
 }
 
 function drawFolded(canvas, star) {
   const phase = (i) => (star.phase[i] % 1000) / 1000;
-  const plot = drawPoints(canvas, star, [0, 2], "Phase", (i) => [phase(i), phase(i) + 1]);
+  const plot = drawPoints(canvas, star, [0, 2], star.model.length ? "Phase" : "No period", (i) => (
+    star.model.length ? [phase(i), phase(i) + 1] : []
+  ));
   const model = [...star.model, ...star.model, star.model[0]];
   plot.line(model.map((_, i) => i / star.model.length), model.map((mmag) => mmag / 1000), "#000", 1.4);
 }

@@ -10,9 +10,10 @@ const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((part
 const stars = new Map(), judged = [];
 let queue = [], place = 0, keys = Promise.resolve(), saving = Promise.resolve();
 
+// The address holds the token, which every request needs.
 async function request(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const reply = await fetch(path, body && post);
+  const reply = await fetch(path + location.search, body && post);
   if (!reply.ok) throw new Error(`the server answered ${reply.status}`);
   return reply.json();
 }
@@ -42,9 +43,9 @@ async function show(index) {
     return line;
   }));
   drawFolded(page.folded, star);
-  drawPoints(page.doubled, star, [0, 1], "Phase at twice the period", (i) => [star.phase[i] / 2000]);
-  drawPoints(page.series, star, extent(star.hmjd), "Heliocentric MJD", (i) => [star.hmjd[i]]);
-  const spectrum = chart(page.spectrum, [0, star.frequency.at(-1)], [0, 1], "Frequency (1/d)", "Power");
+  drawPoints(page.doubled, star, [0, 1], "Phase at twice the period", (i) => (row.period ? [star.phase[i] / 2000] : []));
+  drawPoints(page.series, star, extent(star.hmjd), star.time_label, (i) => [star.hmjd[i]]);
+  const spectrum = chart(page.spectrum, [0, star.frequency.at(-1) ?? 1], [0, 1], "Frequency (1/d)", "Power");
   spectrum.line([1 / row.period, 1 / row.period], [0, 1], "#f3cdb0", 5);
   spectrum.line(star.frequency, star.power, BLUE, 0.7);
   for (let next = place + 1; next <= Math.min(place + AHEAD, queue.length - 1); next++) starAt(next);
@@ -59,7 +60,12 @@ function send(index, body) {
 
 async function judge(action, subtype) {
   const { row } = await starAt(place);
-  send(place, { action, subtype: subtype ?? row.subtype, note: page.note.value });
+  subtype ??= row.subtype;
+  if (action === "accept" && !subtype) {
+    page.verdict.textContent = "has no subtype: press B, C or D";
+    return;
+  }
+  send(place, { action, subtype, note: page.note.value });
   queue[place][1] = `${action}ed`;
   judged.push(place);
   await show(place + 1);
