@@ -44,7 +44,8 @@ def _check_step(step: Step, title: str) -> None:
     if type(step).compute is Step.compute:
         raise CarpynchoError(f"{title} has no method compute(self, job, inputs)")
     is_loader = isinstance(step, Loader)
-    if type(step).compute is Loader.compute and getattr(type(step), "load", None) is Loader.load:
+    reads_nothing = getattr(type(step), "load", None) is Loader.load
+    if reads_nothing and type(step).compute is Loader.compute:
         raise CarpynchoError(f"{title} has no method load(self, job, path)")
     maker = "file_table" if is_loader else "source_table"
     # The columns by which the inherited `clear` tells a unit's rows.

@@ -21,13 +21,13 @@ def stored_model(workspace: Workspace, name: str) -> Model:
     return bundled.get(name) or Model(workspace.store / "models" / name)
 
 
-def _with_card(workspace: Workspace, row: sa.Row[Any]) -> Model:
+def _with_card(workspace: Workspace, name: str, card_json: str) -> Model:
     """A card that cannot be read is written again, from its copy in the table `model`."""
-    model = stored_model(workspace, row.name)
+    model = stored_model(workspace, name)
     try:
         _ = model.card
     except CarpynchoError:
-        write_card(model.folder, json.loads(row.card))
+        write_card(model.folder, json.loads(card_json))
     return model
 
 
@@ -51,7 +51,7 @@ def load_classifier(model: Model) -> Any:
 def model_in_use(workspace: Workspace, db: sa.Connection, kind: str) -> Model:
     in_use = sa.select(StoredModel).where(StoredModel.kind == kind, StoredModel.in_use)
     row = db.execute(in_use).first()
-    return _with_card(workspace, row) if row else BUNDLED[kind]
+    return _with_card(workspace, row.name, row.card) if row else BUNDLED[kind]
 
 
 def all_models(workspace: Workspace | None) -> list[Model]:
@@ -59,7 +59,7 @@ def all_models(workspace: Workspace | None) -> list[Model]:
         return list(BUNDLED.values())
     with workspace.database.connect() as db:
         rows = sorted(db.execute(sa.select(StoredModel.name, StoredModel.card)))
-    return [*BUNDLED.values(), *(_with_card(workspace, row) for row in rows)]
+    return [*BUNDLED.values(), *(_with_card(workspace, name, card) for name, card in rows)]
 
 
 def find_model(workspace: Workspace | None, name: str | None, kind: str | None = None) -> Model:
