@@ -58,7 +58,7 @@ def repeated_pawprints(db: sa.Connection, tile: str) -> dict[str, str]:
             exposures[-1].append(pawprint)
         else:
             exposures.append([pawprint])
-    repeats = {}
+    repeats: dict[str, str] = {}
     for files in exposures:
         by_name = sorted(files, key=lambda file: file.name)
         best = max(by_name, key=lambda file: file.casu_version or "")

@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.survey import Source, Tile
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job
+from carpyncho_like.engine.stored_files import StoredFile
 from carpyncho_like.formats.casu import NotAnEpochError, read_pawprint
 from carpyncho_like.formats.detections import read_detections
 from carpyncho_like.formats.opening import FileError
@@ -26,7 +26,7 @@ class TileField:
     """What shows where a tile's stars are: its pawprints or, with none, its present sources."""
 
     tile: str
-    stored_pawprints: list[Path]
+    stored_pawprints: list[StoredFile]
     waiting_pawprints: list[Path]
     sources: StarList
 
@@ -35,15 +35,12 @@ class TileField:
         ledger = Ledger(db, job.tile)
         pawprints = TilePawprints.find(job.workspace, ledger)
         digests = ledger.digests["pawprints"]
-        files = [job.stored("pawprints", name, digests[name]) for name in pawprints.loaded]
-        stored = [path for path in files if path.exists()]
+        stored = [job.file("pawprints", name, digests[name]) for name in pawprints.loaded]
         waiting = [path for name, path in pawprints.files.items() if name not in digests]
-        sources = StarList(np.empty(0), np.empty(0))
-        is_imported = db.scalar(sa.select(Tile.imported).where(Tile.name == job.tile))
-        if not stored and not is_imported:
-            placed = job.sources & Source.ra.is_not(None)
-            sources = _star_list(read_sources(db, placed, "id", "ra", "dec"))
-        return cls(job.tile, stored, waiting, sources)
+        # An imported tile takes no master at all, which storing it says more plainly.
+        is_raw = Source.tile_id.in_(sa.select(Tile.id).where(~Tile.imported))
+        sources = read_sources(db, job.sources & is_raw, "id", "ra", "dec").dropna()
+        return cls(job.tile, stored, waiting, _star_list(sources))
 
     def check(self, master: pd.DataFrame, path: Path) -> None:
         stars = _star_list(master)
@@ -64,8 +61,9 @@ class TileField:
             raise FileError(path, f"it is of another field than {what}; {remedy}")
 
     def _detections(self) -> Iterator[StarList]:
-        for path in self.stored_pawprints:
-            yield _star_list(read_detections(path, ["ra", "dec"]))
+        for file in self.stored_pawprints:
+            if file.is_whole():
+                yield _star_list(read_detections(file.path, ["ra", "dec"]))
         for path in self.waiting_pawprints:
             try:
                 detections = read_pawprint(path).detections
