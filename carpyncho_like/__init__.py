@@ -15,6 +15,7 @@ __all__ = [
     "metallicity",
     "open_workspace",
     "optical_metallicity",
+    "read_light_curves",
     "score",
 ]
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         metallicity,
         open_workspace,
         optical_metallicity,
+        read_light_curves,
         score,
     )
 else:

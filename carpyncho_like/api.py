@@ -1,7 +1,7 @@
 """The Python interface: a workspace's catalogue as Astropy tables, and the science on arrays."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +17,19 @@ from carpyncho_like.catalog import bulk, readonly, views
 from carpyncho_like.catalog.features import feature
 from carpyncho_like.catalog.fits import Distance, Fit
 from carpyncho_like.catalog.queries import tile_names
+from carpyncho_like.catalog.survey import LightCurve
 from carpyncho_like.config import load_settings
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.in_memory import as_curves, in_unit
+from carpyncho_like.formats.light_curves import ReadNotes, ReadOptions
 from carpyncho_like.formats.names import band_name
 from carpyncho_like.formats.output import block_to_arrow, to_astropy
+from carpyncho_like.formats.small_curves import read_named_curves
 from carpyncho_like.models import Model
 from carpyncho_like.science import metallicity as near_infrared
 from carpyncho_like.science import optical_metallicity as optical
+from carpyncho_like.science.curves import BANDS, is_heliocentric
 from carpyncho_like.science.trends import choose_sample
 from carpyncho_like.steps.file_features import feature_table
 from carpyncho_like.steps.file_fits import fit_curves
@@ -63,11 +67,14 @@ class Catalogue:
 
     def light_curve(self, star: str | int, band: str = "Ks", tile: str | None = None) -> Table:
         """By name or id, in time order."""
-        if (spelled := band_name(band)) is None:
-            raise CarpynchoError(f"the band must be Ks, J or H, not {band}")
+        spelled = band_name(band)
         with self._workspace.database.connect() as db:
             source = find_source(db, star, tile)
-            points = views.observation
+            stored = sa.select(LightCurve.band).where(LightCurve.source_id == source)
+            bands = sorted(db.scalars(stored))
+        if spelled not in (*BANDS, *bands):
+            raise CarpynchoError(f"{star} has no {band} points, only {', '.join(bands) or 'none'}")
+        points = views.observation
         return self._select(
             points, points.c.source_id == source, points.c.band == spelled, order="hmjd"
         )
@@ -109,6 +116,36 @@ class Catalogue:
 
 def open_workspace(folder: str | Path = ".") -> Catalogue:
     return Catalogue(folder)
+
+
+def read_light_curves(
+    path: str | Path,
+    band: str | None = None,
+    time: str | None = None,
+    columns: Mapping[str, str | int] | None = None,
+) -> Table:
+    """A file's points as `import` reads them. `meta["notes"]` says what was dropped or assumed."""
+    statements = [f"{role}={name}" for role, name in (columns or {}).items()]
+    notes = ReadNotes()
+    found = read_named_curves(Path(path), ReadOptions.parse(None, time, band, statements), notes)
+    parts = [
+        pd.DataFrame(
+            {
+                "id": found.names[curves.star],
+                "band": name,
+                "hmjd": curves.hmjd,
+                "mag": curves.mag,
+                "err": curves.err,
+                "is_heliocentric": is_heliocentric(curves.origin),
+            }
+        )
+        for name, curves in found.bands.items()
+        if len(curves.mag)
+    ]
+    table = _with_units(pd.concat(parts))
+    table["mag"].description = "Magnitude as measured"
+    table.meta["notes"] = list(notes.lines())
+    return table
 
 
 def features(

@@ -106,7 +106,7 @@ def test_virac_export(survey):
         points.assign(sourceid=5, catid=range(6), mjdobs=55_000.0 + points.index, mag=14, emag=0.1)
     )
     found = survey.sql("select band, hmjd from observation order by 2")
-    assert found.values.tolist() == [["Ks", 55_000], ["J", 55_001]]
+    assert found.values.tolist() == [["Ks", 55_000], ["J", 55_001], ["Z", 55_005]]
 
 
 def test_vsa_export(survey):
@@ -239,10 +239,10 @@ def test_stars_add_types_and_colours_and_redo_only_what_uses_them(survey):
 
 def test_any_text_stays_text(any_survey):
     name = '=1+1\'; drop table source; "é" %s \\N'
-    any_survey.add(POINTS[:1].assign(id=name), "--tile", "../my tile")
+    any_survey.add(POINTS[:1].assign(id=name), "--tile", "<b>my/tile")
     any_survey.run()
     assert any_survey.sql("select tile, name from catalog").values.tolist() == [
-        ["../my tile", name]
+        ["<b>my/tile", name]
     ]
     assert any_survey("sql", "select name from catalog", "--format", "csv").out.startswith(
         "name\n\"'=1"
@@ -273,7 +273,7 @@ def test_a_table_of_stars_gives_each_tile_its_own_rows_and_no_numbers_as_types(s
     ]
 
 
-def test_the_same_file_in_another_time_system_or_band_is_refused(survey):
-    survey("import", written("a.csv", "time,mag,err\n5300.5,14,0.1\n"))
-    assert "as hmjd; remove the tile" in survey.refusal("import", "a.csv", "--time", "hjd-2450000")
-    assert "no column mag" in survey.refusal("import", written("i.csv", "hjd,Imag,err\n1,14,0.1\n"))
+@pytest.mark.parametrize("tile", ["..", ".", "../b278", "/etc", "a/../.."])
+def test_a_path_cannot_name_a_tile(survey, tile):
+    POINTS.to_parquet("a.parquet")
+    assert "cannot name a tile" in survey.refusal("import", "a.parquet", "--tile", tile)

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.fits_tables import parse_header
-from carpyncho_like.formats.small_curves import read_curves_by_name
+from carpyncho_like.formats.light_curves import ReadNotes, ReadOptions
+from carpyncho_like.formats.small_curves import read_named_curves, require_band
 from carpyncho_like.formats.stars import read_stars
 from tests.support import COMMAND
 
@@ -24,9 +25,13 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("files") / "star.txt"
 
 
+def read(path, **options):
+    return read_named_curves(path, ReadOptions(**options), ReadNotes())
+
+
 def points_in(path, text):
     path.write_bytes(text.encode() if isinstance(text, str) else text)
-    curve = read_curves_by_name(path)[1]["Ks"]
+    curve = read(path).bands["Ks"]
     return list(zip(curve.hmjd, curve.mag, curve.err, strict=True))
 
 
@@ -121,10 +126,10 @@ def test_a_name_for_the_time_can_state_its_offset(path, name, time):
 )
 def test_each_band_gets_its_own_points(path, text):
     path.write_text(text)
-    curves = read_curves_by_name(path, band="J")[1]
+    curves = read(path, band="J").bands
     assert [curves[band].mag.tolist() for band in ("Ks", "J", "H")] == [[14], [15], []]
     with pytest.raises(CarpynchoError, match="no H points"):
-        read_curves_by_name(path, band="H")
+        require_band(path, read(path, band="H"), "H")
 
 
 @pytest.mark.parametrize(
@@ -142,16 +147,16 @@ def test_two_stars_never_become_one(path, header, stars):
     rows = [f"{55300.5 + n},14.5,0.02,{1000 + n % 2}" for n in range(20)]
     path.write_text("\n".join([header, *rows]))
     if isinstance(stars, int):
-        assert len(read_curves_by_name(path)[0]) == stars
+        assert len(read(path).names) == stars
     else:
         with pytest.raises(CarpynchoError, match=stars):
-            read_curves_by_name(path)
+            read(path)
 
 
 def test_a_row_counter_is_no_id_and_a_repeated_colour_no_curve(path):
     rows = [f"{n},{55300.5 + n},14.5,0.02,{n % 2},15.1,0.03" for n in range(20)]
     path.write_text("\n".join(["id,hjd,Kmag,e_Kmag,source_id,Jmag,e_Jmag", *rows]))
-    curves = read_curves_by_name(path)[1]
+    curves = read(path).bands
     assert (curves["Ks"].counts.tolist(), curves["J"].counts.tolist()) == ([10, 10], [0, 0])
 
 

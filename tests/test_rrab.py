@@ -355,4 +355,4 @@ def test_impossible_fourier_parameters_give_a_reason(row):
 def test_a_fit_counts_the_points_that_it_cannot_use():
     t, mag, err = wave()
     pd.DataFrame({"t": t, "mag": np.r_[99.999, mag[1:]], "err": err}).to_csv("a.csv", index=False)
-    assert cli("fit", "a.csv", "--period", 0.55).err == "dropped 1 points: unusable\n"
+    assert "dropped 1 points: unusable\n" in cli("fit", "a.csv", "--period", 0.55).err

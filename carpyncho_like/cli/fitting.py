@@ -1,7 +1,6 @@
 """Commands that fit RRab stars in files, with no workspace."""
 
 import json
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,13 +10,14 @@ from carpyncho_like.cli.common import (
     JsonOption,
     TimeOption,
     WorkspaceOption,
+    check_output,
     optional_settings,
     optional_workspace,
     print_frame,
     print_table,
     say,
-    say_dropped,
 )
+from carpyncho_like.cli.curves import ColumnsOption, say_notes
 from carpyncho_like.errors import CarpynchoError
 
 PeriodOption = Annotated[float | None, typer.Option(help="One star's period, in days.")]
@@ -38,29 +38,32 @@ def fit(
     output: OutputOption = None,
     as_json: JsonOption = False,
     time: TimeOption = None,
+    columns: ColumnsOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Fit RRab stars: mean magnitudes, [Fe/H] and distance."""
+    from carpyncho_like.formats.light_curves import ReadNotes, ReadOptions
     from carpyncho_like.formats.output import check_ending
-    from carpyncho_like.formats.times import check_system
     from carpyncho_like.science.metallicity import RRabModel
-    from carpyncho_like.steps.file_fits import fit_many_files, fit_one_file
+    from carpyncho_like.steps.file_fits import FitFiles, fit_many_files, fit_one_file
     from carpyncho_like.steps.model_store import find_model
 
-    check_system(time)
+    options = ReadOptions.parse(time_system=time, columns=columns)
+    for written in (output, plot):
+        check_output(written, file, stars, j, h, compare, workspace=workspace)
     if output:
-        check_ending(output, *filter(None, (file, stars, j, h, compare)))
+        check_ending(output)
     if (period is None) == (stars is None) or (stars and plot):
         raise CarpynchoError("give --period for one star, or --stars (and no --plot) for many")
     chosen = find_model(optional_workspace(workspace), model, "rrab")
     loaded = chosen.load(RRabModel)
     settings = optional_settings(workspace)
-    files = {"Ks": file, "J": j, "H": h}
-    dropped = Counter[str]()
+    others = {band: path for band, path in (("J", j), ("H", h)) if path}
+    files = FitFiles(file, others, options, ReadNotes())
     if stars:
-        table = fit_many_files(files, stars, loaded, settings, time, dropped)
+        table = fit_many_files(files, stars, loaded, settings)
     else:
-        fitted = fit_one_file(files, _checked(period), loaded, settings, time, dropped)
+        fitted = fit_one_file(files, _checked(period), loaded, settings)
         table = fitted.table
         if table.period.isna().all():
             raise CarpynchoError(f"{file}: {table.reason[0]}")
@@ -73,7 +76,7 @@ def fit(
                 ),
                 plot,
             )
-    say_dropped(dropped)
+    say_notes(files.notes)
     _report(table.assign(model=chosen.name), not stars, compare, output, as_json)
 
 
@@ -90,6 +93,7 @@ def metallicity(
     """[Fe/H] and Oosterhoff group from the I band, or [Fe/H] from U1-U4."""
     import numpy as np
 
+    from carpyncho_like.formats.light_curves import ReadNotes
     from carpyncho_like.formats.output import check_ending
     from carpyncho_like.formats.pulsation import read_parameters
     from carpyncho_like.formats.small_curves import read_optical_curve
@@ -97,10 +101,13 @@ def metallicity(
     from carpyncho_like.science.optical_metallicity import optical_metallicity, optical_parameters
     from carpyncho_like.steps.model_store import find_model
 
+    check_output(output, file, compare, workspace=workspace)
     if output:
-        check_ending(output, file)
+        check_ending(output)
     if period is not None:
-        curve = read_optical_curve(file)
+        notes = ReadNotes()
+        curve = read_optical_curve(file, notes)
+        say_notes(notes)
         table = optical_metallicity(optical_parameters(curve, np.array([_checked(period)])))
     elif "u1" in (table := read_parameters(file)):
         chosen = find_model(optional_workspace(workspace), model, "rrab")

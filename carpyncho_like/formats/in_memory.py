@@ -27,7 +27,7 @@ def as_curves(hmjd: Any, mag: Any, err: Any, ids: Any = None) -> tuple[Any, Curv
     days = hmjd.mjd if isinstance(hmjd, Time) else hmjd
     is_float32 = getattr(days, "dtype", None) in (np.dtype("<f4"), np.dtype(">f4"))
     days = in_unit(days, "d").astype(np.float32 if is_float32 else np.float64)
-    mag, err = in_unit(mag, "mag"), in_unit(err, "mag")
+    mag, err = _photometry(mag), _photometry(err)
     require_one_length(days, mag, err)
     if ids is None:
         ids = np.zeros(len(days), int)
@@ -37,6 +37,14 @@ def as_curves(hmjd: Any, mag: Any, err: Any, ids: Any = None) -> tuple[Any, Curv
     days = np.where(star < 0, np.nan, read_times(Table(pd.DataFrame({"t": days})), "t", "hmjd")[0])
     names = names if len(names) else pd.Index([0])
     return names, Curves.from_points(np.maximum(star, 0), days, mag, err, stars=len(names))
+
+
+def _photometry(values: Any) -> np.ndarray:
+    """A column that holds a limit such as `>17.1` arrives as text, and is read as in a file."""
+    array = np.ma.asarray(values)
+    if array.dtype.kind not in "OUS" or array.ndim != 1:
+        return in_unit(values, "mag")
+    return Table(pd.DataFrame({"mag": array.tolist()})).measurements("mag")[0]
 
 
 def _native(ids: Any) -> Any:

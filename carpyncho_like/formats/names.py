@@ -12,7 +12,7 @@ from carpyncho_like.errors import CarpynchoError
 # fmt: off
 ID = (
     "id", "bmsrcid", "sourceid", "srcid", "starid", "objectid", "objid", "oid", "name", "starname",
-    "sourcename", "objectname", "source", "star", "object",
+    "sourcename", "objectname", "source", "star", "object", "target", "targetname",
 )
 TILE = ("tile", "tilename")
 RA = (
@@ -25,24 +25,39 @@ DEC = (
 )
 TYPE = ("vstype", "type", "cls", "class", "vartype", "bestclassification", "classification")
 PERIOD = ("period", "p", "per", "periodls", "perioddays", "ogleperiod", "p1")
-BAND = ("band", "filter", "filterid", "passband", "filtername")
-MAG = ("mag", "magnitude", "pwpstacksrcmag3", "apermag3", "m", "rawmag")
+BAND = (
+    "band", "filter", "filtercode", "filterid", "passband", "filtername", "filt", "bandpass",
+    "bandname", "photfilter", "fid",
+)
+MAG = ("mag", "magnitude", "pwpstacksrcmag3", "apermag3", "hfadmag", "magpsf", "m", "rawmag")
 ERR = (
     "err", "error", "magerr", "emag", "pwpstacksrcmagerr3", "apermag3err", "errmag", "magerror",
     "magnitudeerror", "sigma", "sigmamag", "dmag", "merr", "e", "unc", "uncertainty",
+    "hfademag", "sigmapsf", "magnitudeerr",
 )
 _MAG_FORMS = ("{}mag", "{}", "mag{}", "{}apermag3", "{}1apermag3", "phot{}meanmag")
 _ERR_FORMS = (
     "e{}mag", "{}err", "magerr{}", "{}magerr", "e{}", "err{}", "{}apermag3err", "{}1apermag3err",
 )
 # fmt: on
-_LETTERS = {"Ks": ("ks", "k"), "J": ("j",), "H": ("h",), "I": ("i",)}
+_LETTERS = {
+    "Ks": ("ks", "k"),
+    **{band: (band.lower(),) for band in ("J", "H", "Y", "Z", "U", "B", "V", "R", "I", "G")},
+    **{band: (band.lower(),) for band in ("BP", "RP", "W1", "W2")},
+}
+
+
+def _in_each_band(forms: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    return {
+        band: tuple(form.format(spelling) for form in forms for spelling in letters)
+        for band, letters in _LETTERS.items()
+    }
+
+
 # The columns that name their band.
-MAG_IN, ERR_IN = (
-    {band: tuple(f.format(x) for f in forms for x in letters) for band, letters in _LETTERS.items()}
-    for forms in (_MAG_FORMS, _ERR_FORMS)
-)
-_BANDS = {"ks": "Ks", "k": "Ks", "5": "Ks", "j": "J", "3": "J", "h": "H", "4": "H"}
+MAG_IN = _in_each_band(_MAG_FORMS)
+ERR_IN = _in_each_band(_ERR_FORMS)
+MAX_TILE_CHARACTERS = 60
 # A unit, but not the bands of E(J-Ks); or the offset of `HJD - 2450000`.
 _NO_PART_OF_A_NAME = re.compile(r"(?<!\be)(?<!_e)\(.*?\)|\[.*?\]|(?<=jd)[\W_]*24\d{5}(\.\d+)?")
 
@@ -54,17 +69,27 @@ def plain_name(name: object) -> str:
     return re.sub(r"[\W_]", "", _NO_PART_OF_A_NAME.sub("", text)) or re.sub(r"[\W_]", "", text)
 
 
-def with_angle_unit(name: str, unit: object) -> str:
-    """The name of a column of RA or Dec takes up a unit that is stated apart from it."""
-    return f"{name} [{unit}]" if plain_name(name) in (*RA, *DEC) and unit else name
+def band_name(text: str) -> str:
+    """Ks, J and H in any spelling. Other bands keep theirs, since `i` is not `I`."""
+    letters = re.sub("paranal|vista|vircam|vvv|band", "", plain_name(text))
+    is_vista = letters != plain_name(text).replace("band", "")
+    if letters in ("j", "h") or (is_vista and letters in ("y", "z")):
+        return letters.upper()
+    return "Ks" if letters in _LETTERS["Ks"] else text.strip()
 
 
-def band_name(text: str) -> str | None:
-    return _BANDS.get(re.sub("paranal|vista|vircam|vvv|band", "", plain_name(text)))
+def with_unit(name: str, unit: object) -> str:
+    """A column's name takes up a unit that is stated apart from it, where the unit matters."""
+    matters = plain_name(name) in (*RA, *DEC) or str(unit) == "mmag"
+    return f"{name} [{unit}]" if unit and matters else name
 
 
 def tile_name(text: str) -> str:
     """Tiles of the survey are spelled in lower case."""
-    if not text.strip() or not text.isprintable() or len(text) > 60:
-        raise CarpynchoError(f"a tile's name needs 1 to 60 printable characters, not {text!r}")
+    if not text.strip() or not text.isprintable() or len(text) > MAX_TILE_CHARACTERS:
+        raise CarpynchoError(
+            f"a tile's name needs 1 to {MAX_TILE_CHARACTERS} printable characters, not {text!r}"
+        )
+    if {"", ".", ".."} & set(text.split("/")):
+        raise CarpynchoError(f"{text!r} is a path, and cannot name a tile")
     return text.lower() if re.fullmatch(r"[BD]\d{3}", text) else text

@@ -1,106 +1,135 @@
-"""Tells which columns of a table of points hold the star, the band and the photometry."""
+"""Gives each column of a table of points its role: by the user's word, its name or its place."""
 
-import re
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.bands import MagnitudeColumns, band_column, magnitude_columns
 from carpyncho_like.formats.names import BAND, ERR, ERR_IN, ID, MAG, MAG_IN, TILE, plain_name
 from carpyncho_like.formats.positions import POSITION_COLUMNS
-from carpyncho_like.formats.tables import Table
-from carpyncho_like.formats.times import TIME
-from carpyncho_like.science.curves import BANDS
+from carpyncho_like.formats.quality import QUALITY_COLUMNS
+from carpyncho_like.formats.star_ids import id_column
+from carpyncho_like.formats.tables import Column, Table
+from carpyncho_like.formats.times import TIME, is_counter, time_columns
+from carpyncho_like.science.curves import FAINTEST_MAG
 
-FLAGS = ("photflag", "ambiguousmatch", "astreschisq", "flag")
-POINT_COLUMNS = {*ID, *TILE, *POSITION_COLUMNS, *TIME, *MAG, *ERR, *BAND, *FLAGS}.union(
-    *(names[band] for names in (MAG_IN, ERR_IN) for band in BANDS)
+ROLES = ("id", "time", "mag", "err", "band")
+_OPTIONAL_ROLES = ("id", "band")
+POINT_COLUMNS = {*ID, *TILE, *POSITION_COLUMNS, *TIME, *MAG, *ERR, *BAND, *QUALITY_COLUMNS}.union(
+    *MAG_IN.values(), *ERR_IN.values()
 )
-_LIKE_AN_ID = re.compile(
-    r"(vvv|ogle|virac|gaia|dr\d|star|src|source|obj|object|target|seq|ident|id|name|no|nr|number)+"
-)
-_FILTERS = {"u", "b", "v", "r", "i", "z", "y", "j", "h", "k", "ks"}
-# Chips, flags, classes and confidences are numbers below this.
-_SMALL_CODE = 1000
+# In a file with no header, a typical magnitude is above this and a typical error below it.
+_BETWEEN_ERR_AND_MAG = 3
+_MAX_TYPICAL_ERR = 1
+# A whole number, or a word: one letter amid digits may be an exponent's.
+_ID_CELL = r"-?\d+(\.0+)?|.*[A-Za-z_].*[A-Za-z_].*|[A-Za-z#].*"
 
 
-def with_header(table: Table) -> Table:
-    """Without one, the columns are time, magnitude and error, after an optional id."""
-    if table.has_header:
-        return table
-    columns, names = list(table.frame.columns), {}
-    whole = table.text(0).dropna().str.fullmatch(r"\d+(\.0+)?|.*[A-Za-z_].*[A-Za-z_].*|[A-Za-z].*")
-    if len(columns) > 3 and whole.all():
-        names[columns.pop(0)] = "id"
-    values = [pd.Series(table.numbers(column)).abs().median() for column in columns[:3]]
-    err, mag, time = [*sorted(values), np.nan, np.nan][:3]
-    is_catalogue = names and len(table) > 1 and table.frame[0].is_unique
-    if time > 40 > mag > 3 > err:
-        columns = [columns[i] for i in np.argsort(values)[::-1]]
-    elif len(values) < 3 or is_catalogue or not (values[1] < 40 and values[2] < 1):
-        raise CarpynchoError("it has no header, and its columns are not time, magnitude and error")
-    return Table(table.frame.rename(columns=names | dict(zip(columns, ("time", "mag", "err")))))  # noqa: B905
+@dataclass(frozen=True)
+class PointColumns:
+    """`unclaimed` holds the columns with no role, if they might still tell stars apart."""
+
+    id: Column | None
+    times: list[Column]
+    band: Column | None
+    magnitudes: list[MagnitudeColumns]
+    unclaimed: list[Column] | None
 
 
-def id_column(table: Table) -> Any:
-    """None for a file of one star. A row counter gives way to a column whose values repeat."""
-    if (first := table.find(ID)) is None:
-        if unclear := [column for column in table.frame if _may_be_id(table, column)]:
+def parse_columns(statements: Sequence[str]) -> dict[str, str]:
+    """From `ROLE=NAME`. An empty name says that the file has no such column."""
+    stated = {}
+    for statement in statements:
+        role, equals, name = statement.partition("=")
+        role, name = role.strip().lower(), name.strip()
+        if role not in ROLES or not equals or not (name or role in _OPTIONAL_ROLES):
             raise CarpynchoError(
-                f"column {unclear[0] + 1 if isinstance(unclear[0], int) else unclear[0]} may tell "
-                "stars apart; if it does, name it id in a header, and if not, delete it"
+                f"--column takes ROLE=NAME, with one of {', '.join(ROLES)}; not {statement!r}"
             )
-        return None
-    others = [column for column in table.frame if plain_name(column) in ID and column != first]
-    if others and table.frame[first].is_unique:
-        return next((column for column in others if _repeats(table.frame[column])), first)
-    return first
+        if stated.setdefault(role, name) != name:
+            raise CarpynchoError(f"--column gives {role} twice")
+    return stated
 
 
-def band_column(table: Table) -> Any:
-    """Known by its name, or else by holding only the names of filters."""
-    if (named := table.find(BAND)) is not None:
-        return named
-    for column, values in table.frame.items():
-        if values.dtype.kind == "O" and plain_name(column) not in POINT_COLUMNS:
-            found = {plain_name(value) for value in values.dropna().unique()[: len(_FILTERS) + 1]}
-            if found <= _FILTERS and found & {"j", "h", "k", "ks"}:
-                return column
-    return None
+def find_columns(table: Table, stated: Mapping[str, str], time_system: str | None) -> PointColumns:
+    roles = {role: _named(table, role, name) for role, name in stated.items()}
+    if not table.has_header:
+        roles = _by_place(table, roles) | roles
+    taken = [column for column in roles.values() if column is not None]
+    if len(set(taken)) < len(taken):
+        raise CarpynchoError("--column gives one column two roles")
+
+    # A column that the user has given one role is not found again under another.
+    rest = Table(table.frame.drop(columns=taken)) if taken else table
+    star = roles["id"] if "id" in roles else id_column(rest)
+    time = roles.get("time")
+    times = time_columns(rest, time_system) if time is None else [time]
+    unclaimed = [column for column in rest.frame if plain_name(column) not in POINT_COLUMNS]
+    band = roles["band"] if "band" in roles else band_column(rest, unclaimed)
+    stars = 1 if star is None else table.frame[star].nunique()
+    magnitudes = magnitude_columns(table, stars, roles.get("mag"), roles.get("err"))
+    unclaimed = [column for column in unclaimed if column != band]
+    is_settled = star is not None or "id" in stated
+    return PointColumns(star, times, band, magnitudes, None if is_settled else unclaimed)
 
 
-def photometry_columns(table: Table, stars: int) -> dict[str | None, tuple[Any, Any]]:
-    """Magnitudes and errors, by the band that their columns name; None where they name none."""
-    named = [band for band in BANDS if table.find(MAG_IN[band]) is not None]
-    if table.find(MAG) is not None or not named:
-        return {None: (table.require(MAG), table.require(ERR + ERR_IN["Ks"]))}
-    # Beside another band, one without errors or with one value for each star is a colour.
-    found: dict[str | None, tuple[Any, Any]] = {
-        band: (table.find(MAG_IN[band]), table.find(ERR_IN[band]))
-        for band in named[1:]
-        if table.find(ERR_IN[band]) is not None
-        and not _is_constant(table.numbers(table.find(MAG_IN[band])), stars)
-    }
-    return {named[0]: (table.find(MAG_IN[named[0]]), table.require(ERR + ERR_IN[named[0]]))} | found
+def _named(table: Table, role: str, name: str) -> Column | None:
+    """By its name, or by its place from 1."""
+    columns = list(table.frame.columns)
+    if not name or name in columns:
+        return name or None
+    if name.isdecimal() and 1 <= int(name) <= len(columns):
+        return columns[int(name) - 1]
+    if table.has_header and (found := table.find([plain_name(name)])) is not None:
+        return found
+    has = ", ".join(map(str, columns[:20])) if table.has_header else f"1 to {len(columns)}"
+    raise CarpynchoError(f"--column {role}={name}: no such column; it has {has}")
 
 
-def _is_constant(mag: np.ndarray, stars: int) -> bool:
-    measured = mag[(mag > 0) & (mag < 40)]
-    return len(measured) > 2 * stars and len(np.unique(measured)) <= stars
+def _by_place(table: Table, stated: Mapping[str, Column | None]) -> dict[str, Column | None]:
+    """With no header, the columns are time, magnitude and error, after an optional id."""
+    columns = [column for column in table.frame if column not in stated.values()]
+    wanted = [role for role in ("time", "mag", "err") if role not in stated]
+    roles: dict[str, Column | None] = {}
+    has_spare = len(columns) > len(wanted) and columns[0] == 0
+    if has_spare and table.text(0).dropna().str.fullmatch(_ID_CELL).all():
+        first = table.frame[columns.pop(0)]
+        counts_rows = first.is_unique and is_counter(pd.to_numeric(first, errors="coerce").values)
+        if not counts_rows:
+            roles["id"] = 0
+    columns = columns[: len(wanted)]
+    if stated.keys() & {"time", "mag", "err"} and len(columns) == len(wanted):
+        return roles | dict(zip(wanted, columns, strict=True))
 
-
-def _may_be_id(table: Table, column: Any) -> bool:
-    values, name = table.frame[column], plain_name(column)
-    if isinstance(column, int):
-        is_code = values.dtype.kind != "O" and (
-            (values % 1 > 0).any() or values.max() < _SMALL_CODE
+    is_list_of_stars = "id" in roles and len(table) > 1 and table.frame[0].is_unique
+    ordered = _as_time_mag_err(table, columns)
+    if ordered is None or (is_list_of_stars and not _sizes_are_plain(table, columns)):
+        raise CarpynchoError(
+            "it has no header, and its columns are not time, magnitude and error; "
+            "give their places, as in --column time=1"
         )
-        is_word = values.dtype.kind == "O" and not values.astype("str").str.contains(r"\d").any()
-        return not (is_code or is_word) and _repeats(values)
-    return bool(_LIKE_AN_ID.fullmatch(name)) and _repeats(values)
+    return roles | dict(zip(wanted, ordered, strict=True))
 
 
-def _repeats(values: pd.Series) -> bool:
-    """Whether it holds several values, each about as often as a curve has points."""
-    return 1 < values.nunique() <= len(values) / 5
+def _as_time_mag_err(table: Table, columns: list[Column]) -> list[Column] | None:
+    """In any order where their sizes leave no doubt, and else only in that one."""
+    if len(columns) < 3:
+        return None
+    sizes = _typical_sizes(table, columns)
+    if _sizes_are_plain(table, columns):
+        return [columns[place] for place in np.argsort(sizes)[::-1]]
+    _, mag, err = sizes
+    return columns if mag < FAINTEST_MAG and err < _MAX_TYPICAL_ERR else None
+
+
+def _sizes_are_plain(table: Table, columns: list[Column]) -> bool:
+    err, mag, time = sorted(_typical_sizes(table, columns))
+    return time > FAINTEST_MAG > mag > _BETWEEN_ERR_AND_MAG > err
+
+
+def _typical_sizes(table: Table, columns: list[Column]) -> list[float]:
+    values = (np.abs(table.measurements(column)[0]) for column in columns)
+    return [pd.Series(sizes).median() for sizes in values]

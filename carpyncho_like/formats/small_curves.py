@@ -1,79 +1,85 @@
-"""Reads the files of `fit` and `metallicity`, which are small enough to hold at once."""
+"""Reads files of light curves that are small enough to hold at once."""
 
-from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.light_curves import curves_of, read_points
-from carpyncho_like.formats.names import BAND, ERR, ERR_IN, ID, MAG, MAG_IN
+from carpyncho_like.formats.light_curves import REPEATED, ReadNotes, ReadOptions, read_files
 from carpyncho_like.formats.opening import FileError, blaming
-from carpyncho_like.formats.point_columns import POINT_COLUMNS, with_header
-from carpyncho_like.formats.tables import Table, read_table
-from carpyncho_like.formats.times import TIME, read_times
+from carpyncho_like.formats.point_columns import POINT_COLUMNS
+from carpyncho_like.formats.staging import Staging
+from carpyncho_like.formats.tables import Column, read_table
+from carpyncho_like.formats.times import read_best_times, time_columns
 from carpyncho_like.science.curves import BANDS, Curves
+from carpyncho_like.science.photometry import APERTURES
+
+# With no header: the time, then each aperture's magnitude, error and zero-point error.
+_VALUES_PER_APERTURE = 3
 
 
-def read_curves_by_name(
-    path: Path,
-    time_system: str | None = None,
-    band: str = "Ks",
-    dropped: Counter[str] | None = None,
-) -> tuple[pd.Index, dict[str, Curves]]:
-    """A file's stars' names, and their curves in each band. It must have points in `band`.
+@dataclass(frozen=True)
+class NamedCurves:
+    """The same stars in every band. Ks, J and H are always there, if only with no points."""
 
-    The points left out are added to `dropped`, by cause.
-    """
-    names, parts = pd.Index([], dtype="str"), []
-    tiles: dict[str, str] = {}
-    for chunk in read_points(path, None, time_system, band):
-        for name, tile in zip(chunk.stars.name, chunk.stars.tile, strict=True):
-            if tiles.setdefault(name, tile) != tile:
-                raise FileError(path, f"the id {name} is in two tiles; give one tile at a time")
-        names = names.append(pd.Index(chunk.stars.name)).unique()
-        chunk.points["star"] = names.get_indexer(chunk.stars.name)[chunk.points["star"]]
-        parts.append(chunk.points)
-        if dropped is not None:
-            dropped.update(chunk.dropped)
-    with blaming(path):
-        points = np.concatenate(parts)
-        curves = {name: curves_of(points, name, len(names)) for name in BANDS}
-        if not curves[band].counts.any():
-            raise CarpynchoError(f"it has no {band} points")
-    return names, curves
+    names: pd.Index
+    bands: dict[str, Curves]
 
 
-def read_optical_curve(path: Path) -> Curves:
+def read_named_curves(path: Path, options: ReadOptions, notes: ReadNotes) -> NamedCurves:
+    with Staging() as staging, blaming(path):
+        for _, chunk in read_files([path], options, notes):
+            staging.add(chunk)
+        stars = staging.stars()
+        if stars.name.duplicated().any():
+            twice = stars.name[stars.name.duplicated()].iloc[0]
+            raise CarpynchoError(f"the id {twice} is in two tiles; give one tile at a time")
+        (points,) = staging.split([stars.index.to_numpy()])
+        bands = {band: staging.curves(points, band, stars) for band in (*BANDS, *staging.bands)}
+    notes.dropped[REPEATED] += len(points) - sum(len(curves.mag) for curves in bands.values())
+    return NamedCurves(pd.Index(stars.name), bands)
+
+
+def require_band(path: Path, found: NamedCurves, band: str) -> None:
+    present = [name for name, curves in found.bands.items() if len(curves.mag)]
+    if band not in present:
+        raise FileError(path, f"it has no {band} points, only {', '.join(present)}")
+
+
+def read_optical_curve(path: Path, notes: ReadNotes) -> Curves:
     """One star's I-band points."""
-    table = read_table(path, {*POINT_COLUMNS, *MAG_IN["I"], *ERR_IN["I"]})
-    with blaming(path):
-        table = with_header(table)
-        if (band := table.find(BAND)) is not None:
-            table = Table(table.frame[table.text(band).str.upper().isin(["I", "IC"])])
-        if table.text(table.find(ID)).nunique() > 1 or len(table) == 0:
-            raise CarpynchoError("--period needs the I-band points of exactly one star")
-        mag, err = table.require(MAG_IN["I"] + MAG), table.require(ERR_IN["I"] + ERR)
-        hmjd = read_times(table, table.require(TIME), None)[0]
-        return Curves.from_points(0, hmjd, table.numbers(mag), table.numbers(err))
+    found = read_named_curves(path, ReadOptions(band="I"), notes)
+    in_i = [curves for band, curves in found.bands.items() if band.upper() in ("I", "IC")]
+    if len(found.names) > 1 or len(in_i) != 1:
+        raise FileError(path, "--period needs the I-band points of exactly one star")
+    return in_i[0]
 
 
-def read_apertures(path: Path, time_system: str | None) -> list[Curves]:
+def read_apertures(path: Path, options: ReadOptions, notes: ReadNotes) -> list[Curves]:
     """One star's curves in five apertures, or none if the file is not of that kind.
 
-    Its columns are mag1, err1 ... err5 or, with no header, the time and then each aperture's
-    magnitude, error and zero-point error.
+    Its columns are a time, then mag1, err1 ... err5; or it has 16 columns and no header.
     """
-    pairs = [(f"mag{n}", f"err{n}") for n in range(1, 6)]
-    table = read_table(path, POINT_COLUMNS.union(*pairs))
+    if options.columns:
+        return []
+    names = [(f"mag{n}", f"err{n}") for n in range(1, APERTURES + 1)]
+    table = read_table(path, POINT_COLUMNS.union(*names))
+    pairs: list[tuple[Column, Column]]
+    if table.has_header and table.find(names[-1]) is not None:
+        with blaming(path):
+            time = time_columns(table, options.time_system)[0]
+            pairs = [(table.require([mag]), table.require([err])) for mag, err in names]
+    elif not table.has_header and table.frame.shape[1] == 1 + APERTURES * _VALUES_PER_APERTURE:
+        time = 0
+        pairs = [(mag, mag + 1) for mag in range(1, table.frame.shape[1], _VALUES_PER_APERTURE)]
+    else:
+        return []
     with blaming(path):
-        if table.has_header and table.find(pairs[-1]) is not None:
-            time = table.require(TIME)
-            columns = [[table.require([name]) for name in pair] for pair in pairs]
-        elif not table.has_header and table.frame.shape[1] == 16:
-            time, columns = 0, [[n, n + 1] for n in range(1, 16, 3)]
-        else:
-            return []
-        hmjd = read_times(table, time, time_system)[0]
-        return [Curves.from_points(0, hmjd, table.numbers(m), table.numbers(e)) for m, e in columns]
+        times = read_best_times(table, [time], options.time_system)
+        notes.time_systems[path] = set(times.systems)
+        apertures = []
+        for mag, err in pairs:
+            photometry = table.measurements(mag)[0], table.measurements(err)[0]
+            apertures.append(Curves.from_points(0, times.hmjd, *photometry, times.origin))
+    return apertures

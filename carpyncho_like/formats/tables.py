@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,28 +11,43 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.names import DEC, ID, RA, TILE, plain_name, with_angle_unit
+from carpyncho_like.formats.names import DEC, ID, RA, TILE, plain_name, with_unit
 from carpyncho_like.formats.opening import blaming, unpacked
-from carpyncho_like.formats.text import read_text
+from carpyncho_like.formats.text import Margin, read_text
 
 ROWS_PER_CHUNK = 1_000_000
 _MISSING = {"", "-", "--", "---", "...", "?", "na", "n/a", "#n/a", "nan", "null", "none", "indef"}
+# `>17.1` or `<16.1`: the star was fainter, or brighter, than could be measured.
+_LIMIT = "[<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}]"
+# A column's name, or its place from 0 in a file with no header.
+Column = str | int
 
 
 class Table:
     """Rows of a file, with columns found by any of their usual names."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, margin: Margin | None = None) -> None:
         self.frame = frame.reset_index(drop=True)
+        self.margin = margin or Margin()
         self.has_header = not all(isinstance(name, int) for name in frame.columns)
+        self._by_plain_name: dict[str, list[Column]] = {}
+        self._indexed_columns: pd.Index | None = None
+
+    @property
+    def comments(self) -> list[str]:
+        return self.margin.comments
 
     def __len__(self) -> int:
         return len(self.frame)
 
     def find(self, names: Sequence[str]) -> Any:
         """The column with the first of these plain names, or None."""
+        if self._indexed_columns is not self.frame.columns:
+            self._indexed_columns, self._by_plain_name = self.frame.columns, {}
+            for column in self.frame:
+                self._by_plain_name.setdefault(plain_name(column), []).append(column)
         for name in names:
-            found = [column for column in self.frame if plain_name(column) == name]
+            found = self._by_plain_name.get(name, [])
             # VizieR gives a position twice: as published, and in degrees.
             if len(found) > 1 and name not in (*RA, *DEC):
                 raise CarpynchoError(f"columns {found[0]} and {found[1]} could both be {names[0]}")
@@ -54,7 +70,8 @@ class Table:
             raise CarpynchoError(f"column {column} holds calendar dates; give JD or MJD")
         if values.dtype.kind not in "fiub":
             text = self.text(column).str.replace("\N{MINUS SIGN}", "-")
-            text = text.str.removesuffix(":")  # Marks an uncertain value.
+            # A colon marks an uncertain value, and a hash a remark.
+            text = text.str.replace(r":$|\s+#.*", "", regex=True)
             text = text.str.lower().replace({"true": "1", "false": "0"})
             text = text.str.replace(r"(?<=\d)[ '\xa0\u202f](?=\d{3}\b)", "", regex=True)
             # Where a number has both marks, the last is the decimal one.
@@ -64,6 +81,15 @@ class Table:
                 raise CarpynchoError(f"column {column} has {values[bad].iloc[0]!r}, not a number")
             values = text.astype(object).astype(float)
         return values.to_numpy(np.float64, na_value=np.nan)
+
+    def measurements(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
+        """A column as numbers, and which of its rows hold only a limit. Those are NaN."""
+        values = self.frame[column]
+        if values.dtype.kind in "fiub":
+            return self.numbers(column), np.zeros(len(self), bool)
+        text = self.text(column)
+        is_limit = text.str.match(_LIMIT, na=False).to_numpy(bool)
+        return Table(text.mask(is_limit).to_frame()).numbers(column), is_limit
 
     def text(self, column: Any) -> pd.Series:
         """A column as stripped text, missing where it is empty or there is no such column."""
@@ -101,29 +127,38 @@ class Table:
         return text.reindex(codes).reset_index(drop=True)
 
 
-def read_chunks(path: Path, expected: Collection[str]) -> Iterator[Table]:
-    """A file's rows, a bounded number at a time. `expected` holds the plain names looked for."""
+def read_chunks(
+    path: Path, expected: Collection[str], stated: Mapping[str, str] | None = None
+) -> Iterator[Table]:
+    """A file's rows, a bounded number at a time.
+
+    `expected` holds the plain names looked for, and `stated` the user's own column for some roles.
+    """
+    stated = {role: plain_name(name) for role, name in (stated or {}).items() if name}
     with blaming(path), unpacked(path) as file:
         start = file.read(1 << 14)
         file.seek(0)
         if start.startswith(b"PAR1"):
-            frames = _parquet(file, expected)
+            yield from _parquet(file, () if stated else expected)
         elif kind := _astropy_format(start):
-            frames = _astropy(file, kind)
+            yield from _astropy(file, kind)
         else:
-            frames = read_text(file, expected, (*ID, *TILE))
-        yield from map(Table, frames)
+            names = {name for name in stated.values() if not name.isdecimal()}
+            as_text = {*ID, *TILE, stated.get("id", "id")}
+            for frame, margin in read_text(file, {*expected, *names}, as_text):
+                yield Table(frame, margin)
 
 
 def read_table(path: Path, expected: Collection[str]) -> Table:
-    frames = [chunk.frame for chunk in read_chunks(path, expected)]
+    chunks = list(read_chunks(path, expected))
     with blaming(path):
-        if not sum(map(len, frames)):
+        if not sum(map(len, chunks)):
             raise CarpynchoError("it holds no rows")
-    return Table(pd.concat(frames))
+    skipped = sum((chunk.margin.skipped for chunk in chunks), Counter[str]())
+    return Table(pd.concat(chunk.frame for chunk in chunks), Margin(chunks[0].comments, skipped))
 
 
-def _parquet(file: IO[bytes], expected: Collection[str]) -> Iterator[pd.DataFrame]:
+def _parquet(file: IO[bytes], expected: Collection[str]) -> Iterator[Table]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -134,7 +169,7 @@ def _parquet(file: IO[bytes], expected: Collection[str]) -> Iterator[pd.DataFram
     columns = wanted if source.metadata.num_rows > ROWS_PER_CHUNK and wanted else names
     exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
     for batch in source.iter_batches(ROWS_PER_CHUNK, columns=columns, use_threads=False):
-        yield _one_value_a_cell(batch.to_pandas(types_mapper=exact, ignore_metadata=True))
+        yield Table(_one_value_a_cell(batch.to_pandas(types_mapper=exact, ignore_metadata=True)))
 
 
 def _astropy_format(start: bytes) -> str | None:
@@ -148,7 +183,7 @@ def _astropy_format(start: bytes) -> str | None:
     return next((kind for sign, kind in signs.items() if re.search(sign, start)), None)
 
 
-def _astropy(file: IO[bytes], kind: str) -> Iterator[pd.DataFrame]:
+def _astropy(file: IO[bytes], kind: str) -> Iterator[Table]:
     from astropy.table import Table as AstropyTable
 
     options: dict[str, dict[str, Any]] = {
@@ -164,12 +199,21 @@ def _astropy(file: IO[bytes], kind: str) -> Iterator[pd.DataFrame]:
     except Exception as error:
         raise CarpynchoError(f"damaged or cut short; astropy says: {error}") from error
     units = [getattr(column, "unit", None) for column in table.itercols()]
-    table.rename_columns(table.colnames, list(map(with_angle_unit, table.colnames, units)))
+    table.rename_columns(table.colnames, list(map(with_unit, table.colnames, units)))
+    comments = _descriptions(table)
     arrays = [name for name in table.colnames if table[name].ndim > 1]
     for first in range(0, len(table), ROWS_PER_CHUNK):
         part = table[first : first + ROWS_PER_CHUNK]
         frame = part[[name for name in table.colnames if name not in arrays]].to_pandas()
-        yield _one_value_a_cell(frame.assign(**{name: part[name].tolist() for name in arrays}))
+        frame = frame.assign(**{name: part[name].tolist() for name in arrays})
+        yield Table(_one_value_a_cell(frame), Margin(comments))
+
+
+def _descriptions(table: Any) -> list[str]:
+    """What an Astropy table says of itself and of its columns."""
+    of_columns = [f"{c.info.name}: {c.info.description or ''}" for c in table.itercols()]
+    of_table = [f"{key} = {value}" for key, value in table.meta.items()]
+    return of_columns + of_table
 
 
 def _one_value_a_cell(frame: pd.DataFrame) -> pd.DataFrame:

@@ -17,6 +17,8 @@ GEOCENTRIC, BARYCENTRIC = -1, -2
 CORRECTED = -2
 # The `origin` of a point whose days count from a zero that its file does not state.
 UNKNOWN_ZERO = -5
+# Values beyond these are sentinels, such as 99.999.
+BRIGHTEST_MAG, FAINTEST_MAG, MAX_ERR_MAG = -5, 40, 5
 MAX_POINTS = 100_000
 MAX_SPAN_DAYS = 40_000
 # The same measurement, with its time rounded to four decimals, differs by less than this.
@@ -27,9 +29,13 @@ def is_dated(days: np.ndarray) -> np.ndarray:
     return np.isfinite(days) & (days > -1e6) & (days != -9999)
 
 
+def is_magnitude(mag: np.ndarray) -> np.ndarray:
+    return (mag > BRIGHTEST_MAG) & (mag < FAINTEST_MAG)
+
+
 def usable(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> np.ndarray:
     """Which points are measurements: not NaN, not a sentinel, and with an error above zero."""
-    return is_dated(hmjd) & (mag > -5) & (mag < 40) & (err > 0) & (err < 5)
+    return is_dated(hmjd) & is_magnitude(mag) & (err > 0) & (err < MAX_ERR_MAG)
 
 
 def is_heliocentric(origin: np.ndarray) -> np.ndarray:
@@ -146,6 +152,15 @@ class Curves:
         names = ("hmjd", "mag", "err", "origin")
         columns = (np.r_[getattr(self, name), getattr(other, name)] for name in names)
         return type(self)(_starts(np.r_[self.counts, other.counts]), *columns)
+
+    def differs_from(self, other: Self) -> np.ndarray:
+        """For each star, whether any of its points is not the same in both."""
+        differs = self.counts != other.counts
+        stars = np.flatnonzero(~differs)
+        ours, theirs = self.take(stars), other.take(stars)
+        for name in ("hmjd", "mag", "err", "origin"):
+            differs[stars] |= ours.sum(getattr(ours, name) != getattr(theirs, name)) > 0
+        return differs
 
     def with_mag(self, mag: np.ndarray) -> Self:
         return replace(self, mag=mag)

@@ -1,6 +1,6 @@
 """Features from file to file, with no workspace. They equal those that `import` and `run` give."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,12 +12,11 @@ from carpyncho_like.catalog.features import feature
 from carpyncho_like.catalog.queries import SOURCES_PER_BATCH
 from carpyncho_like.config import Settings
 from carpyncho_like.engine.pools import Pool
-from carpyncho_like.formats.light_curves import curves_of, read_files
+from carpyncho_like.formats.light_curves import REPEATED, ReadNotes, ReadOptions, read_files
 from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.staging import Staging
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.features import measure
-from carpyncho_like.science.sky import with_heliocentric_times
 from carpyncho_like.science.trends import Trends, choose_sample
 from carpyncho_like.steps.options import feature_options, trends_of
 
@@ -25,17 +24,12 @@ Batch = tuple[pd.DataFrame, Curves]
 
 
 def features_of_files(
-    paths: Sequence[Path],
-    settings: Settings,
-    pool: Pool,
-    time_system: str | None,
-    report_dropped: Callable[[Mapping[str, int]], None],
+    paths: Sequence[Path], options: ReadOptions, notes: ReadNotes, settings: Settings, pool: Pool
 ) -> Iterator[pd.DataFrame]:
-    """A row for each curve, by tile and id, a batch at a time."""
+    """A row for each star, by tile and id, a batch at a time."""
     with Staging() as staging:
-        for _, chunk in read_files(paths, time_system=time_system):
+        for _, chunk in read_files(paths, options, notes):
             staging.add(chunk)
-        report_dropped(staging.dropped)
         groups = [
             tile[first : first + SOURCES_PER_BATCH]
             for _, tile in staging.stars().groupby("tile")
@@ -44,10 +38,18 @@ def features_of_files(
         staged = staging.split([stars.index.to_numpy() for stars in groups])
 
         def batches() -> Iterator[Batch]:
+            """Each pass counts the unused points afresh."""
+            other_bands = repeated = 0
+            ks_code = staging.bands.index("Ks") if "Ks" in staging.bands else -1
             for stars, points in zip(groups, staged, strict=True):
                 with blaming(paths[0]):
-                    curves = curves_of(points, "Ks", len(stars))
-                yield stars, with_heliocentric_times(curves, stars.ra.values, stars.dec.values)
+                    curves = staging.curves(points, "Ks", stars)
+                in_ks = int((points["band"] == ks_code).sum())
+                other_bands += len(points) - in_ks
+                repeated += in_ks - len(curves.mag)
+                yield stars, curves
+            notes.dropped["in other bands than Ks"] = other_bands
+            notes.dropped[REPEATED] = repeated
 
         trends = _trends_by_tile(batches(), settings)
         work = ((*batch, trends[batch[0].tile.iloc[0]]) for batch in batches())

@@ -1,8 +1,7 @@
 """RRab fits from files, with no workspace."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,14 @@ import pandas as pd
 
 from carpyncho_like.config import Settings
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.light_curves import ReadNotes, ReadOptions
 from carpyncho_like.formats.opening import FileError
-from carpyncho_like.formats.small_curves import read_apertures, read_curves_by_name
+from carpyncho_like.formats.small_curves import (
+    NamedCurves,
+    read_apertures,
+    read_named_curves,
+    require_band,
+)
 from carpyncho_like.formats.stars import read_stars
 from carpyncho_like.science.curves import BANDS, MAX_SPAN_DAYS, Curves
 from carpyncho_like.science.distance import distances
@@ -37,6 +42,32 @@ class Fitted:
     table: pd.DataFrame
     curves: dict[str, Curves]
     kept: np.ndarray
+
+
+@dataclass(frozen=True)
+class FitFiles:
+    """The file of Ks points, which may hold J and H too, and any files of those bands."""
+
+    ks: Path
+    others: Mapping[str, Path]
+    options: ReadOptions
+    notes: ReadNotes
+
+    def read(self, band: str) -> NamedCurves:
+        """The curves that a band's file gives. Columns are stated for the file of Ks alone."""
+        if band == "Ks":
+            path, options = self.ks, self.options
+        else:
+            path, options = self.others[band], replace(self.options, band=band, columns={})
+        found = read_named_curves(path, options, self.notes)
+        require_band(path, found, band)
+        wanted = BANDS if band == "Ks" else [band]
+        unused = (curves for name, curves in found.bands.items() if name not in wanted)
+        self.notes.dropped["in other bands"] += sum(len(curves.mag) for curves in unused)
+        return NamedCurves(found.names, {name: found.bands[name] for name in wanted})
+
+    def paths(self) -> dict[str, Path]:
+        return {"Ks": self.ks, **self.others}
 
 
 def fit_curves(
@@ -69,58 +100,43 @@ def fit_curves(
     return Fitted(fits, curves, kept)
 
 
-def fit_one_file(
-    files: Mapping[str, Path | None],
-    period: float,
-    model: RRabModel,
-    settings: Settings,
-    time_system: str | None,
-    dropped: Counter[str],
-) -> Fitted:
-    """`files` holds the star's file in each band."""
-    curves, aperture = {}, None
-    if apertures := read_apertures(path := Path(str(files["Ks"])), time_system):
+def fit_one_file(files: FitFiles, period: float, model: RRabModel, settings: Settings) -> Fitted:
+    curves = dict.fromkeys(BANDS, Curves.from_points([], [], [], []))
+    aperture = None
+    if apertures := read_apertures(files.ks, files.options, files.notes):
         fits = [fit_rrab(one, np.array([period]), model.shapes)[0] for one in apertures]
         aperture = int(best_aperture(fits).aperture[0])
-        curves = dict.fromkeys(BANDS, Curves.from_points([], [], [], [])) | {
-            "Ks": apertures[aperture - 1]
-        }
-    for band, file in files.items():
-        if file and not (band == "Ks" and apertures):
-            names, found = read_curves_by_name(path := file, time_system, band, dropped)
-            if len(names) > 1:
-                raise FileError(
-                    path, f"it holds {len(names)} stars; give their periods with --stars"
-                )
-            curves |= found if band == "Ks" else {band: found[band]}
+        curves["Ks"] = apertures[aperture - 1]
+    for band, path in files.paths().items():
+        if band == "Ks" and apertures:
+            continue
+        found = files.read(band)
+        if len(found.names) > 1:
+            count = len(found.names)
+            raise FileError(path, f"it holds {count} stars; give their periods with --stars")
+        curves |= found.bands
     fitted = fit_curves(curves, np.array([period]), model, settings)
     fitted.table["aperture"] = aperture
     return fitted
 
 
 def fit_many_files(
-    files: Mapping[str, Path | None],
-    stars_file: Path,
-    model: RRabModel,
-    settings: Settings,
-    time_system: str | None,
-    dropped: Counter[str],
+    files: FitFiles, stars_file: Path, model: RRabModel, settings: Settings
 ) -> pd.DataFrame:
     """A row for each star of the table, in its order."""
     stars = read_stars(stars_file)
-    curves = dict[str, Curves]()
     if stars.period.isna().all():
         raise FileError(stars_file, "it has no column period")
-    for band, file in files.items():
-        if file:
-            names, found = read_curves_by_name(file, time_system, band, dropped)
-            if (rows := names.get_indexer(stars.name)).max() < 0:
-                raise FileError(stars_file, f"none of its ids is in {file}")
-            nothing = Curves.from_points([], [], [], [])  # What a star at row -1 gets.
-            found = {
-                name: c.followed_by(nothing).take(rows % (len(c) + 1)) for name, c in found.items()
-            }
-            curves |= found if band == "Ks" else {band: found[band]}
+    curves = dict[str, Curves]()
+    no_points = Curves.from_points([], [], [], [])
+    for band, path in files.paths().items():
+        found = files.read(band)
+        rows = found.names.get_indexer(stars.name)
+        if rows.max() < 0:
+            raise FileError(stars_file, f"none of its ids is in {path}")
+        rows[rows < 0] = len(found.names)
+        for name, in_band in found.bands.items():
+            curves[name] = in_band.followed_by(no_points).take(rows)
     tables = []
     for first in range(0, len(stars), STARS_PER_PASS):
         some = stars[first : first + STARS_PER_PASS]
