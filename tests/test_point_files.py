@@ -334,3 +334,12 @@ def test_the_shared_cases(data):
         points = carpyncho_like.read_light_curves(data.parent / "cases" / name)
         assert len(set(points["id"])) == stars, name
         assert bands(points) == counts, name
+
+
+@pytest.mark.parametrize("command", [["features"], ["fit", "--period", 0.55]])
+def test_results_never_land_on_an_input(survey, command):
+    kept = survey.root / "input/mine.csv"
+    kept.write_text("kept")
+    assert "is also an input" in survey.refusal(*command, saved(POINTS), "-o", "./star.csv")
+    assert "would change" in refusal(*command, "star.csv", "-o", kept)
+    assert kept.read_text() == "kept"

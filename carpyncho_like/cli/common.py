@@ -1,7 +1,7 @@
 """What several commands share."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -78,11 +78,6 @@ def check_output(path: Path | None, *inputs: Path | None, workspace: Path | None
 def say(message: str) -> None:
     """Progress and logs go to standard error, and results to standard output."""
     print(message, file=sys.stderr)
-
-
-def say_dropped(points: Mapping[str, int]) -> None:
-    for cause, count in points.items():
-        say(f"dropped {count:,} points: {cause}")
 
 
 def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

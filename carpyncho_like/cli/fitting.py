@@ -49,13 +49,13 @@ def fit(
     from carpyncho_like.steps.model_store import find_model
 
     options = ReadOptions.parse(time_system=time, columns=columns)
-    for written in (output, plot):
-        check_output(written, file, stars, j, h, compare, workspace=workspace)
     if output:
         check_ending(output)
     if (period is None) == (stars is None) or (stars and plot):
         raise CarpynchoError("give --period for one star, or --stars (and no --plot) for many")
     chosen = find_model(optional_workspace(workspace), model, "rrab")
+    for written in (output, plot):
+        check_output(written, file, stars, j, h, compare, chosen.folder, workspace=workspace)
     loaded = chosen.load(RRabModel)
     settings = optional_settings(workspace)
     others = {band: path for band, path in (("J", j), ("H", h)) if path}
@@ -111,6 +111,7 @@ def metallicity(
         table = optical_metallicity(optical_parameters(curve, np.array([_checked(period)])))
     elif "u1" in (table := read_parameters(file)):
         chosen = find_model(optional_workspace(workspace), model, "rrab")
+        check_output(output, chosen.folder, workspace=workspace)
         table = table.join(near_infrared.metallicity(table, chosen.load(near_infrared.RRabModel)))
     elif not cosine and 1.5 < table.phi31.median() < 4.2:
         raise CarpynchoError(f"{file}: phi31 looks like that of a cosine series; add --cosine")

@@ -62,7 +62,7 @@ def band_column(table: Table, unclaimed: list[Column]) -> Column | None:
     """Known by its name, or else by holding the names of filters. One with Ks, J or H leads."""
     if (named := table.find(BAND)) is not None:
         return named
-    found = []
+    found: list[tuple[bool, int, Column]] = []
     for column in unclaimed:
         if table.frame[column].dtype.kind in "fiub" or _GRADES.search(plain_name(column)):
             continue

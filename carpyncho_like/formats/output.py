@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.files import replacing
+from carpyncho_like.formats.text_layout import COMMENT
 
 # The names of the columns, with some of the rows.
 Block = tuple[Sequence[str], Sequence[Sequence[Any]]]
@@ -26,10 +27,8 @@ _ASTROPY_FORMATS = {
 }
 
 
-def check_ending(path: Path, *inputs: Path) -> str:
-    """The ending of a file to write, which must be none of the files read."""
-    if path.resolve() in map(Path.resolve, inputs):
-        raise CarpynchoError(f"{path} is also an input; write to another file")
+def check_ending(path: Path) -> str:
+    """The ending of a table to write, which must name a format."""
     endings = [".parquet", *TEXT_FORMATS, *_ASTROPY_FORMATS]
     if path.suffix.lower() not in endings:
         raise CarpynchoError(f"{path}: the name must end in one of {', '.join(endings)}")
@@ -88,14 +87,18 @@ def write_text(blocks: Iterable[Block], file: IO[str], text_format: str) -> None
     elif text_format == "table":
         file.writelines(_aligned(blocks))
     else:
-        writer = csv.writer(
-            file, delimiter="," if text_format == "csv" else "\t", lineterminator="\n"
-        )
-        for number, (names, rows) in enumerate(blocks):
-            lines = chain([] if number else [names], rows)
-            writer.writerows(
-                [v if type(v) is float else _inert(_plain(v)) for v in row] for row in lines
-            )
+        _write_separated(blocks, file, "," if text_format == "csv" else "\t")
+
+
+def _write_separated(blocks: Iterable[Block], file: IO[str], separator: str) -> None:
+    plain = csv.writer(file, delimiter=separator, lineterminator="\n")
+    quoting = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for number, (names, rows) in enumerate(blocks):
+        for row in chain([] if number else [names], rows):
+            cells = [value if type(value) is float else _inert(_plain(value)) for value in row]
+            # Without quotes, the row of the star #12 would be read back as a comment.
+            like_comment = bool(cells) and isinstance(cells[0], str) and COMMENT.match(cells[0])
+            (quoting if like_comment else plain).writerow(cells)
 
 
 def block_to_arrow(block: Block) -> Any:

@@ -41,7 +41,7 @@ class PointColumns:
 
 def parse_columns(statements: Sequence[str]) -> dict[str, str]:
     """From `ROLE=NAME`. An empty name says that the file has no such column."""
-    stated = {}
+    stated: dict[str, str] = {}
     for statement in statements:
         role, equals, name = statement.partition("=")
         role, name = role.strip().lower(), name.strip()

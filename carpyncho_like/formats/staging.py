@@ -110,7 +110,7 @@ class Staging:
         code = self.bands.index(band) if band in self.bands else -1
         chosen = points["band"] == code
         points = points if chosen.all() else points[chosen]
-        columns = [points[name] for name in ("hmjd", "mag", "err", "origin")]
+        columns = points["hmjd"], points["mag"], points["err"], points["origin"]
         ra, dec = stars.ra.to_numpy(), stars.dec.to_numpy()
         some_file = np.zeros(len(stars), points["file"].dtype)
         some_file[points["star"]] = points["file"]

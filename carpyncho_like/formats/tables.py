@@ -98,7 +98,7 @@ class Table:
         values = self.frame[column]
         if pd.api.types.infer_dtype(values) == "bytes":
             values = values.str.decode("utf-8", "replace")
-        text = values.astype("str").str.strip()
+        text = values.astype("str").str.replace("\N{NO-BREAK SPACE}", " ").str.strip()
         return text.mask(text.str.lower().isin(_MISSING))
 
     def labels(self, column: Any) -> tuple[np.ndarray, pd.Series]:

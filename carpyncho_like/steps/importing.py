@@ -171,6 +171,6 @@ def _log_files(db: sa.Connection, files_of_tiles: set[tuple[str, Path]], report:
     for tile, path in sorted(files_of_tiles):
         if tile in report.tiles:
             system = " and ".join(sorted(report.notes.time_systems.get(path, ()))) or None
-            row = {"tile_id": tile_id(tile), "name": path.name, "checksum": checksums[path]}
-            row |= {"time_system": system, "imported_at": now()}
+            key = {"tile_id": tile_id(tile), "name": path.name, "checksum": checksums[path]}
+            row = {**key, "time_system": system, "imported_at": now()}
             upsert(db, ImportedFile, row, time_system=system)
