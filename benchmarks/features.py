@@ -5,10 +5,10 @@ from pathlib import Path
 
 from benchmarks.peers import feets_features, light_curve_statistics, nifty_period
 from benchmarks.tools import command, each, own_cadences, real_cadence_curves, seconds, show
+from carpyncho_like.science.group_trends import find_group_trends
 from carpyncho_like.science.periods import search_periods
 from carpyncho_like.science.screen import STEP_PER_SPAN, PeriodRange
 from carpyncho_like.science.statistics import statistics
-from carpyncho_like.science.trends import find_trends
 from tests.support import PostgresServer, Survey, as_table
 
 CURVES = 100_000
@@ -22,7 +22,7 @@ def main(folder: Path) -> None:
     show("nifty-ls: release's grid; our coarse grid", f"{nifty * 1e3:.2f}; {coarse * 1e3:.2f} ms")
     batches = {"shared": real_cadence_curves(5000), "own": own_cadences(real_cadence_curves(300))}
     for name, batch in batches.items():
-        trends = find_trends(batch, periods)
+        trends = find_group_trends(batch, periods)
         search = partial(search_periods, batch, trends.cadence, trends.modes, periods)
         ours = seconds(search) / len(batch)
         ratios = f"{nifty / ours:.1f}x; {coarse / ours:.1f}x"

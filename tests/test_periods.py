@@ -3,13 +3,15 @@ import pandas as pd
 import pytest
 from astropy.timeseries import LombScargle
 
+from carpyncho_like import features
+from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science import kernels
 from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.group_trends import GroupTrends, find_group_trends
 from carpyncho_like.science.periodogram import periodogram
 from carpyncho_like.science.periods import search_periods, strongest_frequency
 from carpyncho_like.science.screen import PeriodRange
-from carpyncho_like.science.trends import Trends, find_trends
 from carpyncho_like.science.visits import Cadence, find_cadence, visit_means
 from tests.support import cli, read_b278, wave
 
@@ -19,7 +21,7 @@ NO_CADENCE = Cadence.none(RANGE.visit_days)
 
 def search(curves, periods=RANGE, shared=True):
     cadence = find_cadence(curves, periods.visit_days) if shared else NO_CADENCE
-    return search_periods(curves, cadence, Trends.none(cadence).modes, periods)
+    return search_periods(curves, cadence, GroupTrends.none(cadence).modes, periods)
 
 
 def one(*points):
@@ -128,9 +130,26 @@ def test_too_many_frequencies_are_refused():
         search(one(*wave()), PeriodRange(1e-5, 1))
 
 
+@pytest.mark.parametrize("period", [310.0, 569.0, 900.0])
+def test_a_mira_gets_its_period_and_not_the_daily_alias(period):
+    t, mag, err = wave(period, amplitude=0.4)
+    assert features(t, mag, err)["PeriodLS"][0] == pytest.approx(period, rel=0.01)
+
+
+def test_the_default_range_is_that_of_the_settings():
+    settings = load_settings()
+    assert PeriodRange() == (settings.MIN_PERIOD_DAYS, settings.MAX_PERIOD_DAYS)
+
+
+def test_a_longer_range_moves_no_trial_frequency():
+    grids = [PeriodRange(0.1, max_days).grid(1500) for max_days in (200, 1000)]
+    shorter, longer = (low + step * np.arange(count) for low, step, count in grids)
+    np.testing.assert_allclose(longer[-len(shorter) :], shorter)
+
+
 def test_a_star_does_not_depend_on_its_batch(data):
     curves = read_b278(data)[1]
-    trends = find_trends(curves, RANGE)
+    trends = find_group_trends(curves, RANGE)
     some = np.array([400, 3, 97])
     whole, part = (
         search_periods(c, trends.cadence, trends.modes, RANGE) for c in (curves, curves.take(some))

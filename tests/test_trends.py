@@ -82,5 +82,40 @@ def test_a_handful_of_curves_is_left_alone():
     assert not cleaned(tile(same_star)).trend_mag.any()
 
 
+def slow_signals(kind, stars, rng):
+    if kind == "random walks":
+        return np.cumsum(rng.normal(0, 0.05, (stars, 60)), axis=1)
+    if kind == "slopes":
+        return np.outer(rng.normal(0, 2e-4, stars), TIMES - TIMES.mean())
+    period = rng.uniform(*kind, (stars, 1))
+    return 0.3 * np.sin(2 * np.pi * (TIMES / period + rng.random((stars, 1))))
+
+
+@pytest.mark.parametrize("stars", [35, 60, 300])
+@pytest.mark.parametrize("kind", [(30, 120), (200, 600), (1000, 5000), "random walks", "slopes"])
+def test_slow_variables_are_left_untouched(kind, stars):
+    signal = slow_signals(kind, stars, np.random.default_rng(6))
+    assert not cleaned(tile(signal)).trend_mag.any()
+
+
+def test_slow_variables_lose_a_drift_that_they_do_share():
+    rng = np.random.default_rng(7)
+    drift = rng.normal(0, 0.04, 60)
+    found = cleaned(tile(slow_signals((200, 600), 200, rng) + drift))
+    assert np.std(found.trend_mag.reshape(200, 60) - drift, axis=1).max() < 0.015
+
+
+def test_seeing_is_removed_among_a_majority_of_slow_variables():
+    rng = np.random.default_rng(8)
+    signal = np.outer(rng.normal(0, 0.04, 300), rng.normal(0, 1, 60))
+    signal[100:] += slow_signals("random walks", 200, rng)
+    assert cleaned(tile(signal)).table.Std[:100].median() < 0.022
+
+
+def test_a_slow_drift_that_each_star_follows_in_its_own_strength_is_removed():
+    strength = np.random.default_rng(9).normal(0.05, 0.025, 300)
+    assert cleaned(tile(np.outer(strength, np.sin(TIMES / 150)))).table.Std.max() < 0.028
+
+
 def test_noise_makes_no_trend():
     assert np.std(cleaned(tile(np.zeros((300, 60)))).trend_mag) < 0.002

@@ -16,6 +16,7 @@ from numpy.random import Generator
 from carpyncho_like.models import BUNDLED
 from carpyncho_like.science import variables
 from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.group_trends import find_group_trends
 from carpyncho_like.science.metallicity import RRabModel
 from carpyncho_like.science.periods import alias_distance, search_periods
 from carpyncho_like.science.rrab_fit import U, fit_rrab
@@ -24,7 +25,6 @@ from carpyncho_like.science.screen import PeriodRange
 from carpyncho_like.science.series import fit_series
 from carpyncho_like.science.shape_features import is_possible_rr_lyrae
 from carpyncho_like.science.simulation import draw_visits
-from carpyncho_like.science.trends import find_trends
 from carpyncho_like.science.variables import PHASES, Variables
 from training import DATA
 
@@ -72,7 +72,7 @@ class Noise:
 @cache
 def noise_of(tile: str) -> Noise:
     curves = real_tile(tile)[1]
-    trends = find_trends(curves, PERIODS)
+    trends = find_group_trends(curves, PERIODS)
     curves = curves.where(trends.cadence.locate(curves.hmjd) >= 0)
     curves = curves.take(np.flatnonzero(curves.counts >= 45))
     curves = curves.with_mag(curves.mag - trends.zero_points(curves))
@@ -233,7 +233,7 @@ def _templates(tile: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """By type: the periods and four-harmonic shapes of a tile's stars that have a sure period."""
     stars, curves = real_tile(tile)
     enough = np.flatnonzero(curves.counts >= 45)
-    trends = find_trends(curves, PERIODS)
+    trends = find_group_trends(curves, PERIODS)
     curves = curves.where(curves.unclipped()).take(enough)
     curves = curves.with_mag(curves.mag - trends.zero_points(curves))
     found = search_periods(curves, trends.cadence, trends.modes, PERIODS)

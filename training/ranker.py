@@ -9,10 +9,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from carpyncho_like.engine.pools import Pool
 from carpyncho_like.models import BUNDLED, FEATURE_AIDS, write_model
 from carpyncho_like.science.features import Aids
+from carpyncho_like.science.group_trends import find_group_trends
 from carpyncho_like.science.metallicity import RRabModel
 from carpyncho_like.science.periods import CLOSE_EVIDENCE, search_periods
 from carpyncho_like.science.trees import Trees
-from carpyncho_like.science.trends import find_trends
 from carpyncho_like.science.variables import KINDS
 from training.examples import PERIODS, constant_stars, cusped_eclipses, with_signals
 
@@ -32,7 +32,7 @@ def contested_peaks(seed: int) -> tuple[np.ndarray, np.ndarray]:
         rng, curves, rng.choice(list(KINDS), STARS, p=share / share.sum()), cusped_eclipses, 0.5
     )
     curves = curves.where(curves.unclipped())
-    trends = find_trends(curves.take(np.arange(400)), PERIODS)
+    trends = find_group_trends(curves.take(np.arange(400)), PERIODS)
     level = curves.with_mag(curves.mag - trends.zero_points(curves))
     peaks = search_periods(level, trends.cadence, trends.modes, PERIODS).peaks
     frequency = np.where(np.char.startswith(truth.kind, "ECL"), 2, 1) / truth.period

@@ -7,6 +7,7 @@ import pandas as pd
 
 from carpyncho_like.science.colours import Photometry, colour_features
 from carpyncho_like.science.curves import Curves
+from carpyncho_like.science.group_trends import GroupTrends
 from carpyncho_like.science.periods import search_periods, strongest_frequency, why_no_period
 from carpyncho_like.science.rrab_shapes import Shapes
 from carpyncho_like.science.screen import PeriodRange
@@ -15,6 +16,7 @@ from carpyncho_like.science.shape_features import is_possible_rr_lyrae, shape_fe
 from carpyncho_like.science.statistics import Columns, folded_statistics, statistics
 from carpyncho_like.science.trees import Trees
 from carpyncho_like.science.trends import Trends
+from carpyncho_like.science.visits import Cadence
 
 HARMONICS = 4
 
@@ -53,8 +55,33 @@ def measure(
     curves: Curves, trends: Trends, options: Options, photometry: Photometry | None = None
 ) -> Measured:
     """Clip, search for periods while removing the trends, and compute every feature."""
+    photometry = photometry or Photometry.unknown(len(curves))
+    if len(curves) == 0:
+        no_trends = GroupTrends.none(Cadence.none(trends.width_days))
+        return _measure_group(curves, no_trends, trends, options, photometry)
+    tables = []
+    trend_mag = np.zeros(len(curves.mag))
+    for stars, group in trends.split(curves):
+        own = curves if len(stars) == len(curves) else curves.take(stars)
+        measured = _measure_group(own, group, trends, options, _rows(photometry, stars))
+        tables.append(measured.table.set_axis(stars[measured.table.index]))
+        trend_mag[curves.points_of(stars)] = measured.trend_mag
+    return Measured(pd.concat(tables).sort_index(), trend_mag)
+
+
+def _rows(photometry: Photometry, stars: np.ndarray) -> Photometry:
+    return Photometry(**{name: values[stars] for name, values in vars(photometry).items()})
+
+
+def _measure_group(
+    curves: Curves,
+    trends: GroupTrends,
+    tile_trends: Trends,
+    options: Options,
+    photometry: Photometry,
+) -> Measured:
     kept = curves.unclipped() if options.clip else np.ones(len(curves.mag), bool)
-    trend = trends.zero_points(curves)
+    trend = tile_trends.zero_points_in(trends, curves)
     level = curves.with_mag(curves.mag - trend).where(kept)
 
     reason = why_no_period(curves.where(kept), options.periods)
@@ -71,7 +98,6 @@ def measure(
     trend += trends.mode_offsets(curves, coefficients)
     clean = curves.with_mag(curves.mag - trend).where(kept)
 
-    photometry = photometry or Photometry.unknown(len(curves))
     plain, folded = clean.take(enough), clean.take(periodic)
     of_period = {
         "PeriodLS": found.period,
@@ -87,7 +113,7 @@ def measure(
         "ppmb": _phase_of_colours(folded, found.period, photometry.hmjd[periodic]),
     }
     of_period |= folded_statistics(folded, found.period)
-    of_period |= _fourier(folded, found.period, trends, options)
+    of_period |= _fourier(folded, found.period, trends.cadence, options)
     of_points = statistics(plain)
     of_points["intensity_mean"] = -2.5 * np.log10(plain.mean(10 ** (-0.4 * plain.mag)))
     possible = is_possible_rr_lyrae(found.period, found.log_fap)
@@ -104,12 +130,12 @@ def measure(
     return Measured(pd.concat(parts, axis=1).replace([np.inf, -np.inf], np.nan), trend)
 
 
-def _fourier(curves: Curves, period: np.ndarray, trends: Trends, options: Options) -> Columns:
+def _fourier(curves: Curves, period: np.ndarray, cadence: Cadence, options: Options) -> Columns:
     """Three rounds, each a joint fit of four harmonics to what the last one left."""
     columns, frequency = {}, 1 / period
     for name in ("Freq1", "Freq2", "Freq3") if options.residual_searches else ("Freq1",):
         if name != "Freq1":
-            frequency = strongest_frequency(curves, trends.cadence, options.periods)
+            frequency = strongest_frequency(curves, cadence, options.periods)
         deviation = curves.mag - curves.spread(curves.mean(curves.mag))
         prior = np.sqrt(curves.mean(deviation**2))[:, None] * np.ones(HARMONICS)
         # Errors that are too small would drown the prior, so they are scaled to the residuals.

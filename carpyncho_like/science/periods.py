@@ -22,7 +22,7 @@ HARMONIC_PRIOR = np.array([1.0, 0.12, 0.06])
 
 @dataclass(frozen=True)
 class Modes:
-    """Patterns over a tile's visits that each star follows with a strength of its own.
+    """Patterns over a group's visits that each star follows with a strength of its own.
 
     `shapes` has a row of unit length for each mode; `strength` is its typical coefficient, in
     units of a star's scatter.
@@ -78,7 +78,7 @@ def search_periods(
     periods: PeriodRange,
     ranker: Trees | None = None,
 ) -> Periods:
-    """Find each star's period, fitting the tile's modes along with every trial frequency.
+    """Find each star's period, fitting the group's modes along with every trial frequency.
 
     The peak with most evidence wins. Where others come close, a `ranker` chooses among them.
     """

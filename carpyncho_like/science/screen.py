@@ -1,7 +1,7 @@
 """The first stage of the period search: each star's highest periodogram peaks.
 
 Stars that share visits share one table of sines and cosines, so their periodograms are matrix
-products. The table is made orthonormal under the tile's typical weights, which stands in for each
+products. The table is made orthonormal under the group's typical weights, which stands in for each
 star's own Lomb-Scargle normalisation. The peaks are then measured exactly by the second stage.
 """
 
@@ -28,7 +28,7 @@ VECTOR_LENGTH = 2048
 
 class PeriodRange(NamedTuple):
     min_days: float = 0.1
-    max_days: float = 200.0
+    max_days: float = 1000.0
 
     @property
     def visit_days(self) -> float:
@@ -36,19 +36,25 @@ class PeriodRange(NamedTuple):
         return min(self.min_days, 0.1) / 20
 
     def grid(self, span_days: float) -> tuple[float, float, int]:
-        """The first frequency, the step and the number of frequencies."""
+        """The first frequency, the step and the number of frequencies.
+
+        The steps count down from the highest, so a longer `max_days` adds trial frequencies and
+        moves none.
+        """
         low, high = 1 / self.max_days, 1 / self.min_days
-        count = int((high - low) * span_days / STEP_PER_SPAN) + 3
+        # The narrowest range still gets the three frequencies that make a peak.
+        step = 1 / max(span_days / STEP_PER_SPAN, 2.5 / (high - low))
+        count = int((high - low) / step) + 1
         if count > MAX_FREQUENCIES:
             raise CarpynchoError(
                 f"periods from {self.min_days} days over {span_days:,.0f} days need {count:,} "
                 f"frequencies, and the limit is {MAX_FREQUENCIES:,}; raise MIN_PERIOD_DAYS"
             )
-        return low, (high - low) / (count - 1), count
+        return high - (count - 1) * step, step, count
 
 
 def shares_cadence(means: Curves, cadence: Cadence) -> np.ndarray:
-    """Which stars lie on the tile's visits, and on enough of them for its weights to apply."""
+    """Which stars lie on the group's visits, and on enough of them for its weights to apply."""
     visit = cadence.locate(means.hmjd)
     covered = means.sum(np.append(cadence.weight, 0)[visit])
     return (means.sum(visit >= 0) >= 0.9 * means.counts) & (covered >= 0.15)

@@ -1,6 +1,6 @@
 """Visits: the points that a survey takes within minutes, and that count as one epoch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,7 +18,7 @@ MAX_SHARED_VISITS = 1500
 
 @dataclass(frozen=True)
 class Cadence:
-    """The visits that a tile's stars share, and the typical weight of each. It may be empty."""
+    """The visits that a group of stars share, and the typical weight of each. It may be empty."""
 
     hmjd: np.ndarray
     weight: np.ndarray
@@ -36,19 +36,30 @@ class Cadence:
         return np.where(np.abs(self.hmjd[nearest] - hmjd) <= self.width_days, nearest, -1)
 
 
-def find_cadence(curves: Curves, width_days: float) -> Cadence:
-    """Cluster the times of all stars. Stars with cadences of their own give an empty one."""
+def find_cadence(curves: Curves, width_days: float, min_stars: float = 1) -> Cadence:
+    """Cluster the times of all stars, and keep the visits that `min_stars` of them have."""
     times = np.sort(curves.hmjd)
     firsts = times[_opens_visit(np.array([0, len(times)]), times, width_days)]
-    if len(firsts) > MAX_SHARED_VISITS:
-        return Cadence.none(width_days)
     visit = np.searchsorted(firsts, times, side="right") - 1
     middles = firsts + np.bincount(visit, times - firsts[visit]) / np.bincount(visit)
     means = visit_means(curves, width_days)
     share = means.err**-2 / means.spread(means.sum(means.err**-2))
     visit = np.searchsorted(firsts, means.hmjd + 1e-9, side="right") - 1
-    weight = np.bincount(visit, share, len(firsts))
-    return Cadence(middles, weight / max(weight.sum(), 1e-300), width_days)
+    shared = np.bincount(visit, minlength=len(firsts)) >= min_stars
+    if shared.sum() > MAX_SHARED_VISITS:
+        return Cadence.none(width_days)
+    weight = np.bincount(visit, share, len(firsts))[shared]
+    return Cadence(middles[shared], weight / max(weight.sum(), 1e-300), width_days)
+
+
+def visit_times(curves: Curves, width_days: float) -> Curves:
+    """One point for each visit, at the plain mean of its times: the photometry has no say."""
+    opens = _opens_visit(curves.starts, curves.hmjd, width_days)
+    visit = np.cumsum(opens) - 1
+    firsts = curves.where(opens)
+    days_after_first = np.bincount(visit, curves.hmjd - firsts.hmjd[visit]) / np.bincount(visit)
+    flat = np.ones(len(firsts.hmjd))
+    return replace(firsts, hmjd=firsts.hmjd + days_after_first, mag=flat, err=flat)
 
 
 def visit_means(curves: Curves, width_days: float) -> Curves:

@@ -10,7 +10,7 @@ from carpyncho_like.catalog.points import pack_points, unpack_offsets, unpack_po
 from carpyncho_like.catalog.results import Trend
 from carpyncho_like.catalog.survey import LightCurve, Source
 from carpyncho_like.science.curves import Curves
-from carpyncho_like.science.trends import sample_rank
+from carpyncho_like.science.sampling import sample_rank
 
 
 def read_curves(

@@ -13,7 +13,7 @@ from carpyncho_like.engine.workspace import Workspace
 
 class MeasureFeatures(Step):
     name = "features"
-    version = FEATURE_VERSION
+    version = FEATURE_VERSION + 1  # Also raised when values change and their definitions do not.
     needs = ("curves", "photometry", "trends", "reddening")
     settings = ("MIN_PERIOD_DAYS", "MAX_PERIOD_DAYS", "MIN_POINTS", "CLIP")
     tables = (feature, Trend)
@@ -46,6 +46,7 @@ class MeasureFeatures(Step):
 
 class MeasureExtraFeatures(Step):
     name = "feets"
+    version = 2
     needs = ("features", "curves")
     settings = ("FEETS_FEATURES",)
     tables = (ExtraFeature,)
