@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
+# From raw files and imports to a release, both databases, Python, Dask and the migrations.
+LOWEST_TESTS := tests/test_catalog.py tests/test_using.py tests/test_old_pandas.py \
+	tests/test_migrations.py::test_a_rebuilt_table_keeps_its_rows_children_and_views \
+	tests/test_docs.py::test_the_tutorial \
+	tests/test_crashes.py::test_no_secret_passes_through_the_scheduler
 
-.PHONY: demo test lint bench soak
+.PHONY: demo test test-lowest lint bench soak
 
 demo: .venv/product
 	$(BIN)/carpyncho-like demo demo
 
 test: .venv/tools
 	$(BIN)/pytest -n auto
+
+# Old libraries call what their newer dependencies have deprecated.
+test-lowest: $(LOWEST)/tools
+	NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/numba \
+		$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning $(LOWEST_TESTS)
 
 soak: .venv/tools
 	SOAK_KILLS=100 $(BIN)/pytest -n 2 tests/test_crashes.py -k random_kills
@@ -29,4 +40,12 @@ bench: .venv/tools
 .venv/tools: .venv/product
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation carpyncho==0.3
+	touch $@
+
+# Each floor in pyproject.toml becomes an exact version.
+$(LOWEST)/tools: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -nE 's/^ +"([a-z0-9-]+)>=([0-9.]+)",$$/\1==\2/p' pyproject.toml > $(LOWEST)/floors.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/floors.txt \
+		--editable . aiosmtpd hypothesis pytest pytest-xdist
 	touch $@

@@ -1,11 +1,17 @@
 """The code counts on pandas 3's `str` type and copy-on-write, which are options in pandas 2.3."""
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 # For the environment of our own processes, before pandas is imported.
 PANDAS_3_MODES = {"PANDAS_FUTURE_INFER_STRING": "1", "PANDAS_COPY_ON_WRITE": "1"}
+
+# pandas 2.3 announces a change that our modules are already written for.
+warnings.filterwarnings(
+    "ignore", r"The behavior of \w+ concatenation with empty", FutureWarning, "carpyncho_like"
+)
 
 # The options are global, so the last thread to leave is the one that puts them back.
 _lock = threading.Lock()
