@@ -89,6 +89,14 @@ def test_a_read_only_workspace_refuses_writing_in_one_line(read_only, command):
     assert str(read_only) in done.stderr.splitlines()[-1]
 
 
+def test_a_read_only_postgres_is_read_and_refuses_writing(postgres, tmp_path, monkeypatch):
+    survey = Survey(tmp_path / "survey", postgres.new_database())
+    survey.add(simulated(3)[1])
+    monkeypatch.setenv("PGOPTIONS", "-c default_transaction_read_only=on")
+    assert "work is pending" in survey("status").out
+    assert "read-only transaction" in survey.refusal("run")
+
+
 def test_a_reader_sees_what_the_owner_has_only_in_the_log(survey):
     with closing(sqlite3.connect(survey.root / "catalog.db")) as owner:
         owner.execute("create table fresh as select 4711 as number")

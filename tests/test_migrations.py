@@ -140,6 +140,11 @@ def test_a_copy_takes_own_views_along_or_names_them(survey, postgres):
     assert survey.value("select stars from tally") == 5
 
 
+def test_a_copy_never_lands_in_the_store(survey):
+    assert "write elsewhere" in survey.refusal("db", "copy", "sqlite:///store/copy.db")
+    assert not (survey.root / "store/copy.db").exists()
+
+
 def test_init_writes_every_default_as_a_comment(tmp_path):
     cli("init", "new")
     path = tmp_path / "new/settings.py"

@@ -16,6 +16,8 @@ from carpyncho_like.errors import CarpynchoError, OutageError
 LOCK_FILES = 1024
 # A writer waits for another, which may be importing a whole tile.
 BUSY_TIMEOUT_S = 6 * 3600
+# PostgreSQL's codes for a read-only transaction and for a missing privilege.
+_REFUSALS = {"25006", "42501"}
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _OUTAGES = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN}
 
@@ -47,7 +49,7 @@ class Database:
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
-        """A damaged or read-only file ends the block with an error that names it."""
+        """A damaged or read-only database ends the block with an error that names it."""
         try:
             with self._open() as db:
                 if self.is_sqlite:
@@ -56,14 +58,15 @@ class Database:
                 else:
                     db.exec_driver_sql("SET jit = off")  # It takes longer than the views' queries.
                 yield db
-        except (sa.exc.DBAPIError, sqlite3.Error) as error:
-            # In a block on two databases, the error may be the other one's.
+        except Exception as error:  # SQLAlchemy's, or the driver's own.
             if self.is_sqlite and _is_damage(error):
                 raise CarpynchoError(
                     f"{self} is damaged ({first_line(error)}); restore it from a backup"
                 ) from None
             if self.is_read_only and _sqlite_code(error) == sqlite3.SQLITE_READONLY:
                 raise CarpynchoError(f"{self} is read-only, and this command writes") from None
+            if not self.is_sqlite and getattr(_cause(error), "pgcode", None) in _REFUSALS:
+                raise CarpynchoError(f"{self}: {first_line(error)}") from None
             raise
 
     def _open(self) -> AbstractContextManager[sa.Connection]:
@@ -141,12 +144,12 @@ def now() -> datetime:
 
 def first_line(error: BaseException) -> str:
     """What the database said, without the statement."""
-    return str(getattr(error, "orig", error)).strip().partition("\n")[0]
+    return str(_cause(error)).strip().partition("\n")[0]
 
 
 def is_outage(error: BaseException) -> bool:
     """Whether the database was full, busy, damaged or out of reach: no fault of the work."""
-    cause = getattr(error, "orig", error)
+    cause = _cause(error)
     if isinstance(cause, sqlite3.Error):
         return _sqlite_code(cause) in _OUTAGES or _is_damage(cause)
     if hasattr(cause, "pgcode"):
@@ -157,6 +160,11 @@ def is_outage(error: BaseException) -> bool:
     return False
 
 
+def _cause(error: BaseException) -> Any:
+    """The driver's own error, which SQLAlchemy wraps."""
+    return getattr(error, "orig", error)
+
+
 def _is_damage(error: BaseException) -> bool:
     # A bad format number in the header has no error code of its own.
     return _sqlite_code(error) in _DAMAGE or first_line(error) == "unsupported file format"
@@ -164,8 +172,7 @@ def _is_damage(error: BaseException) -> bool:
 
 def _sqlite_code(error: BaseException) -> int:
     """The primary result code, which is the low byte of the extended one."""
-    cause = getattr(error, "orig", error)
-    return getattr(cause, "sqlite_errorcode", 0) & 0xFF
+    return getattr(_cause(error), "sqlite_errorcode", 0) & 0xFF
 
 
 def _create_engine(url: sa.URL, **options: Any) -> sa.Engine:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, folder, open_workspace, say
+from carpyncho_like.cli.common import WorkspaceOption, check_output, folder, open_workspace, say
 
 db = typer.Typer(help="Maintain the database.")
 
@@ -45,6 +45,8 @@ def copy(
 
     opened = open_workspace(workspace)
     target = Database(url, opened.root)
+    if target.is_sqlite:
+        check_output(Path(str(target)), workspace=workspace)
     copied = copy_catalogue(opened.database, target)
     for dependent in copied.left_out:
         say(f"not copied: your {dependent}, whose SQL works only in SQLite; write it again there")
