@@ -1,4 +1,5 @@
 import gzip
+import re
 import shutil
 import socket
 from pathlib import Path
@@ -100,6 +101,13 @@ def test_scaled_and_null_values_among_columns_of_every_format():
         pd.DataFrame(casu.read_pawprint(Path("scaled.fits")).detections),
         pd.DataFrame(casu.read_pawprint(plain).detections),
     )
+
+
+def test_a_table_with_more_columns_than_fits_allows_is_refused():
+    path = write()
+    path.write_bytes(re.sub(rb"(TFIELDS = ) {18}", rb"\g<1>" + b"9" * 18, path.read_bytes()))
+    with pytest.raises(CarpynchoError, match="TFIELDS"):
+        casu.read_pawprint(path)
 
 
 def test_rows_of_another_width_than_their_columns_are_refused():

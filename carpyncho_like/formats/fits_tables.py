@@ -14,6 +14,7 @@ import numpy as np
 from carpyncho_like.errors import CarpynchoError
 
 CARD_BYTES, BLOCK_BYTES = 80, 2880
+MAX_COLUMNS = 999
 _END = re.compile(rb"(?s)(?:.{80})*?END {77}")
 _STRING = re.compile(r"\s*'((?:[^']|'')*)'")
 _FORM = re.compile(r"(\d{0,9})([LXBIJKAEDCMPQ])")
@@ -39,9 +40,9 @@ class Extension:
     data_start: int
 
     def rows(self) -> "BinaryTable":
+        if _count(self.header, "TFIELDS") > MAX_COLUMNS:
+            raise CarpynchoError("a header is damaged: it has no valid TFIELDS")
         numbers = range(1, _count(self.header, "TFIELDS") + 1)
-        if len(numbers) > len(self.header):
-            raise CarpynchoError("a table has fewer columns than its TFIELDS says")
         fields = tuple(
             (self.header.get(f"TTYPE{n}", ""), self.header.get(f"TFORM{n}", "")) for n in numbers
         )

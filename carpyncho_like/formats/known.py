@@ -7,7 +7,7 @@ import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.names import ID, PERIOD
-from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing
+from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing, say_skipped_lines
 from carpyncho_like.formats.ogle import is_ogle_file, ogle_types, read_ogle_file
 from carpyncho_like.formats.opening import blaming, stem, unpacked
 from carpyncho_like.formats.positions import POSITION_COLUMNS, read_positions
@@ -64,6 +64,7 @@ def _read_rows(table: Table, file_stem: str, say: Say) -> pd.DataFrame:
         raise CarpynchoError("it has no row with a position")
     # A search of SIMBAD by position returns every star, variable or not.
     is_plain_star = has_position & table.text(table.find(SIMBAD_TYPE)).isin(["*", "Star"])
+    say_skipped_lines(say, table.margin.skipped)
     say_dropped_rows(say, (~has_position).sum(), "no position")
     say_dropped_rows(say, is_plain_star.sum(), "SIMBAD knows them only as stars")
     return known[has_position & ~is_plain_star]
@@ -89,11 +90,13 @@ def _publisher(table: Table, ids: pd.Series) -> str | None:
 def _types(table: Table, ids: pd.Series, catalog: str) -> pd.Series:
     types = read_types(table)
     subtype_column = table.find(["subtype"])
-    if subtype_column is not None:
-        subtypes = table.text(subtype_column)
-        subtypes = subtypes.mask(subtypes.eq(_OGLE_NO_VALUE) | subtypes.eq(types))
-        types = (types + "-" + subtypes).fillna(types).fillna(ogle_types(ids, subtypes))
-    elif types.isna().all() or (catalog == "OGLE-4" and table.find(["catcls"]) is None):
+    subtypes = table.text(subtype_column)
+    subtypes = subtypes.mask(subtypes.eq(_OGLE_NO_VALUE) | subtypes.eq(types))
+    if types.isna().all():
+        types = ogle_types(ids, subtypes)
+    elif subtype_column is not None:
+        types = (types + "-" + subtypes).fillna(types)
+    elif catalog == "OGLE-4" and table.find(["catcls"]) is None:
         types = ogle_types(ids, types)
     if catalog == "Gaia-DR3":
         types = types.str.replace(r"^(RR(?:ab|c|d))$", r"RRLyr-\1", regex=True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.names import ID, RA
-from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing
+from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing, say_skipped_lines
 from carpyncho_like.formats.opening import blaming, unpacked
 from carpyncho_like.formats.positions import has_positions
 from carpyncho_like.formats.stars import STAR_COLUMNS, describe_stars
@@ -40,6 +40,7 @@ def read_master(path: Path, say: Say = say_nothing) -> pd.DataFrame:
 
 
 def _stars(path: Path, table: Table, say: Say) -> pd.DataFrame:
+    say_skipped_lines(say, table.margin.skipped)
     mjds = {}
     if not table.has_header and table.frame.shape[1] >= 15:
         mjds = dict(zip(("h", "j", "ks"), _epochs(path), strict=True))
@@ -62,8 +63,8 @@ def _stars(path: Path, table: Table, say: Say) -> pd.DataFrame:
 
 def _epochs(path: Path) -> list[float]:
     with unpacked(path) as file:
-        start = file.read(1 << 14).decode("utf-8-sig", "replace")
-    alone = re.findall(r"(?m)^[ \t]*(\d+[.,]?\d*(?:e\+\d+)?)[,;\t ]*(?:#.*)?\r?$", start)
+        start = file.read(1 << 14).decode("utf-8-sig", "replace").replace("\r", "\n")
+    alone = re.findall(r"(?m)^[ \t]*(\d+[.,]?\d*(?:e\+\d+)?)[,;\t ]*(?:#.*)?$", start)
     if len(alone) < 3:
         raise CarpynchoError(
             "a band-merged master starts with three lines: the MJDs of H, J and Ks"

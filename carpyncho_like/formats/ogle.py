@@ -65,6 +65,7 @@ def read_ogle_file(text: str) -> pd.DataFrame:
     if len(unread):
         raise CarpynchoError(f"a row is cut short, or lacks a position: {unread.iloc[0][:60]!r}")
     ra, dec = read_positions(Table(cells))
+    with_error = lines[lines.str.contains("(", regex=False)]
     return pd.DataFrame(
         {
             "catalog": "OGLE-3" if cells.between.str.match(_THIRD_PHASE).all() else "OGLE-4",
@@ -72,7 +73,7 @@ def read_ogle_file(text: str) -> pd.DataFrame:
             "vs_type": ogle_types(ids, cells.between.str.extract(_SUBTYPE, expand=False)),
             "ra": ra,
             "dec": dec,
-            "period": lines.str.extract(_PERIOD_WITH_ERROR, expand=False).astype(float),
+            "period": with_error.str.extract(_PERIOD_WITH_ERROR, expand=False).astype(float),
         }
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing
+from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing, say_skipped_lines
 from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.tables import Table, read_chunks
 
@@ -17,6 +17,7 @@ _2MASS_EXCESS = ("ejk2mass", "ejks2mass")
 _EXCESS = (*_VISTA_EXCESS, *_2MASS_EXCESS, "ejk", "ejks", "reddening")
 _ERROR = ("ejkerr", "eejk", "eejks", "sigmae", "sigmaejks", "sigma", "err")
 _EXTINCTION, _RESOLUTION = ("aks", "ak"), ("resavg", "resmax")
+_OTHER_EXCESS = "ehks"
 _BEAM = ["l", "b", "box", "law", "ejk", "aks", "err"]
 _GONZALEZ = ["l", "b", "ejk", "err", "feh"]
 _SUROT = ["l", "b", "ejk", "err", "resavg", "resmax", "tile"]
@@ -24,10 +25,11 @@ _SUROT = ["l", "b", "ejk", "err", "resavg", "resmax", "tile"]
 
 def read_map(path: Path, say: Say = say_nothing) -> Iterator[pd.DataFrame]:
     """Nodes, some at a time. `e_jk` is NaN at a node with no value."""
-    expected = {*_L, *_B, *_EXCESS, *_ERROR, *_EXTINCTION, *_RESOLUTION}
+    expected = {*_L, *_B, *_EXCESS, *_ERROR, *_EXTINCTION, *_RESOLUTION, _OTHER_EXCESS}
     rows = placed = with_value = 0
     with blaming(path):
         for chunk in read_chunks(path, expected):
+            say_skipped_lines(say, chunk.margin.skipped)
             table = chunk if chunk.has_header else _named(chunk)
             nodes = _nodes(table).dropna(subset=["l", "b"])
             rows += len(table)
@@ -72,7 +74,8 @@ def _is_on_vista_system(table: Table) -> bool:
 
     if has(*_VISTA_EXCESS, *_2MASS_EXCESS):
         return has(*_VISTA_EXCESS)
-    has_viziers_names = has("ejks") and has("eejks")  # E(J-Ks) and e_E(J-Ks).
+    # VizieR serves it as GLON, GLAT, E(J-Ks) and e_E(J-Ks). It has no second colour.
+    has_viziers_names = has("ejks") and has("eejks", "glon") and not has(_OTHER_EXCESS)
     return has(*_RESOLUTION) or has_viziers_names
 
 

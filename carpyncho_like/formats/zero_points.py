@@ -7,7 +7,7 @@ import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.exposure_names import exposure_name
-from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing
+from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing, say_skipped_lines
 from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.tables import read_table
 
@@ -32,6 +32,7 @@ def read_zero_points(path: Path, say: Say = say_nothing) -> pd.DataFrame:
         complete = rows.dropna()
         if complete.empty:
             raise CarpynchoError("it has no row with both a pawprint and a correction")
+        say_skipped_lines(say, table.margin.skipped)
         say_dropped_rows(say, len(rows) - len(complete), "no pawprint or no correction")
         rows = complete.explode("chip").drop_duplicates()
         if not (rows.chip.isin(range(1, 17)) & (rows.correction.abs() < 2)).all():
