@@ -7,7 +7,7 @@ LOWEST_TESTS := tests/test_catalog.py tests/test_using.py tests/test_old_pandas.
 	tests/test_docs.py::test_the_tutorial \
 	tests/test_crashes.py::test_no_secret_passes_through_the_scheduler
 
-.PHONY: demo test test-lowest lint bench soak
+.PHONY: demo test test-lowest lint bench fuzz soak
 
 demo: .venv/product
 	$(BIN)/carpyncho-like demo demo
@@ -19,6 +19,9 @@ test: .venv/tools
 test-lowest: $(LOWEST)/tools
 	NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/numba \
 		$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning $(LOWEST_TESTS)
+
+fuzz: .venv/tools
+	$(BIN)/python -m tests.fuzz
 
 soak: .venv/tools
 	SOAK_KILLS=100 $(BIN)/pytest -n 2 tests/test_crashes.py -k random_kills

@@ -27,10 +27,11 @@ from carpyncho_like.formats.names import band_name
 from carpyncho_like.formats.output import block_to_arrow, to_astropy
 from carpyncho_like.formats.small_curves import read_named_curves
 from carpyncho_like.models import Model
+from carpyncho_like.pandas_modes import pandas_3_modes
 from carpyncho_like.science import metallicity as near_infrared
 from carpyncho_like.science import optical_metallicity as optical
 from carpyncho_like.science.curves import BANDS, is_heliocentric
-from carpyncho_like.science.trends import choose_sample
+from carpyncho_like.science.sampling import choose_sample
 from carpyncho_like.steps.file_features import feature_table
 from carpyncho_like.steps.file_fits import fit_curves
 from carpyncho_like.steps.model_store import find_model, load_classifier
@@ -57,6 +58,7 @@ class Catalogue:
     def __init__(self, folder: str | Path = ".") -> None:
         self._workspace = Workspace.open(Path(folder))
 
+    @pandas_3_modes()
     def candidates(self, tile: str | None = None) -> Table:
         """Each candidate star once; or, for one tile, all of its candidates."""
         if tile is None:
@@ -65,6 +67,7 @@ class Catalogue:
             tile_names(db, [tile])
         return self._select(views.catalog, sa.text("is_candidate"), views.catalog.c.tile == tile)
 
+    @pandas_3_modes()
     def light_curve(self, star: str | int, band: str = "Ks", tile: str | None = None) -> Table:
         """By name or id, in time order."""
         spelled = band_name(band)
@@ -79,6 +82,7 @@ class Catalogue:
             points, points.c.source_id == source, points.c.band == spelled, order="hmjd"
         )
 
+    @pandas_3_modes()
     def cone(self, ra_deg: float, dec_deg: float, radius_arcsec: float) -> Table:
         """The sources within a circle, the nearest first, with their `separation`."""
         ra, dec = float(in_unit(ra_deg, "deg")) % 360, float(in_unit(dec_deg, "deg"))
@@ -96,6 +100,7 @@ class Catalogue:
         rows = rows[rows.separation <= radius * 3600].sort_values(["separation", "source_id"])
         return to_astropy(bulk.described(rows, [*stars, _SEPARATION]))
 
+    @pandas_3_modes()
     def query(self, sql: str) -> Table:
         """Any read-only statement."""
         parts = map(block_to_arrow, readonly.stream(self._workspace.database, sql))
@@ -118,6 +123,7 @@ def open_workspace(folder: str | Path = ".") -> Catalogue:
     return Catalogue(folder)
 
 
+@pandas_3_modes()
 def read_light_curves(
     path: str | Path,
     band: str | None = None,
@@ -148,6 +154,7 @@ def read_light_curves(
     return table
 
 
+@pandas_3_modes()
 def features(
     hmjd: ArrayLike, mag: ArrayLike, err: ArrayLike, ids: ArrayLike | None = None, **settings: Any
 ) -> Table:
@@ -158,6 +165,7 @@ def features(
     return _with_units(feature_table(pd.DataFrame({"id": names}), curves, trends, chosen))
 
 
+@pandas_3_modes()
 def score(
     features: Table | pd.DataFrame, model: str | Path | None = None, threshold: float | None = None
 ) -> Table:
@@ -166,6 +174,7 @@ def score(
     return _with_units(load_classifier(_model(model, "classifier")).score(rows, threshold))
 
 
+@pandas_3_modes()
 def fit(
     hmjd: ArrayLike,
     mag: ArrayLike,
@@ -188,6 +197,7 @@ def fit(
     return _with_units(fit_curves(curves, days, loaded, load_settings(**settings)).table)
 
 
+@pandas_3_modes()
 def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None) -> Table:
     """[Fe/H] from periods, and a row of U1 to U4 for each."""
     rows = np.atleast_2d(in_unit(u.to_pandas() if isinstance(u, Table) else u, "mag"))
@@ -196,6 +206,7 @@ def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None
     return _with_units(near_infrared.metallicity(fits.assign(period=in_unit(period, "d")), loaded))
 
 
+@pandas_3_modes()
 def optical_metallicity(period: ArrayLike, a1: ArrayLike, a2: ArrayLike, phi31: ArrayLike) -> Table:
     """Rectified [Fe/H] and the Oosterhoff group, from an I-band sine series."""
     columns = {

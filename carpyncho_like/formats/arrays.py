@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from carpyncho_like.errors import CarpynchoError
+
 T = TypeVar("T")
 
 
@@ -17,7 +19,12 @@ def save_arrays(value: Any, path: Path) -> None:
 
 def load_arrays(kind: type[T], path: Path) -> T:
     with np.load(path, allow_pickle=False) as arrays:
-        return _rebuild(kind, arrays, "")
+        try:
+            return _rebuild(kind, arrays, "")
+        except KeyError:
+            raise CarpynchoError(
+                f"{path} is from another version; `carpyncho-like run`, with no --step, redoes it"
+            ) from None
 
 
 def _flatten(value: Any, prefix: str) -> dict[str, Any]:

@@ -83,6 +83,7 @@ class ReadNotes:
     dropped: Counter[str] = field(default_factory=Counter)
     time_systems: dict[Path, set[str]] = field(default_factory=dict)
     assumed_ks: set[Path] = field(default_factory=set)
+    of_stars: list[str] = field(default_factory=list)
 
     def lines(self) -> Iterator[str]:
         systems = set().union(*self.time_systems.values())
@@ -94,6 +95,8 @@ class ReadNotes:
             yield f"no band is stated in {files}: assumed Ks; --band names another"
         for reason, count in (+self.dropped).items():
             yield f"dropped {count:,} points: {reason}"
+        for note in self.of_stars:
+            yield f"--stars: {note}"
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def write_frames(frames: Iterable[Any], path: Path) -> None:
             return
         table = to_astropy(pa.concat_tables(tables, promote_options="permissive"), ending)
         with warnings.catch_warnings(action="ignore"):
-            table.write(draft, format=_ASTROPY_FORMATS[ending])
+            table.write(str(draft), format=_ASTROPY_FORMATS[ending])
             if ending.startswith(".fit"):
                 _describe_fits_columns(table, draft)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.names import ERR_IN, ID, MAG_IN, PERIOD, TILE, TYPE, tile_name
+from carpyncho_like.formats.notes import Say, say_dropped_rows, say_nothing, say_skipped_lines
 from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.positions import POSITION_COLUMNS, has_positions, read_positions
 from carpyncho_like.formats.tables import Table, read_table
@@ -30,7 +31,7 @@ STAR_COLUMNS = {*_NAME, *TILE, *_DETAILS}
 _IMAGE_CLASS = r"(?i)[-+\d.]+|(probable[ _])?(star|galaxy)|(non-?)?stellar|noise|saturated|~"
 
 
-def read_stars(path: Path) -> pd.DataFrame:
+def read_stars(path: Path, say: Say = say_nothing) -> pd.DataFrame:
     """`name`, and whichever of tile, position, type, period and J, H and Ks the file has."""
     table = read_table(path, STAR_COLUMNS)
     with blaming(path):
@@ -43,6 +44,8 @@ def read_stars(path: Path) -> pd.DataFrame:
         stars["name"] = name
         if (tile := table.find(TILE)) is not None:
             stars["tile"] = table.names(tile).map(tile_name, na_action="ignore")
+        say_skipped_lines(say, table.margin.skipped)
+        say_dropped_rows(say, stars.name.isna().sum(), "no id")
         stars = stars.dropna(subset="name").drop_duplicates(ignore_index=True)
         if (twice := stars.duplicated(stars.columns.intersection(["tile", "name"]))).any():
             raise CarpynchoError(f"star {stars.name[twice].iloc[0]} has two rows that differ")

@@ -19,6 +19,9 @@ ROWS_PER_CHUNK = 1_000_000
 _MISSING = {"", "-", "--", "---", "...", "?", "na", "n/a", "#n/a", "nan", "null", "none", "indef"}
 # `>17.1` or `<16.1`: the star was fainter, or brighter, than could be measured.
 _LIMIT = "[<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}]"
+_THOUSANDS_BLANK = re.compile(r"(?<=\d)[ '\xa0\u202f](?=\d{3}\b)")
+# Where a number has both a comma and a point, the last is the decimal mark.
+_THOUSANDS_MARK = re.compile(r",(?=.*\.)|\.(?=.*,)")
 # A column's name, or its place from 0 in a file with no header.
 Column = str | int
 
@@ -73,9 +76,8 @@ class Table:
             # A colon marks an uncertain value, and a hash a remark.
             text = text.str.replace(r":$|\s+#.*", "", regex=True)
             text = text.str.lower().replace({"true": "1", "false": "0"})
-            text = text.str.replace(r"(?<=\d)[ '\xa0\u202f](?=\d{3}\b)", "", regex=True)
-            # Where a number has both marks, the last is the decimal one.
-            text = text.str.replace(r",(?=.*\.)|\.(?=.*,)", "", regex=True).str.replace(",", ".")
+            text = text.str.replace(_THOUSANDS_BLANK, "", regex=True)
+            text = text.str.replace(_THOUSANDS_MARK, "", regex=True).str.replace(",", ".")
             bad = text.notna() & pd.to_numeric(text, errors="coerce").isna()
             if bad.any():
                 raise CarpynchoError(f"column {column} has {values[bad].iloc[0]!r}, not a number")

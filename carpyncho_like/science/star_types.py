@@ -1,5 +1,7 @@
 """Tells RR Lyrae stars, and stars of no sure type, from the ways that catalogues spell types."""
 
+import re
+
 import pandas as pd
 
 RR_LYRAE_PERIOD_DAYS = 0.2, 1.2
@@ -32,7 +34,8 @@ def rr_lyrae_subtype(vs_type: pd.Series) -> pd.Series:
     """RRab, RRc, RRd, RRe or plain RR; missing for any other star."""
     words = vs_type.astype("str").str.lower().replace("blazhko", "rrab")
     # VSX joins the types of one star with `+`, as in `RRAB+EA`.
-    words = words.str.replace(r"^.*\+(?=rr)", "", regex=True).str.replace(r"\+.*", "", regex=True)
+    words = words.str.replace(re.compile(r"^.*\+(?=rr)"), "", regex=True)
+    words = words.str.replace(r"\+.*", "", regex=True)
     letters = words.str.replace(_FILLER, "", regex=True).str.extract(_RR_LYRAE, expand=False)
     return "RR" + letters.replace(_SUBTYPES)
 

@@ -12,12 +12,9 @@ from carpyncho_like.science.group_trends import GroupTrends, find_group_trends
 from carpyncho_like.science.groups import NO_GROUP, best_cadence, find_groups, overlapping_fields
 from carpyncho_like.science.patterns import MAX_MODES
 from carpyncho_like.science.periods import Modes
-from carpyncho_like.science.sampling import choose_sample
 from carpyncho_like.science.screen import PeriodRange
 from carpyncho_like.science.trees import Trees
 from carpyncho_like.science.visits import Cadence
-
-__all__ = ["Trends", "choose_sample", "find_trends"]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +17,8 @@ from carpyncho_like.formats.opening import blaming
 from carpyncho_like.formats.staging import Staging
 from carpyncho_like.science.curves import Curves
 from carpyncho_like.science.features import measure
-from carpyncho_like.science.trends import Trends, choose_sample
+from carpyncho_like.science.sampling import sample_of_batches
+from carpyncho_like.science.trends import Trends
 from carpyncho_like.steps.options import feature_options, trends_of
 
 Batch = tuple[pd.DataFrame, Curves]
@@ -59,12 +60,11 @@ def features_of_files(
 
 
 def _trends_by_tile(batches: Iterator[Batch], settings: Settings) -> dict[str, Trends]:
-    samples: dict[str, Curves] = {}
-    for stars, curves in batches:
-        tile = stars.tile.iloc[0]
-        curves = samples[tile].followed_by(curves) if tile in samples else curves
-        samples[tile] = choose_sample(curves, settings.MIN_POINTS)
-    return {tile: trends_of(sample, settings) for tile, sample in samples.items()}
+    trends = {}
+    for tile, of_tile in groupby(batches, key=lambda batch: batch[0].tile.iloc[0]):
+        sample = sample_of_batches((curves for _, curves in of_tile), settings.MIN_POINTS)
+        trends[tile] = trends_of(sample, settings)
+    return trends
 
 
 def _measure(settings: Settings, work: tuple[pd.DataFrame, Curves, Trends]) -> pd.DataFrame:

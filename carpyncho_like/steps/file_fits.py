@@ -124,7 +124,7 @@ def fit_many_files(
     files: FitFiles, stars_file: Path, model: RRabModel, settings: Settings
 ) -> pd.DataFrame:
     """A row for each star of the table, in its order."""
-    stars = read_stars(stars_file)
+    stars = read_stars(stars_file, files.notes.of_stars.append)
     if stars.period.isna().all():
         raise FileError(stars_file, "it has no column period")
     curves = dict[str, Curves]()

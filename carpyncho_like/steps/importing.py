@@ -56,7 +56,7 @@ def import_files(
     With `replace`, each curve of the files takes the place of the stored one.
     """
     report = Imported()
-    details = read_stars(stars) if stars else None
+    details = read_stars(stars, report.notes.of_stars.append) if stars else None
     with Staging(workspace.store) as staging, workspace.database.connect() as db:
         files_of_tiles = set()
         for path, chunk in read_files(paths, options, report.notes):

@@ -15,6 +15,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.detections import read_detections
 from carpyncho_like.formats.output import write_frames
 from carpyncho_like.science.source_list import find_sources
+from carpyncho_like.steps.exposures import repeated_pawprints
 from carpyncho_like.steps.master import LoadMaster
 
 FILENAME = "master_from_pawprints.parquet"
@@ -30,7 +31,8 @@ def write_master(workspace: Workspace, tile: str) -> tuple[Path, int]:
             )
     with workspace.database.connect() as db, snapshot(db):
         job = Job(workspace, loader, tile, "", Ledger(db, tile).digests)
-        own = Pawprint.tile_id == tile_id(tile), Pawprint.band == "Ks"
+        counts = Pawprint.name.not_in(list(repeated_pawprints(db, tile)))
+        own = Pawprint.tile_id == tile_id(tile), Pawprint.band == "Ks", counts
         pawprints = sorted(db.execute(sa.select(Pawprint.mjd, Pawprint.name).where(*own)))
     if not pawprints:
         raise CarpynchoError(
