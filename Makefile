@@ -2,10 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
 # From raw files and imports to a release, both databases, Python, Dask and the migrations.
-LOWEST_TESTS := tests/test_catalog.py tests/test_using.py tests/test_old_pandas.py \
-	tests/test_migrations.py::test_a_rebuilt_table_keeps_its_rows_children_and_views \
+LOWEST_TESTS := tests/catalog/test_catalog.py tests/test_using.py tests/test_old_pandas.py \
+	tests/catalog/test_migrations.py::test_a_rebuilt_table_keeps_its_rows_children_and_views \
 	tests/test_docs.py::test_the_tutorial \
-	tests/test_crashes.py::test_no_secret_passes_through_the_scheduler
+	tests/engine/test_crashes.py::test_no_secret_passes_through_the_scheduler
 
 .PHONY: demo test test-lowest lint bench fuzz soak
 
@@ -24,7 +24,7 @@ fuzz: .venv/tools
 	$(BIN)/python -m tests.fuzz
 
 soak: .venv/tools
-	SOAK_KILLS=100 $(BIN)/pytest -n 2 tests/test_crashes.py -k random_kills
+	SOAK_KILLS=100 $(BIN)/pytest -n 2 tests/engine/test_crashes.py -k random_kills
 
 lint: .venv/tools
 	$(BIN)/ruff check

@@ -2,6 +2,6 @@
 
 import os
 
-from carpyncho_like.threads import ONE_THREAD
+from carpyncho_like.support.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD)

@@ -12,10 +12,11 @@ from numpy.random import Generator
 
 from benchmarks.tools import show
 from carpyncho_like.engine.pools import Pool
-from carpyncho_like.models import write_model
-from carpyncho_like.science import measures
-from carpyncho_like.science.variables import KINDS, PHASES
-from tests.support import Survey, as_table, read_b278
+from carpyncho_like.formats.store.model_files import write_model
+from carpyncho_like.science.classify import metrics as measures
+from carpyncho_like.science.simulate.variables import KINDS, PHASES
+from tests.support.commands import Survey
+from tests.support.curves import as_table, read_b278
 from training import DATA, classifier, examples
 
 CONSTANTS, BINARIES = 200_000, 40_000

@@ -10,7 +10,9 @@ import pandas as pd
 import carpyncho_like
 from benchmarks.peers import feets_features, nifty_period
 from benchmarks.tools import command, seconds, show
-from tests.support import PostgresServer, Survey, simulated, wave
+from tests.support.commands import Survey
+from tests.support.curves import simulated, wave
+from tests.support.servers import PostgresServer
 from training import DATA
 
 SIZES = (1, 1000, 10_000)
@@ -67,7 +69,7 @@ def _workspace_commands(
     if size > 1:
         commands["plot period-amplitude"] = ["plot", "period-amplitude", "-o", root / "p.png"]
         commands["train"] = ["train"]
-        commands["evaluate --inject"] = ["evaluate", "--inject", "-o", root / "e.html"]
+        commands["evaluate --inject"] = ["evaluate", "--inject", "-o", root / "c.html"]
         commands["evaluate"] = ["evaluate", "-o", root / "e.html"]
         commands["evaluate --no-experiments"] = [
             "evaluate",

@@ -6,9 +6,9 @@ import numpy as np
 
 from benchmarks.peers import scipy_fit
 from benchmarks.tools import each, seconds, show
-from carpyncho_like.formats.hajdu2018 import read_published
-from carpyncho_like.science.rrab_fit import fit_rrab
-from tests.support import read_b278
+from carpyncho_like.formats.reference.hajdu2018 import read_published
+from carpyncho_like.science.rrlyrae.fit import fit_rrab
+from tests.support.curves import read_b278
 from training import DATA
 
 

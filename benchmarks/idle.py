@@ -8,11 +8,11 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from benchmarks.tools import command, show
-from carpyncho_like.catalog.bookkeeping import Unit
 from carpyncho_like.catalog.database import transaction
+from carpyncho_like.catalog.models import Unit
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job
-from tests.support import Survey
+from tests.support.commands import Survey
 
 TILES, PAWPRINTS = 348, 400
 

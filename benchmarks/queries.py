@@ -14,12 +14,12 @@ import carpyncho_like
 from benchmarks.tools import seconds, show
 from carpyncho_like.catalog import bulk, readonly
 from carpyncho_like.catalog.database import transaction
-from carpyncho_like.catalog.features import feature
-from carpyncho_like.catalog.results import Candidate
+from carpyncho_like.catalog.models import Candidate, LightCurve, Source
+from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.catalog.schema import refresh_statistics
-from carpyncho_like.catalog.survey import LightCurve, Source
 from carpyncho_like.web.review import ReviewServer
-from tests.support import PostgresServer, Survey, browser_tab, code_blocks, serving
+from tests.support.commands import Survey, code_blocks
+from tests.support.servers import PostgresServer, browser_tab, serving
 from training import DATA
 
 FILLERS, SITE_ROWS = 1_000_000, 50_000
@@ -89,8 +89,9 @@ def _queries(survey: Survey, name: str) -> None:
 
 
 def _review(survey: Survey, name: str) -> None:
-    with browser_tab() as tab, serving(ReviewServer(survey.workspace, [], "x", 0)) as url:
-        tab.goto(url)
+    server = ReviewServer(survey.workspace, [], "x", 0)
+    with browser_tab() as tab, serving(server):
+        tab.goto(server.url)
         times = []
         for _ in range(20):
             tab.wait_for_timeout(300)

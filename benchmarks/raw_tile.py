@@ -15,9 +15,9 @@ from benchmarks.peers import astropy_pawprint, feets_features
 from benchmarks.recipes import compare_recipes
 from benchmarks.tools import command, each, seconds, show
 from carpyncho_like.catalog.queries import in_tile
-from carpyncho_like.steps.curve_rows import read_curves
-from carpyncho_like.steps.simulating import SimulatedTile
-from tests.support import Survey
+from carpyncho_like.operations.simulate import SimulatedTile
+from carpyncho_like.repository.curves import read_curves
+from tests.support.commands import Survey
 
 VISITS, VISITS_PER_LOAD = 70, 35
 SIZES = [int(size) for size in os.environ.get("SOURCES", "50000,500000").split(",")]

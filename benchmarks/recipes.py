@@ -3,8 +3,8 @@
 import os
 
 from benchmarks.tools import command, show
-from carpyncho_like.science import measures
-from tests.support import Survey
+from carpyncho_like.science.classify import metrics as measures
+from tests.support.commands import Survey
 
 # A forest's time is in proportion to its trees, so the paper's 500 are timed from these.
 TREES = int(os.environ.get("TREES", "20"))

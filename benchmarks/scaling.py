@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from benchmarks.tools import command, show
-from tests.support import PostgresServer, Survey, dask_cluster, simulated
+from tests.support.commands import Survey
+from tests.support.curves import simulated
+from tests.support.servers import PostgresServer, dask_cluster
 
 TILES, SOURCES = "ab", 40_000
 

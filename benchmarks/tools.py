@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from carpyncho_like.science.curves import Curves
-from tests.support import COMMAND, read_b278
+from carpyncho_like.science.core.curves import Curves
+from tests.support.commands import COMMAND
+from tests.support.curves import read_b278
 from training import DATA
 
 

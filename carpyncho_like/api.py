@@ -14,29 +14,28 @@ from astropy.table import Table
 from numpy.typing import ArrayLike
 
 from carpyncho_like.catalog import bulk, readonly, views
-from carpyncho_like.catalog.features import feature
-from carpyncho_like.catalog.fits import Distance, Fit
+from carpyncho_like.catalog.models import Distance, Fit, LightCurve
+from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.catalog.queries import tile_names
-from carpyncho_like.catalog.survey import LightCurve
 from carpyncho_like.config import load_settings
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.in_memory import as_curves, in_unit
-from carpyncho_like.formats.light_curves import ReadNotes, ReadOptions
-from carpyncho_like.formats.names import band_name
-from carpyncho_like.formats.output import block_to_arrow, to_astropy
-from carpyncho_like.formats.small_curves import read_named_curves
-from carpyncho_like.models import Model
-from carpyncho_like.pandas_modes import pandas_3_modes
-from carpyncho_like.science import metallicity as near_infrared
-from carpyncho_like.science import optical_metallicity as optical
-from carpyncho_like.science.curves import BANDS, is_heliocentric
-from carpyncho_like.science.sampling import choose_sample
-from carpyncho_like.steps.file_features import feature_table
-from carpyncho_like.steps.file_fits import fit_curves
-from carpyncho_like.steps.model_store import find_model, load_classifier
-from carpyncho_like.steps.options import trends_of
-from carpyncho_like.steps.stars import find_source
+from carpyncho_like.formats.curves.in_memory import as_curves, in_unit
+from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
+from carpyncho_like.formats.curves.small_files import read_named_curves
+from carpyncho_like.formats.store.model_files import Model
+from carpyncho_like.formats.tables.column_names import band_name
+from carpyncho_like.formats.tables.write import block_to_arrow, to_astropy
+from carpyncho_like.operations.features_from_files import feature_table
+from carpyncho_like.operations.fits_from_files import fit_curves
+from carpyncho_like.repository.model_store import find_model, load_classifier
+from carpyncho_like.repository.options import trends_of
+from carpyncho_like.repository.star_view import find_source
+from carpyncho_like.science.core.curves import BANDS, is_heliocentric
+from carpyncho_like.science.periods.sampling import choose_sample
+from carpyncho_like.science.rrlyrae import metallicity as near_infrared
+from carpyncho_like.science.rrlyrae import optical_metallicity as optical
+from carpyncho_like.support.pandas_modes import pandas_3_modes
 
 Points = Sequence[ArrayLike]
 # Wherever a result has one of these names, it has that unit.

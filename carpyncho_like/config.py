@@ -13,7 +13,7 @@ import pydantic
 from pydantic import Field, SecretStr
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.resources import DEFAULT_SETTINGS
+from carpyncho_like.support.resources import DEFAULT_SETTINGS
 
 _RUNNING = threading.Lock()  # runpy swaps global state, and a Dask worker has several threads.
 # These may hold a password or a token, and never leave the machine that read them.

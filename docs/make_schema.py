@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from carpyncho_like.catalog import schema, views
-from carpyncho_like.catalog.base import Base
+from carpyncho_like.catalog.models.base import Base
 
 PAGE = Path(__file__).with_name("schema.md")
 

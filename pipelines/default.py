@@ -5,13 +5,17 @@ from carpyncho_like.steps.alerts import FailedUnits, NewCandidates
 from carpyncho_like.steps.classify import Classify
 from carpyncho_like.steps.curves import BuildCurves
 from carpyncho_like.steps.distance import MeasureDistances
-from carpyncho_like.steps.features import MeasureExtraFeatures, MeasureFeatures
+from carpyncho_like.steps.features import MeasureFeatures
+from carpyncho_like.steps.feets import MeasureExtraFeatures
 from carpyncho_like.steps.fit import FitRRab
-from carpyncho_like.steps.loaders import LoadExtinction, LoadKnown, LoadZeroPoints
-from carpyncho_like.steps.master import LoadMaster
+from carpyncho_like.steps.load.extinction import LoadExtinction
+from carpyncho_like.steps.load.known import LoadKnown
+from carpyncho_like.steps.load.master import LoadMaster
+from carpyncho_like.steps.load.pawprints import LoadPawprints
+from carpyncho_like.steps.load.zero_points import LoadZeroPoints
 from carpyncho_like.steps.match import Match
-from carpyncho_like.steps.pawprints import LoadPawprints
-from carpyncho_like.steps.positions import FindTwins, IndexPositions
+from carpyncho_like.steps.overlaps import FindTwins
+from carpyncho_like.steps.positions import IndexPositions
 from carpyncho_like.steps.reddening import Deredden
 from carpyncho_like.steps.tag import Tag
 from carpyncho_like.steps.trends import FindTrends

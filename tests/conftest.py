@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from carpyncho_like.pandas_modes import PANDAS_3_MODES
-from carpyncho_like.threads import ONE_THREAD
+from carpyncho_like.support.pandas_modes import PANDAS_3_MODES
+from carpyncho_like.support.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD | PANDAS_3_MODES)
 
-from tests.support import PostgresServer, Survey, browser_tab, read_b278, started
+from tests.support.commands import Survey, started
+from tests.support.curves import read_b278
+from tests.support.servers import PostgresServer, browser_tab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

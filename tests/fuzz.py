@@ -27,15 +27,15 @@ import pandas as pd
 from carpyncho_like.cli import main as command
 from carpyncho_like.cli.common import EXIT_MISTAKE
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats import pulsation
-from carpyncho_like.formats.casu import NotAnEpochError, read_pawprint
-from carpyncho_like.formats.known import read_known
-from carpyncho_like.formats.master import read_master
-from carpyncho_like.formats.reddening import read_map
-from carpyncho_like.formats.stars import read_stars
-from carpyncho_like.formats.zero_points import read_zero_points
-from tests.support import Survey
-from tests.test_casu import write as write_pawprint
+from carpyncho_like.formats.reference import pulsation
+from carpyncho_like.formats.reference.known import read_known
+from carpyncho_like.formats.reference.reddening import read_map
+from carpyncho_like.formats.reference.stars import read_stars
+from carpyncho_like.formats.survey.casu import NotAnEpochError, read_pawprint
+from carpyncho_like.formats.survey.master import read_master
+from carpyncho_like.formats.survey.zero_points import read_zero_points
+from tests.formats.test_casu import write as write_pawprint
+from tests.support.commands import Survey
 
 SECONDS_PER_CASE = 30
 MEMORY_BYTES = 4 * 2**30

@@ -6,7 +6,7 @@ from carpyncho_like.cli.main import COMMANDS
 from carpyncho_like.config import Settings
 from docs import make_schema
 from tests.conftest import ROOT
-from tests.support import cli, code_blocks
+from tests.support.commands import cli, code_blocks
 
 
 def follow(page):

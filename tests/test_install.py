@@ -22,7 +22,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         return subprocess.check_output([sys.executable, *args], env=environment, text=True)
 
     assert python(
-        "-c", "from carpyncho_like.resources import MIGRATIONS as m; print(m)"
+        "-c", "from carpyncho_like.support.resources import MIGRATIONS as m; print(m)"
     ).startswith(str(tmp_path))
     python("-m", "carpyncho_like", "init", "survey")
     assert "candidates" in python("-m", "carpyncho_like", "status", "-w", "survey")

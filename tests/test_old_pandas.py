@@ -4,8 +4,8 @@ import os
 import subprocess
 import sys
 
-from carpyncho_like.pandas_modes import PANDAS_3_MODES
-from tests.support import simulated
+from carpyncho_like.support.pandas_modes import PANDAS_3_MODES
+from tests.support.curves import simulated
 
 USERS_PROGRAM = """
 import pandas as pd

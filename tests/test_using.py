@@ -11,7 +11,8 @@ from astropy.time import Time
 
 import carpyncho_like
 from carpyncho_like.plots.catalogue import PLOTS
-from tests.support import as_table, code_blocks, read_b278, simulated, wave
+from tests.support.commands import code_blocks
+from tests.support.curves import as_table, read_b278, simulated, wave
 
 
 def cells(text):

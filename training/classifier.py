@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from carpyncho_like.catalog.features import FEATURE_VERSION
+from carpyncho_like.catalog.models.features import FEATURE_VERSION
 from carpyncho_like.config import load_settings
 from carpyncho_like.engine.pools import Pool
-from carpyncho_like.models import BUNDLED, FEATURE_AIDS, write_model
-from carpyncho_like.science.classifier import SHAPE_INPUTS, Classifier, Members, matrix
-from carpyncho_like.science.features import measure
-from carpyncho_like.science.trees import Trees
-from carpyncho_like.science.trends import find_trends
-from carpyncho_like.science.variables import KINDS, RR_LYRAE_SHARE
-from carpyncho_like.steps.options import feature_options
+from carpyncho_like.formats.store.model_files import BUNDLED, FEATURE_MODELS, write_model
+from carpyncho_like.repository.options import feature_options
+from carpyncho_like.science.classify.classifier import SHAPE_INPUTS, Classifier, Members, matrix
+from carpyncho_like.science.core.trees import Trees
+from carpyncho_like.science.features.measure import measure
+from carpyncho_like.science.periods.trends import find_trends
+from carpyncho_like.science.simulate.variables import KINDS, RR_LYRAE_SHARE
 from training import examples
 from training.examples import ARTEFACT, CONSTANT
 
@@ -112,7 +112,7 @@ def train(table: pd.DataFrame) -> tuple[Classifier, dict[str, Any]]:
         "examples": table.kind.replace("", "constant").value_counts().to_dict(),
         "features": SHAPE_INPUTS,
         "feature_version": FEATURE_VERSION,
-        "feature_aids": FEATURE_AIDS.card["checksum"],
+        "feature_aids": FEATURE_MODELS.card["checksum"],
         "threshold": THRESHOLD,
     }
     return Classifier(trees, SHAPE_INPUTS, THRESHOLD, DOMAIN, Members.none()), card

@@ -13,19 +13,19 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from carpyncho_like.models import BUNDLED
-from carpyncho_like.science import variables
-from carpyncho_like.science.curves import Curves
-from carpyncho_like.science.group_trends import find_group_trends
-from carpyncho_like.science.metallicity import RRabModel
-from carpyncho_like.science.periods import alias_distance, search_periods
-from carpyncho_like.science.rrab_fit import U, fit_rrab
-from carpyncho_like.science.rrab_shapes import fourier_basis
-from carpyncho_like.science.screen import PeriodRange
-from carpyncho_like.science.series import fit_series
-from carpyncho_like.science.shape_features import is_possible_rr_lyrae
-from carpyncho_like.science.simulation import draw_visits
-from carpyncho_like.science.variables import PHASES, Variables
+from carpyncho_like.formats.store.model_files import BUNDLED
+from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.core.fourier import fit_series
+from carpyncho_like.science.features.shape import is_possible_rr_lyrae
+from carpyncho_like.science.periods.grid import PeriodRange
+from carpyncho_like.science.periods.group_trends import find_group_trends
+from carpyncho_like.science.periods.search import alias_distance, search_periods
+from carpyncho_like.science.rrlyrae.fit import U, fit_rrab
+from carpyncho_like.science.rrlyrae.metallicity import RRabModel
+from carpyncho_like.science.rrlyrae.shapes import fourier_basis
+from carpyncho_like.science.simulate import variables
+from carpyncho_like.science.simulate.field import draw_visits
+from carpyncho_like.science.simulate.variables import PHASES, Variables
 from training import DATA
 
 CONSTANT, ARTEFACT = "", "artefact"

@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from carpyncho_like.engine.pools import Pool
-from carpyncho_like.models import BUNDLED, FEATURE_AIDS, write_model
-from carpyncho_like.science.features import Aids
-from carpyncho_like.science.group_trends import find_group_trends
-from carpyncho_like.science.metallicity import RRabModel
-from carpyncho_like.science.periods import CLOSE_EVIDENCE, search_periods
-from carpyncho_like.science.trees import Trees
-from carpyncho_like.science.variables import KINDS
+from carpyncho_like.formats.store.model_files import BUNDLED, FEATURE_MODELS, write_model
+from carpyncho_like.science.core.trees import Trees
+from carpyncho_like.science.features.measure import FeatureModels
+from carpyncho_like.science.periods.group_trends import find_group_trends
+from carpyncho_like.science.periods.search import CLOSE_EVIDENCE, search_periods
+from carpyncho_like.science.rrlyrae.metallicity import RRabModel
+from carpyncho_like.science.simulate.variables import KINDS
 from training.examples import PERIODS, constant_stars, cusped_eclipses, with_signals
 
 # Not b278, on which the periods are tested.
@@ -57,7 +57,7 @@ def main() -> None:
         early_stopping=False,
         random_state=0,
     )
-    aids = Aids(
+    aids = FeatureModels(
         Trees.from_boosting(model.fit(peaks, right)), BUNDLED["rrab"].load(RRabModel).shapes
     )
     card = {
@@ -66,7 +66,7 @@ def main() -> None:
         "stars": FIELDS * STARS,
         "contested": int(right.sum()),
     }
-    write_model(FEATURE_AIDS.folder, aids, card)
+    write_model(FEATURE_MODELS.folder, aids, card)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from carpyncho_like.models import BUNDLED, Model, write_model
-from carpyncho_like.science.metallicity import RRabModel
+from carpyncho_like.formats.store.model_files import BUNDLED, Model, write_model
+from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 from training import DATA
 
 DESCRIPTION = (

@@ -1,1 +1,8 @@
 """Tables, views and connections: the only place that knows SQL dialects."""
+
+from typing import TYPE_CHECKING
+
+from carpyncho_like.support.lazy import lazy_modules
+
+if not TYPE_CHECKING:
+    __getattr__ = lazy_modules(__name__)

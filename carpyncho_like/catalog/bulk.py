@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.base import TableLike, as_table
 from carpyncho_like.catalog.database import driver, is_sqlite
+from carpyncho_like.catalog.models.base import TableLike, as_table
 from carpyncho_like.errors import CarpynchoError
 
 DESCRIPTIONS = ("unit", "description", "ucd")

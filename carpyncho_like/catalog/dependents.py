@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.base import Base
 from carpyncho_like.catalog.database import is_sqlite
+from carpyncho_like.catalog.models.base import Base
 from carpyncho_like.catalog.views import VIEWS
-from carpyncho_like.resources import MIGRATIONS
+from carpyncho_like.support.resources import MIGRATIONS
 
 # Our views and all views over our tables, each after those that it reads.
 _POSTGRES_VIEWS = """

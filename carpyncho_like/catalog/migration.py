@@ -12,7 +12,7 @@ from carpyncho_like.catalog.database import Database, first_line, is_outage, is_
 from carpyncho_like.catalog.dependents import build_dependent, drop_dependent, find_dependents
 from carpyncho_like.catalog.views import create_views, drop_views
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.resources import MIGRATIONS
+from carpyncho_like.support.resources import MIGRATIONS
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 import xxhash
 
-from carpyncho_like.catalog.base import TableLike, as_table
 from carpyncho_like.catalog.database import is_sqlite
-from carpyncho_like.catalog.survey import Source, Tile
+from carpyncho_like.catalog.models import Source, Tile
+from carpyncho_like.catalog.models.base import TableLike, as_table
 from carpyncho_like.errors import CarpynchoError
 
 SOURCES_PER_TILE = 10**10

@@ -2,11 +2,10 @@
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog import bookkeeping, features, fits, results, survey  # noqa: F401
-from carpyncho_like.catalog.base import Base
 from carpyncho_like.catalog.database import Database, is_sqlite
+from carpyncho_like.catalog.models import Base
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.resources import MIGRATIONS
+from carpyncho_like.support.resources import MIGRATIONS
 
 metadata = Base.metadata
 # Files are named after their revisions, which count up, so that no command needs Alembic to check.

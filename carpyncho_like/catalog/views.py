@@ -5,10 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.base import TableLike, as_table
 from carpyncho_like.catalog.database import is_sqlite
-from carpyncho_like.catalog.fits import Distance, Fit
-from carpyncho_like.catalog.results import Candidate, Verdict
+from carpyncho_like.catalog.models import Candidate, Distance, Fit, Verdict
+from carpyncho_like.catalog.models.base import TableLike, as_table
 
 # A power of two, fine enough to hold every float64 MJD after 1870 exactly.
 TICKS_PER_DAY = 2**40

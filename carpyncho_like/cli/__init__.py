@@ -1,1 +1,1 @@
-"""The command line. Each command imports what it needs when called, to keep start-up short."""
+"""The command line: options in, one operation, and its report out."""

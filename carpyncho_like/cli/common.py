@@ -81,7 +81,7 @@ def say(message: str) -> None:
 
 
 def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    from carpyncho_like.formats.output import write_text
+    from carpyncho_like.formats.tables.write import write_text
 
     write_text([(names, rows)], sys.stdout, "table")
 

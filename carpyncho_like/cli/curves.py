@@ -17,7 +17,7 @@ from carpyncho_like.cli.common import (
 from carpyncho_like.errors import CarpynchoError
 
 if TYPE_CHECKING:
-    from carpyncho_like.formats.light_curves import ReadNotes
+    from carpyncho_like.formats.curves.read import ReadNotes
 
 BandOption = Annotated[str | None, typer.Option(help="For files that name none: Ks, J, V, ...")]
 ColumnsOption = Annotated[
@@ -45,8 +45,8 @@ def import_(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Take in ready-made light curves."""
-    from carpyncho_like.formats.light_curves import ReadOptions
-    from carpyncho_like.steps.importing import import_files
+    from carpyncho_like.formats.curves.read import ReadOptions
+    from carpyncho_like.operations.import_curves import import_files
 
     options = ReadOptions.parse(tile, time, band, columns)
     if not (files or stars):
@@ -81,9 +81,9 @@ def features(
 ) -> None:
     """Periods and features from file to file, with no workspace."""
     from carpyncho_like.engine.pools import Pool
-    from carpyncho_like.formats.light_curves import ReadNotes, ReadOptions
-    from carpyncho_like.formats.output import check_ending, write_frames
-    from carpyncho_like.steps.file_features import features_of_files
+    from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
+    from carpyncho_like.formats.tables.write import check_ending, write_frames
+    from carpyncho_like.operations.features_from_files import features_of_files
 
     options = ReadOptions.parse(None, time, band, columns)
     check_output(output, *files, workspace=workspace)

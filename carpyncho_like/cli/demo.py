@@ -44,9 +44,9 @@ def demo(
     from carpyncho_like.catalog import bulk
     from carpyncho_like.catalog.queries import SOURCES_PER_TILE, tile_names
     from carpyncho_like.catalog.views import catalog
-    from carpyncho_like.engine.workspace import Workspace
+    from carpyncho_like.engine.upgrading import create_workspace
 
-    workspace = Workspace.create(directory)
+    workspace = create_workspace(directory)
     with workspace.database.connect() as db:
         if {*tile_names(db), *(p.name for p in workspace.input.glob("*/"))} - {
             DEMO_TILE,
@@ -89,7 +89,7 @@ def _simulate(
     known_share: float,
     seed: int,
 ) -> Path:
-    from carpyncho_like.steps.simulating import SimulatedTile
+    from carpyncho_like.operations.simulate import SimulatedTile
 
     simulated = SimulatedTile(tile, sources, visits, rr_lyrae_share, seed)
     with progress_bars() as progress:

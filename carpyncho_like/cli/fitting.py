@@ -42,11 +42,11 @@ def fit(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Fit RRab stars: mean magnitudes, [Fe/H] and distance."""
-    from carpyncho_like.formats.light_curves import ReadNotes, ReadOptions
-    from carpyncho_like.formats.output import check_ending
-    from carpyncho_like.science.metallicity import RRabModel
-    from carpyncho_like.steps.file_fits import FitFiles, fit_many_files, fit_one_file
-    from carpyncho_like.steps.model_store import find_model
+    from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
+    from carpyncho_like.formats.tables.write import check_ending
+    from carpyncho_like.operations.fits_from_files import FitFiles, fit_many_files, fit_one_file
+    from carpyncho_like.repository.model_store import find_model
+    from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 
     options = ReadOptions.parse(time_system=time, columns=columns)
     if output:
@@ -93,13 +93,16 @@ def metallicity(
     """[Fe/H] and Oosterhoff group from the I band, or [Fe/H] from U1-U4."""
     import numpy as np
 
-    from carpyncho_like.formats.light_curves import ReadNotes
-    from carpyncho_like.formats.output import check_ending
-    from carpyncho_like.formats.pulsation import read_parameters
-    from carpyncho_like.formats.small_curves import read_optical_curve
-    from carpyncho_like.science import metallicity as near_infrared
-    from carpyncho_like.science.optical_metallicity import optical_metallicity, optical_parameters
-    from carpyncho_like.steps.model_store import find_model
+    from carpyncho_like.formats.curves.read import ReadNotes
+    from carpyncho_like.formats.curves.small_files import read_optical_curve
+    from carpyncho_like.formats.reference.pulsation import read_parameters
+    from carpyncho_like.formats.tables.write import check_ending
+    from carpyncho_like.repository.model_store import find_model
+    from carpyncho_like.science.rrlyrae import metallicity as near_infrared
+    from carpyncho_like.science.rrlyrae.optical_metallicity import (
+        optical_metallicity,
+        optical_parameters,
+    )
 
     check_output(output, file, compare, workspace=workspace)
     if output:
@@ -129,9 +132,9 @@ def _checked(period: float | None) -> float:
 def _report(
     table: Any, one: bool, compare: Path | None, output: Path | None, as_json: bool
 ) -> None:
-    from carpyncho_like.formats.output import write_frames
-    from carpyncho_like.formats.pulsation import read_labels
-    from carpyncho_like.science import metallicity as near_infrared
+    from carpyncho_like.formats.reference.pulsation import read_labels
+    from carpyncho_like.formats.tables.write import write_frames
+    from carpyncho_like.science.rrlyrae import metallicity as near_infrared
 
     if compare:
         if one:

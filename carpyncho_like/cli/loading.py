@@ -21,7 +21,7 @@ def load(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Register and convert what is new under input/."""
-    from carpyncho_like.steps.removal import readmit
+    from carpyncho_like.operations.remove import readmit
 
     opened = open_workspace(workspace)
     raise typer.Exit(_load(opened, readmit(opened, files) if files else [], workers))
@@ -30,7 +30,7 @@ def load(
 def master(tile: str, workers: WorkersOption = None, workspace: WorkspaceOption = None) -> None:
     """Write a source list into input/ from a tile's own pawprints."""
     from carpyncho_like.engine.repair import noting_damage
-    from carpyncho_like.steps.own_master import write_master
+    from carpyncho_like.operations.build_master import write_master
 
     opened = open_workspace(workspace)
     code = run_and_report(opened, [tile], ["pawprints"], workers)
@@ -49,7 +49,7 @@ def remove(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Take out a tile or a file, until it is loaded by name."""
-    from carpyncho_like.steps import removal
+    from carpyncho_like.operations import remove as removal
 
     if not (name := name or tile):
         raise CarpynchoError("name the tile, pawprint or file to remove")

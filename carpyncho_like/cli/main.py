@@ -30,8 +30,8 @@ from carpyncho_like.cli import (
     viewing,
 )
 from carpyncho_like.errors import CarpynchoError, OutageError
-from carpyncho_like.pandas_modes import PANDAS_3_MODES
-from carpyncho_like.threads import ONE_THREAD
+from carpyncho_like.support.pandas_modes import PANDAS_3_MODES
+from carpyncho_like.support.threads import ONE_THREAD
 
 GRACE_SECONDS = 2
 

@@ -22,7 +22,7 @@ models = typer.Typer(help="List, add and choose models.")
 @models.command("list")
 def list_(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
     """Show the models; with --json, their whole cards."""
-    from carpyncho_like.steps.model_store import all_models, find_model
+    from carpyncho_like.repository.model_store import all_models, find_model
 
     opened = optional_workspace(workspace)
     cards = [
@@ -45,8 +45,8 @@ def add(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Install the published RRab models, or a model from another workspace's store."""
-    from carpyncho_like.formats import hajdu2018
-    from carpyncho_like.steps.model_store import add_model, all_models, find_model, load_any
+    from carpyncho_like.formats.reference import hajdu2018
+    from carpyncho_like.repository.model_store import add_model, all_models, find_model, load_any
 
     opened = open_workspace(workspace)
     if name == hajdu2018.NAME:
@@ -65,7 +65,7 @@ def add(
 @models.command()
 def use(name: str, workspace: WorkspaceOption = None) -> None:
     """Make runs use a model. The next run redoes what depends on it."""
-    from carpyncho_like.steps.model_store import find_model, load_any, use_model
+    from carpyncho_like.repository.model_store import find_model, load_any, use_model
 
     opened = open_workspace(workspace)
     load_any(model := find_model(opened, name))

@@ -26,7 +26,7 @@ def sql(
 ) -> None:
     """Run a read-only query. The views `catalog` and `observation` hold most answers."""
     from carpyncho_like.catalog.readonly import stream
-    from carpyncho_like.formats.output import write_blocks, write_text
+    from carpyncho_like.formats.tables.write import write_blocks, write_text
 
     check_output(output, workspace=workspace)
     blocks = stream(open_workspace(workspace).database, sys.stdin.read() if query == "-" else query)

@@ -79,7 +79,7 @@ def retry(
 
 def status(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
     """Show each tile's progress, and the failures."""
-    from carpyncho_like.steps.overview import overview
+    from carpyncho_like.operations.status import overview
 
     report = overview(open_workspace(workspace))
     if as_json:
@@ -118,8 +118,8 @@ def run_and_report(
     watching: bool = False,
 ) -> int:
     """Returns the exit code. While `watching`, a pass with nothing to do leaves no trace."""
+    from carpyncho_like.engine.alerts.dispatch import send_alerts
     from carpyncho_like.engine.cluster import Cluster
-    from carpyncho_like.engine.digests import send_digests
     from carpyncho_like.engine.history import recorded
     from carpyncho_like.engine.pools import Pool
     from carpyncho_like.engine.runner import Runner
@@ -133,7 +133,7 @@ def run_and_report(
             summary = runner.run(tiles, steps)
     if summary.outcomes or not watching:
         _summarise(summary)
-    for problem in send_digests(workspace):
+    for problem in send_alerts(workspace):
         say(problem)
     return EXIT_FAILED_UNITS if summary.failures else 0
 

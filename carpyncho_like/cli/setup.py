@@ -17,9 +17,9 @@ def init(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Make a workspace. Safe to repeat."""
-    from carpyncho_like.engine.workspace import Workspace
+    from carpyncho_like.engine.upgrading import create_workspace
 
-    say(f"workspace ready in {Workspace.create(directory or folder(workspace)).root}")
+    say(f"workspace ready in {create_workspace(directory or folder(workspace)).root}")
 
 
 @db.command()

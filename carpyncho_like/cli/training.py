@@ -44,8 +44,8 @@ def classifier(
 ) -> None:
     if context.invoked_subcommand:
         return
-    from carpyncho_like.steps.classifier_training import train_classifier
-    from carpyncho_like.steps.model_store import all_models, check_new_name
+    from carpyncho_like.operations.train_classifier import train_classifier
+    from carpyncho_like.repository.model_store import all_models, check_new_name
 
     opened = open_workspace(workspace)
     check_new_name(opened, name := name or f"{recipe}-{len(all_models(opened)) - 1}")
@@ -72,8 +72,8 @@ def evaluate(
 ) -> None:
     """Measure a classifier, and run the paper's experiments."""
     from carpyncho_like.engine.repair import noting_damage
-    from carpyncho_like.steps import evaluation
-    from carpyncho_like.steps.model_store import find_model
+    from carpyncho_like.operations import evaluate as evaluation
+    from carpyncho_like.repository.model_store import find_model
     from carpyncho_like.web import report
 
     opened = open_workspace(workspace)
@@ -123,8 +123,8 @@ def rrab(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Train shapes and [Fe/H] networks on curves of your own, and print the card."""
-    from carpyncho_like.steps import rrab_training
-    from carpyncho_like.steps.model_store import check_new_name, find_model
+    from carpyncho_like.operations import train_rrab as rrab_training
+    from carpyncho_like.repository.model_store import check_new_name, find_model
 
     opened = open_workspace(workspace)
     check_new_name(opened, name)
@@ -138,7 +138,7 @@ def rrab(
 
 
 def _store(workspace: Any, name: str, model: Any, card: dict[str, Any]) -> None:
-    from carpyncho_like.steps.model_store import add_model
+    from carpyncho_like.repository.model_store import add_model
 
     print(json.dumps({"name": name} | add_model(workspace, name, model, card).card, indent=2))
     say(f"`carpyncho-like models use {name}` makes runs use it")

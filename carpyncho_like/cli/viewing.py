@@ -38,8 +38,8 @@ def plot(
     from carpyncho_like.catalog.database import snapshot
     from carpyncho_like.catalog.queries import tile_names
     from carpyncho_like.plots import catalogue, star, style
-    from carpyncho_like.steps.candidates import read_candidates
-    from carpyncho_like.steps.stars import find_source, read_stars
+    from carpyncho_like.repository.candidates import read_candidates
+    from carpyncho_like.repository.star_view import find_source, read_stars
 
     if (kind is Kind.STAR) != (name is not None):
         raise CarpynchoError("`plot star` takes a star's name or id, and the other plots take none")

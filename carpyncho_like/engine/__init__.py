@@ -1,1 +1,8 @@
 """Finds pending work by fingerprint and runs it. Knows nothing of astronomy."""
+
+from typing import TYPE_CHECKING
+
+from carpyncho_like.support.lazy import lazy_modules
+
+if not TYPE_CHECKING:
+    __getattr__ = lazy_modules(__name__)

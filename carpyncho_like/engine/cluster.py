@@ -18,7 +18,7 @@ from carpyncho_like.engine.pools import Answer, Item, Pool
 from carpyncho_like.engine.worker import outage_cause
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
-from carpyncho_like.pandas_modes import pandas_3_modes
+from carpyncho_like.support.pandas_modes import pandas_3_modes
 
 TIMEOUT_SECONDS = 10
 

@@ -5,8 +5,8 @@ from typing import Any
 import sqlalchemy as sa
 import xxhash
 
-from carpyncho_like.catalog.base import Base
-from carpyncho_like.catalog.bookkeeping import Failure, Unit
+from carpyncho_like.catalog.models import Failure, Unit
+from carpyncho_like.catalog.models.base import Base
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine.step import Job
 from carpyncho_like.engine.workspace import Workspace

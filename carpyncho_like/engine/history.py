@@ -9,8 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from carpyncho_like import __version__
-from carpyncho_like.catalog.bookkeeping import Run, RunStep
 from carpyncho_like.catalog.database import now, transaction
+from carpyncho_like.catalog.models import Run, RunStep
 from carpyncho_like.engine.runner import Summary
 from carpyncho_like.engine.worker import Outcome, outage_cause
 from carpyncho_like.engine.workspace import Workspace

@@ -8,11 +8,13 @@ from urllib.parse import quote
 import sqlalchemy as sa
 import xxhash
 
-from carpyncho_like.catalog.bookkeeping import Exclusion, Failure, Revision, Unit
+from carpyncho_like.catalog.models import Exclusion, Failure, Revision, Unit
 from carpyncho_like.catalog.queries import upsert
 
-# The "tile" of whatever serves every tile, and the key of a unit that covers a whole tile.
-SHARED = WHOLE = ""
+# The "tile" of a unit that serves every tile, such as a list of known variables.
+ALL_TILES = ""
+# The key of a unit that covers a whole tile.
+WHOLE_TILE = ""
 # In place of the fingerprint of a unit that must make its file again.
 LOST = "lost"
 # The name under which each batch's sources are recorded, by `import` or with a master.
@@ -21,9 +23,9 @@ BATCHES = "photometry"
 # Built once, as every unit runs them twice.
 _TILE = sa.bindparam("tile", type_=sa.Text)
 _UNITS = sa.select(Unit.key, Unit.step, Unit.tile, Unit.fingerprint, Unit.digest).where(
-    (Unit.tile == _TILE) | (Unit.tile == SHARED)
+    (Unit.tile == _TILE) | (Unit.tile == ALL_TILES)
 )
-_SOME_UNITS = _UNITS.where((Unit.key == sa.bindparam("key")) | (Unit.key == WHOLE))
+_SOME_UNITS = _UNITS.where((Unit.key == sa.bindparam("key")) | (Unit.key == WHOLE_TILE))
 _FAILURES = sa.select(Failure.step, Failure.key, Failure.fingerprint).where(Failure.tile == _TILE)
 _REMOVED = sa.select(Exclusion.step, Exclusion.key).where(Exclusion.tile == _TILE)
 
@@ -72,7 +74,7 @@ class Ledger:
         self._removed = set(map(tuple, db.execute(_REMOVED, values)))
 
     def is_removed(self, step: str, key: str) -> bool:
-        return (step, key) in self._removed or ("", WHOLE) in self._removed
+        return (step, key) in self._removed or ("", WHOLE_TILE) in self._removed
 
     def is_pending(self, step: str, key: str, inputs: str) -> bool:
         return inputs not in (self.fingerprints[step].get(key), self.failures[step].get(key))

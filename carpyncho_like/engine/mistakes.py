@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.base import Base, TableLike, as_table
-from carpyncho_like.catalog.survey import Source
+from carpyncho_like.catalog.models import Source
+from carpyncho_like.catalog.models.base import Base, TableLike, as_table
 from carpyncho_like.config import Settings
 from carpyncho_like.engine.alert import Alert
 from carpyncho_like.engine.step import Job, Loader, Step

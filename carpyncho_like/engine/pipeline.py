@@ -27,6 +27,9 @@ class Pipeline:
                 return step
         raise CarpynchoError(f"no step {name}; there are {', '.join(s.name for s in self.steps)}")
 
+    def loader(self, name: str) -> Loader:
+        return {loader.name: loader for loader in self.loaders}[name]
+
     def is_per_batch(self, name: str) -> bool:
         return name == BATCHES or any(step.name == name and step.per_batch for step in self.steps)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Revision
 from carpyncho_like.catalog.database import snapshot, transaction
+from carpyncho_like.catalog.models import Revision
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine import commits
-from carpyncho_like.engine.ledger import LOST, SHARED, Ledger, fingerprint, lock_tile
+from carpyncho_like.engine.ledger import ALL_TILES, LOST, Ledger, fingerprint, lock_tile
 from carpyncho_like.engine.repair import mark_lost
 from carpyncho_like.engine.step import Job, Loader, Step
 from carpyncho_like.engine.store import lost_files
@@ -26,7 +26,7 @@ class Planner:
         """The tiles in the database and under `input/`, after the workspace itself."""
         names = (path.name for path in self.workspace.input.glob("[!.]*/"))
         folders = filter(self.workspace.pipeline.can_have_folder, names)
-        return sorted({SHARED, *folders, *self.db.scalars(sa.select(Revision.tile))})
+        return sorted({ALL_TILES, *folders, *self.db.scalars(sa.select(Revision.tile))})
 
     def unsettled(self, tiles: list[str]) -> dict[str, str]:
         """The tiles changed since nothing was last pending, each with a hash of its state."""
@@ -40,7 +40,7 @@ class Planner:
         changed = {}
         for tile in tiles:
             numbers = [
-                revisions[name].number if name in revisions else 0 for name in (SHARED, tile)
+                revisions[name].number if name in revisions else 0 for name in (ALL_TILES, tile)
             ]
             files = [loader.files(self.workspace, tile) for loader in self.loaders]
             state = fingerprint(code, numbers, files)
@@ -56,7 +56,7 @@ class Planner:
 
     def forget(self, tile: str) -> None:
         """Call when a tile's units have been worked on."""
-        for name in list(self._ledgers) if tile == SHARED else [tile]:
+        for name in list(self._ledgers) if tile == ALL_TILES else [tile]:
             self._ledgers.pop(name, None)
 
     def pending(self, step: Step, tile: str) -> Iterator[tuple[Task, str]]:

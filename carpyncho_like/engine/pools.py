@@ -9,8 +9,8 @@ from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as
 from typing import Self, TypeVar
 
 from carpyncho_like.errors import OutageError
-from carpyncho_like.pandas_modes import PANDAS_3_MODES
-from carpyncho_like.threads import ONE_THREAD
+from carpyncho_like.support.pandas_modes import PANDAS_3_MODES
+from carpyncho_like.support.threads import ONE_THREAD
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Failure, Unit
 from carpyncho_like.catalog.database import transaction
-from carpyncho_like.engine.ledger import LOST, SHARED, Ledger, lock_tile
+from carpyncho_like.catalog.models import Failure, Unit
+from carpyncho_like.engine.ledger import ALL_TILES, LOST, Ledger, lock_tile
 from carpyncho_like.engine.step import Job
 from carpyncho_like.engine.stored_files import DamagedFileError, StoredFile
 from carpyncho_like.engine.workspace import Workspace
@@ -42,7 +42,7 @@ def retry_readers(db: sa.Connection, file: StoredFile) -> None:
     """Inside the transaction that commits the file anew: forget the failures that name it."""
     names_it = Failure.message.contains(file.path.name, autoescape=True)
     if db.execute(sa.delete(Failure).where(names_it)).rowcount:
-        lock_tile(db, SHARED)  # They may be of any tile.
+        lock_tile(db, ALL_TILES)  # They may be of any tile.
 
 
 @contextmanager

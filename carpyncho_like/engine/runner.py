@@ -9,10 +9,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Failure
-from carpyncho_like.catalog.own_tables import ensure_own_tables
+from carpyncho_like.catalog.models import Failure
 from carpyncho_like.catalog.schema import refresh_statistics
-from carpyncho_like.engine.ledger import SHARED
+from carpyncho_like.catalog.user_tables import ensure_own_tables
+from carpyncho_like.engine.ledger import ALL_TILES
 from carpyncho_like.engine.planner import Planner
 from carpyncho_like.engine.pools import Pool
 from carpyncho_like.engine.step import Loader, Step
@@ -109,4 +109,4 @@ def choose_tiles(planner: Planner, names: Sequence[str]) -> list[str]:
     for name in names:
         if name not in tiles:
             raise CarpynchoError(f"no tile {name}; there are {', '.join(tiles[1:]) or 'none'}")
-    return [tile for tile in tiles if not names or tile in (SHARED, *names)]
+    return [tile for tile in tiles if not names or tile in (ALL_TILES, *names)]

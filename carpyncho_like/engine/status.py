@@ -5,9 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Failure, Unit
 from carpyncho_like.catalog.database import transaction
-from carpyncho_like.engine.ledger import SHARED, Ledger, lock_tile
+from carpyncho_like.catalog.models import Failure, Unit
+from carpyncho_like.engine.ledger import ALL_TILES, Ledger, lock_tile
 from carpyncho_like.engine.planner import Planner
 from carpyncho_like.engine.runner import choose_steps, choose_tiles
 from carpyncho_like.engine.step import Loader
@@ -59,7 +59,7 @@ def require_finished(
     """Inside a snapshot: refuse if these tiles have pending or failed work, up to a step."""
     steps = list(workspace.pipeline.steps)
     steps = steps[: steps.index(workspace.pipeline[until]) + 1] if until else steps
-    for tile in (SHARED, *tiles):
+    for tile in (ALL_TILES, *tiles):
         ledger = Ledger(db, tile)
         for step in steps:
             planned = step.fingerprints(workspace, ledger)

@@ -6,17 +6,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.base import TableLike, as_table
+from carpyncho_like.catalog.models import Source
+from carpyncho_like.catalog.models.base import TableLike, as_table
 from carpyncho_like.catalog.queries import in_tile, tile_id
-from carpyncho_like.catalog.survey import Source
 from carpyncho_like.engine.ledger import (
+    ALL_TILES,
     BATCHES,
-    SHARED,
-    WHOLE,
+    WHOLE_TILE,
     Ledger,
     fingerprint,
     safe_name,
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 # Rows for each table, as anything that makes a pandas DataFrame.
 Rows = Mapping[TableLike, Any]
+# What a step's `read` hands to its `compute`.
+Inputs = TypeVar("Inputs")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Job:
         folder.mkdir(parents=True, exist_ok=True)
         return folder / f"{safe_name(self.key)}.draft"
 
-    def stored(self, name: str, key: str = WHOLE, digest: str | None = None) -> Path:
+    def stored(self, name: str, key: str = WHOLE_TILE, digest: str | None = None) -> Path:
         """The file that a unit of the step `name` has made, checked for damage."""
         file = self.file(name, key, digest)
         if not file.is_whole():
@@ -63,7 +65,7 @@ class Job:
     def file(self, name: str, key: str, digest: str | None = None) -> StoredFile:
         """That file, whatever its state."""
         step = self.workspace.pipeline[name]
-        tile = SHARED if step.shared else self.tile
+        tile = ALL_TILES if step.shared else self.tile
         digest = digest or self.digests[name][key]
         folder = store_folder(self.workspace.store, name, tile)
         path = folder / f"{safe_name(key)}.{digest}{step.suffix}"
@@ -71,7 +73,7 @@ class Job:
         return StoredFile(name, tile, key, digest, path, has_rows)
 
 
-class Step:
+class Step(Generic[Inputs]):
     """Reads in one snapshot, computes outside any transaction, and returns rows for its tables.
 
     A unit is redone when the results that it `needs`, its `settings` or its `version` change.
@@ -109,19 +111,20 @@ class Step:
         if not all(results[name] for name in needs):
             return {}
         if not self.per_batch:
-            return {WHOLE: [results[name] for name in needs]}
+            return {WHOLE_TILE: [results[name] for name in needs]}
         # What is not by batch is one result for the whole tile, or one for each of some files.
-        common = {name: results[name].get(WHOLE, results[name]) for name in needs}
+        common = {name: results[name].get(WHOLE_TILE, results[name]) for name in needs}
         return {
             key: [results[name][key] if name in by_batch else common[name] for name in needs]
             for key in results[by_batch[0]]
             if all(key in results[name] for name in by_batch)
         }
 
-    def read(self, job: Job, db: sa.Connection) -> Any:
-        """What `compute` needs from the database."""
+    def read(self, job: Job, db: sa.Connection) -> Inputs:
+        """What `compute` needs from the database. A `Step[None]` needs nothing."""
+        return cast(Inputs, None)
 
-    def compute(self, job: Job, inputs: Any) -> Rows:
+    def compute(self, job: Job, inputs: Inputs) -> Rows:
         raise NotImplementedError
 
     def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
@@ -147,7 +150,7 @@ class Step:
         return ledger, self.fingerprints(job.workspace, ledger).get(job.key)
 
     def fingerprints(self, workspace: "Workspace", ledger: Ledger) -> dict[str, str]:
-        if self.shared != (ledger.tile == SHARED):
+        if self.shared != (ledger.tile == ALL_TILES):
             return {}
         signature = fingerprint(self.signature(workspace, ledger.db))
         return {
@@ -156,7 +159,7 @@ class Step:
         }
 
 
-class Loader(Step):
+class Loader(Step[list[Path]]):
     """A step with a unit for each file in `input/<tile>/<folder>`, or `input/<folder>` if shared.
 
     A file is read again when its size or time changes. Once loaded, it may be deleted.
@@ -179,7 +182,7 @@ class Loader(Step):
         """The name, size and time of the files of each unit, or of `only` one."""
         found: dict[str, list[tuple[str, int, int]]] = {}
         folder = self.place(workspace, tile)
-        serves_tile = tile == SHARED if self.shared else workspace.pipeline.can_have_folder(tile)
+        serves_tile = tile == ALL_TILES if self.shared else workspace.pipeline.can_have_folder(tile)
         if not (serves_tile and folder.is_dir()):
             return found
         for name in sorted(os.listdir(folder)):  # noqa: PTH208

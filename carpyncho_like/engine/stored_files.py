@@ -14,7 +14,7 @@ import xxhash
 
 from carpyncho_like.engine.ledger import fingerprint
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.files import checksum
+from carpyncho_like.support.files import checksum
 
 NO_ROWS = xxhash.xxh3_64().hexdigest()
 # Several tiles' worth. Every batch reads all its tile's matches, and a process checks each once.

@@ -1,17 +1,33 @@
-"""Brings a workspace up to this version: its database, and its `settings.py`."""
+"""Makes a workspace, or brings one up to this version: its database, and its `settings.py`."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.migration import apply_migrations, migrating
 from carpyncho_like.catalog.schema import stored_revision
+from carpyncho_like.engine.settings_file import (
+    has_heading_of_0_1_0,
+    retire_old_defaults,
+    write_template,
+)
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.settings_file import has_heading_of_0_1_0, retire_old_defaults
 
 REVISION_OF_0_1_0 = "0001"
+
+
+def create_workspace(root: Path) -> Workspace:
+    """Make what is missing, and keep what is there."""
+    for folder in ("input", "store", "pipelines"):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    if not (root / "settings.py").exists():
+        write_template(root / "settings.py")
+    workspace = Workspace(root)
+    upgrade(workspace)
+    return workspace
 
 
 def upgrade(workspace: Workspace) -> None:

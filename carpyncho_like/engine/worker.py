@@ -6,8 +6,8 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.bookkeeping import Failure
 from carpyncho_like.catalog.database import is_outage, now, prefer_indexes, snapshot, transaction
+from carpyncho_like.catalog.models import Failure
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import LOST, lock_tile
@@ -17,8 +17,8 @@ from carpyncho_like.engine.step import Job, Loader
 from carpyncho_like.engine.stored_files import DamagedFileError, digest_with_file
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
-from carpyncho_like.files import is_out_of_space, publish
-from carpyncho_like.threads import one_thread
+from carpyncho_like.support.files import is_out_of_space, publish
+from carpyncho_like.support.threads import one_thread
 
 
 class Outcome(StrEnum):

@@ -13,8 +13,7 @@ from carpyncho_like.catalog.database import Database
 from carpyncho_like.config import SECRET_SETTINGS, Settings, load_settings, run_user_file
 from carpyncho_like.engine.pipeline import Pipeline
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.resources import PIPELINES
-from carpyncho_like.settings_file import write_template
+from carpyncho_like.support.resources import PIPELINES
 
 
 class Workspace:
@@ -34,19 +33,6 @@ class Workspace:
     def open(cls, root: Path) -> Self:
         workspace = cls(root)
         schema.require_current(workspace.database)
-        return workspace
-
-    @classmethod
-    def create(cls, root: Path) -> Self:
-        """Make what is missing, and keep what is there."""
-        from carpyncho_like.engine.upgrading import upgrade
-
-        for folder in ("input", "store", "pipelines"):
-            (root / folder).mkdir(parents=True, exist_ok=True)
-        if not (root / "settings.py").exists():
-            write_template(root / "settings.py")
-        workspace = cls(root)
-        upgrade(workspace)
         return workspace
 
     def require_writable(self) -> None:

@@ -1,1 +1,8 @@
 """Figures of stars and of catalogues."""
+
+from typing import TYPE_CHECKING
+
+from carpyncho_like.support.lazy import lazy_modules
+
+if not TYPE_CHECKING:
+    __getattr__ = lazy_modules(__name__)

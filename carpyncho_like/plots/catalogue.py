@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from carpyncho_like.plots.style import BLUE, GREY, SUBTYPE_COLOURS, band_label, literal, styled
-from carpyncho_like.science.sky import galactic
+from carpyncho_like.science.core.sky import galactic
 
 
 def _by_subtype(axes: Axes, stars: pd.DataFrame, x: pd.Series, y: pd.Series) -> bool:

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from carpyncho_like.plots.star import draw_folded
 from carpyncho_like.plots.style import BLUE, literal, styled
-from carpyncho_like.science.curves import Curves
-from carpyncho_like.science.measures import RECALLS
+from carpyncho_like.science.classify.metrics import RECALLS
+from carpyncho_like.science.core.curves import Curves
 
 COLUMNS = 3
 

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from carpyncho_like.plots.style import RED, band_colour, band_label, styled
-from carpyncho_like.science.curves import Curves
-from carpyncho_like.science.rrab_fit import U
-from carpyncho_like.science.rrab_shapes import Shapes
-from carpyncho_like.steps.stars import Star
+from carpyncho_like.repository.star_view import Star
+from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.rrlyrae.fit import U
+from carpyncho_like.science.rrlyrae.shapes import Shapes
 
 _POINTS: dict[str, Any] = {"fmt": "o", "ms": 2.8, "ecolor": "0.8", "lw": 0.6}
 PHASES = np.linspace(0, 2, 400)

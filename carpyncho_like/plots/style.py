@@ -8,7 +8,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.files import replacing
+from carpyncho_like.support.files import replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#999999"

@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from carpyncho_like.catalog.features import RELEASED_FEATURES
+from carpyncho_like.catalog.models.features import RELEASED_FEATURES
 from carpyncho_like.engine.ledger import safe_name
-from carpyncho_like.formats.output import write_parquet
+from carpyncho_like.formats.tables.write import write_parquet
 from carpyncho_like.release.manifest import digest
 
 _TITLES = {"features": "Features", "lc": "Time-Series", "cpy_rr_v1": "RR Lyrae candidates"}

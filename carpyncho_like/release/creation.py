@@ -11,21 +11,20 @@ import sqlalchemy as sa
 from carpyncho_like import __version__
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.database import now, prefer_indexes, snapshot
+from carpyncho_like.catalog.models import ImportedFile, InputFile, Pawprint, Release, Source, Tile
 from carpyncho_like.catalog.queries import in_tile, tile_names, upsert
-from carpyncho_like.catalog.results import Release
-from carpyncho_like.catalog.survey import ImportedFile, InputFile, Pawprint, Source, Tile
 from carpyncho_like.config import PRIVATE_SETTINGS
-from carpyncho_like.engine.ledger import SHARED, safe_name
+from carpyncho_like.engine.ledger import ALL_TILES, safe_name
 from carpyncho_like.engine.status import require_finished
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.journal import write_machine_readable
-from carpyncho_like.formats.output import write_frames, write_parquet
+from carpyncho_like.formats.tables.mrt import write_machine_readable
+from carpyncho_like.formats.tables.write import write_frames, write_parquet
 from carpyncho_like.release import tile_tables
 from carpyncho_like.release.client_files import write_client_files
 from carpyncho_like.release.manifest import write_manifest
-from carpyncho_like.steps.candidates import COLUMNS, read_candidates
-from carpyncho_like.steps.model_store import model_in_use
+from carpyncho_like.repository.candidates import COLUMNS, read_candidates
+from carpyncho_like.repository.model_store import model_in_use
 from carpyncho_like.web.pages import render
 from carpyncho_like.web.site import write_site
 
@@ -120,7 +119,7 @@ def _describe(
         InputFile.tile, InputFile.name, InputFile.checksum, InputFile.step.label("kind")
     )
     queries = (
-        listed.where(InputFile.tile.in_([SHARED, *tiles])),
+        listed.where(InputFile.tile.in_([ALL_TILES, *tiles])),
         of_tiles(Pawprint, sa.literal("pawprint").label("kind"), Pawprint.casu_version),
         of_tiles(ImportedFile, sa.literal("import").label("kind"), ImportedFile.time_system),
     )

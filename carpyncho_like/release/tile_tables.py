@@ -7,13 +7,12 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.features import feature
+from carpyncho_like.catalog.models import ExtraFeature, LightCurve, Pawprint, Source, TrendOffsets
+from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.catalog.points import unpack_offsets, unpack_points
 from carpyncho_like.catalog.queries import in_tile, tile_id
-from carpyncho_like.catalog.results import ExtraFeature, Trend
-from carpyncho_like.catalog.survey import LightCurve, Pawprint, Source
 from carpyncho_like.catalog.views import ORIGINS_PER_PAWPRINT, catalog, observation
-from carpyncho_like.science.curves import is_heliocentric
+from carpyncho_like.science.core.curves import is_heliocentric
 
 _LABELS = catalog.c["tile", "name", "ra", "dec", "is_primary", "vs_type", "vs_catalog"]
 
@@ -51,9 +50,11 @@ def light_curves(db: sa.Connection, tile: str) -> Iterator[pa.Table]:
     pawprints = sorted(db.execute(own))
     place = np.zeros(max((row.number for row in pawprints), default=0) + 1, np.int32)
     place[[row.number for row in pawprints]] = np.arange(len(pawprints))
-    has_trend = (Trend.source_id == Source.id) & (LightCurve.band == "Ks")
-    query = sa.select(Source.id, LightCurve.band, Source.name, LightCurve.points, Trend.offsets)
-    query = query.select_from(Source).join(LightCurve).outerjoin(Trend, has_trend)
+    has_trend = (TrendOffsets.source_id == Source.id) & (LightCurve.band == "Ks")
+    query = sa.select(
+        Source.id, LightCurve.band, Source.name, LightCurve.points, TrendOffsets.offsets
+    )
+    query = query.select_from(Source).join(LightCurve).outerjoin(TrendOffsets, has_trend)
     for batch in _batches(db, tile):
         rows = sorted(db.execute(query.where(in_tile(tile, batch))), key=lambda row: row[:2])
         starts, hmjd, mag, err, origin = unpack_points(row.points for row in rows)

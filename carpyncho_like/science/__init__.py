@@ -1,1 +1,8 @@
-"""Arrays in, arrays out. Nothing here touches a file, a database or a setting."""
+"""Arrays in, arrays out. Touches no file, database or setting."""
+
+from typing import TYPE_CHECKING
+
+from carpyncho_like.support.lazy import lazy_modules
+
+if not TYPE_CHECKING:
+    __getattr__ = lazy_modules(__name__)

@@ -1,4 +1,1 @@
-"""The loaders and steps of the default pipeline.
-
-Each imports its science inside its methods, so that a run with nothing to do never pays for it.
-"""
+"""Steps, loaders and alerts, each in a file named as `--step` names it."""

@@ -4,12 +4,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.features import feature
-from carpyncho_like.catalog.results import Candidate
-from carpyncho_like.catalog.survey import Source
+from carpyncho_like.catalog.models import Candidate, Source
+from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.steps.model_store import load_classifier, model_in_use
+from carpyncho_like.repository.model_store import load_classifier, model_in_use
 
 
 class Classify(Step):

@@ -4,12 +4,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.models import LightCurve, Pawprint
 from carpyncho_like.catalog.queries import tile_id
-from carpyncho_like.catalog.survey import LightCurve, Pawprint
 from carpyncho_like.engine.ledger import Ledger, fingerprint
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.steps.exposures import repeated_pawprints
+from carpyncho_like.repository.exposures import repeated_pawprints
 
 # A detection this close in time to the master's epoch is what the master was made from.
 SAME_VISIT_DAYS = 0.01
@@ -37,17 +37,17 @@ class BuildCurves(Step):
         return {key: (sources, points) for key, sources in ledger.digests["photometry"].items()}
 
     def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.steps.matched_points import Exposures
-        from carpyncho_like.steps.source_rows import PHOTOMETRY, read_sources
+        from carpyncho_like.repository.matched_points import Exposures
+        from carpyncho_like.repository.sources import PHOTOMETRY, read_sources
 
         return read_sources(db, job.sources, "id", *PHOTOMETRY), Exposures.read(job, db)
 
     def compute(self, job: Job, inputs: Any) -> Rows:
         import pandas as pd
 
-        from carpyncho_like.science.curves import BANDS
-        from carpyncho_like.science.photometry import MAIN_APERTURE
-        from carpyncho_like.steps.curve_rows import curve_rows
+        from carpyncho_like.repository.curves import curve_rows
+        from carpyncho_like.science.core.curves import BANDS
+        from carpyncho_like.science.detections.calibration import MAIN_APERTURE
 
         sources, exposures = inputs
         ids, rows = sources.id.to_numpy(), []

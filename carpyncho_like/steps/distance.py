@@ -4,11 +4,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.fits import Distance, Fit
-from carpyncho_like.catalog.results import Reddening
-from carpyncho_like.catalog.survey import Source
+from carpyncho_like.catalog.models import Distance, Fit, Reddening, Source
 from carpyncho_like.engine.step import Job, Rows, Step
-from carpyncho_like.steps.model_store import stored_model
+from carpyncho_like.repository.model_store import stored_model
 
 
 class MeasureDistances(Step):
@@ -32,9 +30,9 @@ class MeasureDistances(Step):
         return bulk.read(db, query).sort_values("source_id")
 
     def compute(self, job: Job, inputs: Any) -> Rows:
-        from carpyncho_like.science.distance import distances
-        from carpyncho_like.science.metallicity import RRabModel
-        from carpyncho_like.steps.options import relations
+        from carpyncho_like.repository.options import relations
+        from carpyncho_like.science.rrlyrae.distance import distances
+        from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 
         if inputs.empty:
             return {}

@@ -4,12 +4,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.fits import Fit
+from carpyncho_like.catalog.models import Fit
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.steps.model_store import model_in_use
-from carpyncho_like.steps.verdicts import rrab_by_verdict_alone
+from carpyncho_like.repository.model_store import model_in_use
+from carpyncho_like.repository.verdicts import rrab_by_verdict_alone
 
 
 class FitRRab(Step):
@@ -30,12 +30,12 @@ class FitRRab(Step):
         }
 
     def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.steps.fit_inputs import FitInputs
+        from carpyncho_like.repository.fit_inputs import FitInputs
 
         return model_in_use(job.workspace, db, "rrab"), FitInputs.read(job, db)
 
     def compute(self, job: Job, inputs: Any) -> Rows:
-        from carpyncho_like.science.metallicity import RRabModel
+        from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 
         model, given = inputs
         if given.stars.empty:

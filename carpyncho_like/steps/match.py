@@ -4,8 +4,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.models import Pawprint
 from carpyncho_like.catalog.queries import SOURCES_PER_TILE, tile_id
-from carpyncho_like.catalog.survey import Pawprint
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
@@ -33,8 +33,8 @@ class Match(Step):
     def compute(self, job: Job, inputs: Any) -> Rows:
         import numpy as np
 
-        from carpyncho_like.formats.detections import ERRS, MAGS, MATCHED, read_detections
-        from carpyncho_like.steps.position_file import load_positions
+        from carpyncho_like.formats.store.detections import ERRS, MAGS, MATCHED, read_detections
+        from carpyncho_like.formats.store.position_index import load_positions
 
         sources = load_positions(job.stored("positions"))
         found = read_detections(

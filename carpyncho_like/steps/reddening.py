@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from carpyncho_like.catalog.results import Reddening
-from carpyncho_like.engine.ledger import WHOLE, Ledger
+from carpyncho_like.catalog.models import Reddening
+from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 
@@ -18,14 +18,14 @@ class Deredden(Step):
 
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         needed = [ledger.digests[name] for name in self.needs]
-        return {WHOLE: needed} if ledger.digests["positions"] else {}
+        return {WHOLE_TILE: needed} if ledger.digests["positions"] else {}
 
     def compute(self, job: Job, inputs: Any) -> Rows:
         import pandas as pd
 
-        from carpyncho_like.science.extinction import look_up
-        from carpyncho_like.science.sky import galactic
-        from carpyncho_like.steps.position_file import load_positions
+        from carpyncho_like.formats.store.position_index import load_positions
+        from carpyncho_like.science.core.sky import galactic
+        from carpyncho_like.science.features.extinction import look_up
 
         sources = load_positions(job.stored("positions"))
         if not (len(sources.ids) and job.digests["extinction"]):

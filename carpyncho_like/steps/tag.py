@@ -4,9 +4,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.results import KnownVariable
-from carpyncho_like.catalog.survey import Source
-from carpyncho_like.engine.ledger import WHOLE, Ledger
+from carpyncho_like.catalog.models import KnownVariable, Source
+from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 
@@ -23,18 +22,22 @@ class Tag(Step):
 
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         needed = [ledger.digests[name] for name in self.needs]
-        return {WHOLE: needed} if ledger.digests["positions"] else {}
+        return {WHOLE_TILE: needed} if ledger.digests["positions"] else {}
 
     def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.steps.source_rows import read_sources
+        from carpyncho_like.repository.sources import read_sources
 
         return read_sources(db, job.sources & Source.vs_type.is_not(None), "id", "vs_type")
 
     def compute(self, job: Job, inputs: Any) -> Rows:
         import pandas as pd
 
-        from carpyncho_like.science.star_types import NO_STATED_TYPE, is_vague, rr_lyrae_subtype
-        from carpyncho_like.steps.position_file import load_positions
+        from carpyncho_like.formats.store.position_index import load_positions
+        from carpyncho_like.science.core.star_types import (
+            NO_STATED_TYPE,
+            is_vague,
+            rr_lyrae_subtype,
+        )
 
         sources = load_positions(job.stored("positions"))
         given = inputs.rename(columns={"id": "source_id"}).assign(catalog=GIVEN)

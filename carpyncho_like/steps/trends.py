@@ -4,8 +4,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.models import LightCurve, Source, Tile
 from carpyncho_like.catalog.queries import in_tile
-from carpyncho_like.catalog.survey import LightCurve, Source, Tile
 from carpyncho_like.engine.step import Job, Rows, Step
 
 
@@ -18,8 +18,8 @@ class FindTrends(Step):
     suffix = ".npz"
 
     def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.science.sampling import STARS_READ, sample_of_batches
-        from carpyncho_like.steps.curve_rows import read_curves
+        from carpyncho_like.repository.curves import read_curves
+        from carpyncho_like.science.periods.sampling import STARS_READ, sample_of_batches
 
         min_points = job.workspace.settings.MIN_POINTS
         if db.scalar(sa.select(Tile.imported).where(Tile.name == job.tile)):
@@ -40,8 +40,8 @@ class FindTrends(Step):
         return sample_of_batches((read_curves(db, part)[1] for part in parts), min_points)
 
     def compute(self, job: Job, inputs: Any) -> Rows:
-        from carpyncho_like.formats.arrays import save_arrays
-        from carpyncho_like.steps.options import trends_of
+        from carpyncho_like.formats.store.arrays import save_arrays
+        from carpyncho_like.repository.options import trends_of
 
         save_arrays(trends_of(inputs, job.workspace.settings), job.draft)
         return {}

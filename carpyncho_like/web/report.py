@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from carpyncho_like.catalog.survey import Source
+from carpyncho_like.catalog.models import Source
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.files import replacing
 from carpyncho_like.plots import evaluation as figures
-from carpyncho_like.science.measures import precision_at
-from carpyncho_like.steps.curve_rows import read_curves
+from carpyncho_like.repository.curves import read_curves
+from carpyncho_like.science.classify.metrics import precision_at
+from carpyncho_like.support.files import replacing
 from carpyncho_like.web.pages import render
 
 

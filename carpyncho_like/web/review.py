@@ -16,13 +16,13 @@ from urllib.parse import parse_qs, urlsplit
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import snapshot
+from carpyncho_like.catalog.models import Verdict
 from carpyncho_like.catalog.queries import tile_names
-from carpyncho_like.catalog.results import Verdict
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.steps.stars import read_stars
-from carpyncho_like.steps.verdicts import give_verdict, undo_verdict
+from carpyncho_like.repository.star_view import read_stars
+from carpyncho_like.repository.verdicts import give_verdict, undo_verdict
 from carpyncho_like.web import star_data
 from carpyncho_like.web.pages import STATIC, render
 
@@ -161,7 +161,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Content-Security-Policy", _POLICY)
-        self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("X-Content-Type-FeatureOptions", "nosniff")
         self.send_header("Referrer-Policy", "same-origin")
         self.send_header("Cache-Control", "no-store")
         self.end_headers()

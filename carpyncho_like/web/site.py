@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.plots.catalogue import all_figures
 from carpyncho_like.plots.style import as_png
-from carpyncho_like.steps.stars import read_stars
+from carpyncho_like.repository.star_view import read_stars
 from carpyncho_like.web import star_data
 from carpyncho_like.web.pages import STATIC, render
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from carpyncho_like.steps.stars import Star
+from carpyncho_like.repository.star_view import Star
 
 MODEL_PHASES = np.arange(50) / 50
 

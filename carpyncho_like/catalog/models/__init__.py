@@ -1,0 +1,70 @@
+"""The catalogue's tables, as classes."""
+
+from carpyncho_like.catalog.models.base import Base
+from carpyncho_like.catalog.models.bookkeeping import (
+    AlertRow,
+    Exclusion,
+    Failure,
+    Revision,
+    Run,
+    RunStep,
+    StoredModel,
+    Unit,
+)
+from carpyncho_like.catalog.models.features import feature
+from carpyncho_like.catalog.models.results import (
+    Candidate,
+    ExtraFeature,
+    Footprint,
+    KnownVariable,
+    Reddening,
+    Release,
+    TrendOffsets,
+    Twin,
+    Verdict,
+)
+from carpyncho_like.catalog.models.rrab import Distance, Fit
+from carpyncho_like.catalog.models.survey import (
+    ImportedFile,
+    InputFile,
+    LightCurve,
+    Pawprint,
+    RetiredSource,
+    SkippedFile,
+    Source,
+    Tile,
+    ZeroPoint,
+)
+
+__all__ = [
+    "AlertRow",
+    "Base",
+    "Candidate",
+    "Distance",
+    "Exclusion",
+    "ExtraFeature",
+    "Failure",
+    "Fit",
+    "Footprint",
+    "ImportedFile",
+    "InputFile",
+    "KnownVariable",
+    "LightCurve",
+    "Pawprint",
+    "Reddening",
+    "Release",
+    "RetiredSource",
+    "Revision",
+    "Run",
+    "RunStep",
+    "SkippedFile",
+    "Source",
+    "StoredModel",
+    "Tile",
+    "TrendOffsets",
+    "Twin",
+    "Unit",
+    "Verdict",
+    "ZeroPoint",
+    "feature",
+]

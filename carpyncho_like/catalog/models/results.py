@@ -1,0 +1,122 @@
+"""Tables of what the steps find."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped
+
+from carpyncho_like.catalog.models.base import Base, Id, column, key, source_key, tile_key
+
+_PASSES = sa.text("is_candidate")
+
+
+class TrendOffsets(Base):
+    """What trend removal subtracts from a source's Ks points."""
+
+    __tablename__ = "trend"
+
+    source_id: Mapped[int] = source_key()
+    offsets: Mapped[bytes] = column("Packed offsets, 2 bytes for each point")
+
+
+class ExtraFeature(Base):
+    """The features named in FEETS_FEATURES."""
+
+    __tablename__ = "extra_feature"
+
+    source_id: Mapped[int] = source_key()
+    name: Mapped[str] = key("The column's name in feets")
+    value: Mapped[float | None] = column("Its value")
+
+
+class Candidate(Base):
+    """The classifier's score of each source."""
+
+    __tablename__ = "candidate"
+    __table_args__ = (
+        sa.Index(
+            "ix_candidate_passing", "source_id", sqlite_where=_PASSES, postgresql_where=_PASSES
+        ),
+    )
+
+    source_id: Mapped[int] = source_key()
+    model: Mapped[str] = column("The classifier", ucd="meta.id")
+    probability: Mapped[float | None] = column(
+        "Probability of being an RR Lyrae", ucd="stat.probability"
+    )
+    is_candidate: Mapped[bool] = column("Whether it passes the threshold")
+    subtype: Mapped[str | None] = column("RRab or RRc, for a candidate", ucd="src.class")
+    in_domain: Mapped[bool | None] = column(
+        "Whether the classifier was trained on curves like this", ucd="meta.code.qual"
+    )
+
+
+class Footprint(Base):
+    """A circle on the sky that holds a tile's sources."""
+
+    __tablename__ = "footprint"
+
+    tile_id: Mapped[int] = tile_key()
+    ra: Mapped[float] = column("Right ascension of its centre", unit="deg")
+    dec: Mapped[float] = column("Declination of its centre", unit="deg")
+    radius: Mapped[float] = column("Its radius", unit="deg")
+
+
+class Twin(Base):
+    """Two sources that are one star. Each pair stands both ways round."""
+
+    __tablename__ = "twin"
+
+    source_id: Mapped[int] = source_key()
+    twin_id: Mapped[int] = key(
+        "The other source: of an overlapping tile, or imported at the same place", Id
+    )
+
+
+class KnownVariable(Base):
+    """A source's entry in each catalogue of known variables."""
+
+    __tablename__ = "known_variable"
+
+    source_id: Mapped[int] = source_key()
+    catalog: Mapped[str] = key("The catalogue; `(given)` is a type given with the star")
+    vs_id: Mapped[str | None] = column("Its id there", ucd="meta.id")
+    vs_type: Mapped[str] = column("Its type there", ucd="src.class")
+    period: Mapped[float | None] = column("Its period there", unit="d", ucd="time.period")
+    is_best: Mapped[bool] = column("Whether this entry has the highest priority")
+
+
+class Reddening(Base):
+    """The reddening map's value at each source that it covers."""
+
+    __tablename__ = "reddening"
+
+    source_id: Mapped[int] = source_key()
+    e_jk: Mapped[float] = column("E(J-Ks)", unit="mag", ucd="phot.color.excess")
+    e_jk_err: Mapped[float | None] = column("Its error", unit="mag")
+    on_vista_system: Mapped[bool] = column("Whether it is in VISTA's bands, and not those of 2MASS")
+
+
+class Verdict(Base):
+    """What a reviewer has said of a source. The highest number counts; undoing deletes it."""
+
+    __tablename__ = "verdict"
+
+    source_id: Mapped[int] = source_key()
+    number: Mapped[int] = key("Counts the source's verdicts from 1")
+    verdict: Mapped[str] = column("A reviewer's verdict: accepted or rejected", ucd="meta.code")
+    subtype: Mapped[str | None] = column("The subtype that they accepted", ucd="src.class")
+    note: Mapped[str | None] = column("Their note", ucd="meta.note")
+    reviewer: Mapped[str] = column("Who gave the verdict", ucd="meta.curation")
+    reviewed_at: Mapped[datetime] = column("When, in UTC", ucd="time.processing")
+
+
+class Release(Base):
+    """A release that was made of this catalogue."""
+
+    __tablename__ = "release"
+
+    folder: Mapped[str] = key("Where it was written")
+    name: Mapped[str] = column("Its name")
+    created_at: Mapped[datetime] = column("When, in UTC")
+    manifest_sha256: Mapped[str] = column("SHA-256 of its manifest")

@@ -1,0 +1,144 @@
+"""Gives each column of a table of points its role: by the user's word, its name or its place."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.curves.bands import MagnitudeColumns, band_column, magnitude_columns
+from carpyncho_like.formats.curves.quality import QUALITY_COLUMNS
+from carpyncho_like.formats.curves.star_ids import id_column
+from carpyncho_like.formats.tables.column_names import (
+    BAND,
+    ERR,
+    ERR_IN,
+    ID,
+    MAG,
+    MAG_IN,
+    TILE,
+    plain_name,
+)
+from carpyncho_like.formats.tables.positions import POSITION_COLUMNS
+from carpyncho_like.formats.tables.read import Column, Table
+from carpyncho_like.formats.tables.times import TIME, is_counter, time_columns
+from carpyncho_like.science.core.curves import FAINTEST_MAG
+
+ROLES = ("id", "time", "mag", "err", "band")
+_OPTIONAL_ROLES = ("id", "band")
+POINT_COLUMNS = {*ID, *TILE, *POSITION_COLUMNS, *TIME, *MAG, *ERR, *BAND, *QUALITY_COLUMNS}.union(
+    *MAG_IN.values(), *ERR_IN.values()
+)
+# In a file with no header, a typical magnitude is above this and a typical error below it.
+_BETWEEN_ERR_AND_MAG = 3
+_MAX_TYPICAL_ERR = 1
+# A whole number, or a word: one letter amid digits may be an exponent's.
+_ID_CELL = r"-?\d+(\.0+)?|.*[A-Za-z_].*[A-Za-z_].*|[A-Za-z#].*"
+
+
+@dataclass(frozen=True)
+class PointColumns:
+    """`unclaimed` holds the columns with no role, if they might still tell stars apart."""
+
+    id: Column | None
+    times: list[Column]
+    band: Column | None
+    magnitudes: list[MagnitudeColumns]
+    unclaimed: list[Column] | None
+
+
+def parse_columns(statements: Sequence[str]) -> dict[str, str]:
+    """From `ROLE=NAME`. An empty name says that the file has no such column."""
+    stated: dict[str, str] = {}
+    for statement in statements:
+        role, equals, name = statement.partition("=")
+        role, name = role.strip().lower(), name.strip()
+        if role not in ROLES or not equals or not (name or role in _OPTIONAL_ROLES):
+            raise CarpynchoError(
+                f"--column takes ROLE=NAME, with one of {', '.join(ROLES)}; not {statement!r}"
+            )
+        if stated.setdefault(role, name) != name:
+            raise CarpynchoError(f"--column gives {role} twice")
+    return stated
+
+
+def find_columns(table: Table, stated: Mapping[str, str], time_system: str | None) -> PointColumns:
+    roles = {role: _named(table, role, name) for role, name in stated.items()}
+    if not table.has_header:
+        roles = _by_place(table, roles) | roles
+    taken = [column for column in roles.values() if column is not None]
+    if len(set(taken)) < len(taken):
+        raise CarpynchoError("--column gives one column two roles")
+
+    # A column that the user has given one role is not found again under another.
+    rest = Table(table.frame.drop(columns=taken)) if taken else table
+    star = roles["id"] if "id" in roles else id_column(rest)
+    time = roles.get("time")
+    times = time_columns(rest, time_system) if time is None else [time]
+    unclaimed = [column for column in rest.frame if plain_name(column) not in POINT_COLUMNS]
+    band = roles["band"] if "band" in roles else band_column(rest, unclaimed)
+    stars = 1 if star is None else table.frame[star].nunique()
+    magnitudes = magnitude_columns(table, stars, roles.get("mag"), roles.get("err"))
+    unclaimed = [column for column in unclaimed if column != band]
+    is_settled = star is not None or "id" in stated
+    return PointColumns(star, times, band, magnitudes, None if is_settled else unclaimed)
+
+
+def _named(table: Table, role: str, name: str) -> Column | None:
+    """By its name, or by its place from 1."""
+    columns = list(table.frame.columns)
+    if not name or name in columns:
+        return name or None
+    if name.isdecimal() and 1 <= int(name) <= len(columns):
+        return columns[int(name) - 1]
+    if table.has_header and (found := table.find([plain_name(name)])) is not None:
+        return found
+    has = ", ".join(map(str, columns[:20])) if table.has_header else f"1 to {len(columns)}"
+    raise CarpynchoError(f"--column {role}={name}: no such column; it has {has}")
+
+
+def _by_place(table: Table, stated: Mapping[str, Column | None]) -> dict[str, Column | None]:
+    """With no header, the columns are time, magnitude and error, after an optional id."""
+    columns = [column for column in table.frame if column not in stated.values()]
+    wanted = [role for role in ("time", "mag", "err") if role not in stated]
+    roles: dict[str, Column | None] = {}
+    has_spare = len(columns) > len(wanted) and columns[0] == 0
+    if has_spare and table.text(0).dropna().str.fullmatch(_ID_CELL).all():
+        first = table.frame[columns.pop(0)]
+        counts_rows = first.is_unique and is_counter(pd.to_numeric(first, errors="coerce").values)
+        if not counts_rows:
+            roles["id"] = 0
+    columns = columns[: len(wanted)]
+    if stated.keys() & {"time", "mag", "err"} and len(columns) == len(wanted):
+        return roles | dict(zip(wanted, columns, strict=True))
+
+    is_list_of_stars = "id" in roles and len(table) > 1 and table.frame[0].is_unique
+    ordered = _as_time_mag_err(table, columns)
+    if ordered is None or (is_list_of_stars and not _sizes_are_plain(table, columns)):
+        raise CarpynchoError(
+            "it has no header, and its columns are not time, magnitude and error; "
+            "give their places, as in --column time=1"
+        )
+    return roles | dict(zip(wanted, ordered, strict=True))
+
+
+def _as_time_mag_err(table: Table, columns: list[Column]) -> list[Column] | None:
+    """In any order where their sizes leave no doubt, and else only in that one."""
+    if len(columns) < 3:
+        return None
+    sizes = _typical_sizes(table, columns)
+    if _sizes_are_plain(table, columns):
+        return [columns[place] for place in np.argsort(sizes)[::-1]]
+    _, mag, err = sizes
+    return columns if mag < FAINTEST_MAG and err < _MAX_TYPICAL_ERR else None
+
+
+def _sizes_are_plain(table: Table, columns: list[Column]) -> bool:
+    err, mag, time = sorted(_typical_sizes(table, columns))
+    return time > FAINTEST_MAG > mag > _BETWEEN_ERR_AND_MAG > err
+
+
+def _typical_sizes(table: Table, columns: list[Column]) -> list[float]:
+    values = (np.abs(table.measurements(column)[0]) for column in columns)
+    return [pd.Series(sizes).median() for sizes in values]

@@ -1,0 +1,269 @@
+"""Reads ready-made light curves, including the exports of the VIRAC2, VSA and ZTF archives."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.curves.bands import MagnitudeColumns, band_in_comments, bands_of_rows
+from carpyncho_like.formats.curves.columns import (
+    POINT_COLUMNS,
+    PointColumns,
+    find_columns,
+    parse_columns,
+)
+from carpyncho_like.formats.curves.quality import flagged_rows, limit_rows
+from carpyncho_like.formats.curves.star_ids import require_one_star
+from carpyncho_like.formats.tables.column_names import TILE, band_name, tile_name
+from carpyncho_like.formats.tables.opening import FileError, naming_file, stem
+from carpyncho_like.formats.tables.positions import has_positions, read_positions
+from carpyncho_like.formats.tables.read import Column, Table, read_chunks
+from carpyncho_like.formats.tables.times import check_system, read_best_times
+from carpyncho_like.science.core.curves import is_magnitude, usable
+
+DEFAULT_TILE = "imported"
+CARPYNCHO_ID = re.compile(r"[34]\d{3}00\d{8}")
+# As they are stored.
+MAG_DECIMALS = 6
+LIMIT = "only a limit"
+FLAGGED = "flagged by the archive"
+REPEATED = "repeated"
+
+# `band` and `file` are places in lists of the same read.
+READ_POINT = np.dtype(
+    [
+        ("star", "i4"),
+        ("file", "u2"),
+        ("band", "i1"),
+        ("origin", "i1"),
+        ("hmjd", "f8"),
+        ("mag", "f8"),
+        ("err", "f8"),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says of the files. `tile` overrides theirs; `band` is for those with none."""
+
+    tile: str | None = None
+    time_system: str | None = None
+    band: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(
+        cls,
+        tile: str | None = None,
+        time_system: str | None = None,
+        band: str | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> "ReadOptions":
+        check_system(time_system)
+        if band is not None and not (band.strip() and band.isprintable()):
+            raise CarpynchoError("--band needs a name, such as Ks or V")
+        return cls(
+            None if tile is None else tile_name(tile),
+            time_system,
+            None if band is None else band_name(band),
+            parse_columns(columns or ()),
+        )
+
+
+@dataclass
+class ReadNotes:
+    """What the user should know of a read: the rows left out, by reason, and what was assumed."""
+
+    dropped: Counter[str] = field(default_factory=Counter)
+    time_systems: dict[Path, set[str]] = field(default_factory=dict)
+    assumed_ks: set[Path] = field(default_factory=set)
+    of_stars: list[str] = field(default_factory=list)
+
+    def lines(self) -> Iterator[str]:
+        systems = set().union(*self.time_systems.values())
+        if systems:
+            yield f"times were read as {' and '.join(sorted(systems))}"
+        if self.assumed_ks:
+            more = len(self.assumed_ks) - 1
+            files = f"{min(self.assumed_ks)}" + (f" and {more:,} more files" if more else "")
+            yield f"no band is stated in {files}: assumed Ks; --band names another"
+        for reason, count in (+self.dropped).items():
+            yield f"dropped {count:,} points: {reason}"
+        for note in self.of_stars:
+            yield f"--stars: {note}"
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Usable points. `stars` has the `tile`, `name`, `ra` and `dec` of each `star`."""
+
+    stars: pd.DataFrame
+    bands: list[str]
+    points: np.ndarray
+    named_after_file: bool
+
+
+def read_files(
+    paths: Sequence[Path], options: ReadOptions, notes: ReadNotes
+) -> Iterator[tuple[Path, Chunk]]:
+    """Refuses two files that only their names would make into one curve."""
+    owners: dict[tuple[str, str, str], Path] = {}
+    kept = 0
+    for number, path in enumerate(paths):
+        for chunk in _read_file(path, options, notes):
+            chunk.points["file"] = number % 2**16
+            kept += len(chunk.points)
+            for code in np.unique(chunk.points["band"]) if chunk.named_after_file else ():
+                band = chunk.bands[code]
+                other = owners.setdefault((chunk.stars.tile[0], stem(path), band), path)
+                if not other.samefile(path):
+                    raise FileError(
+                        path,
+                        f"it has no id, and would be one {band} curve with {other}; "
+                        "rename one, or import them one at a time, each with its --band",
+                    )
+            yield path, chunk
+    if paths and kept == 0:
+        raise FileError(paths[0], _why_no_points(notes.dropped))
+
+
+def _read_file(path: Path, options: ReadOptions, notes: ReadNotes) -> Iterator[Chunk]:
+    reader = _FileReader(path, options, notes)
+    with naming_file(path):
+        for table in read_chunks(path, POINT_COLUMNS, options.columns):
+            reader.dropped += table.margin.skipped
+            if len(table):
+                yield from reader.chunks(table)
+        # A star that was never seen, or never well, is no reason to refuse the other files.
+        if not (reader.kept or reader.dropped[LIMIT] or reader.dropped[FLAGGED]):
+            raise CarpynchoError(_why_no_points(reader.dropped))
+    notes.dropped += reader.dropped
+
+
+def _why_no_points(dropped: Counter[str]) -> str:
+    causes = ", ".join(f"{count} {reason}" for reason, count in (+dropped).items())
+    return f"it has no usable points ({causes or 'no rows'})"
+
+
+class _FileReader:
+    def __init__(self, path: Path, options: ReadOptions, notes: ReadNotes) -> None:
+        self._path, self._options, self._notes = path, options, notes
+        self._columns: PointColumns | None = None
+        self.kept = 0
+        self.dropped = Counter[str]()
+
+    def chunks(self, table: Table) -> Iterator[Chunk]:
+        """One for each column of magnitudes. A file's first rows decide the columns' roles."""
+        options = self._options
+        columns = self._columns or find_columns(table, options.columns, options.time_system)
+        self._columns = columns
+        points = np.zeros(len(table), READ_POINT)
+        times = read_best_times(table, columns.times, options.time_system)
+        points["hmjd"], points["origin"] = times.hmjd, times.origin
+        self._notes.time_systems.setdefault(self._path, set()).update(times.systems)
+        points["star"], stars = self._stars(table, columns.id)
+        flagged = flagged_rows(table)
+
+        # With a column for each band, an empty cell is no point; a row of only such is one lost.
+        is_wide = len(columns.magnitudes) > 1
+        has_any = np.zeros(len(table), bool)
+        for pair in columns.magnitudes:
+            points["mag"], points["err"], is_limit = _photometry(table, pair)
+            points["band"], bands = self._bands(table, None if is_wide else columns.band, pair)
+            present = is_magnitude(points["mag"]) | is_limit | (not is_wide)
+            has_any |= present
+            is_limit = is_limit | limit_rows(table, pair.mag)
+            keep = self._keep(points, present, is_limit, flagged)
+            if columns.unclaimed is not None and (columns.unclaimed or table.margin.breaks):
+                require_one_star(table, columns.unclaimed, pd.DataFrame(points)[keep])
+            yield Chunk(stars, bands, points[keep], columns.id is None)
+        self.dropped["unusable"] += int(np.sum(~has_any))
+
+    def _keep(
+        self, points: np.ndarray, present: np.ndarray, is_limit: np.ndarray, flagged: np.ndarray
+    ) -> np.ndarray:
+        """Counts each of the others under its first reason."""
+        reasons = {
+            "without an id": points["star"] < 0,
+            "without a band": points["band"] < 0,
+            LIMIT: is_limit,
+            FLAGGED: flagged,
+            "unusable": ~usable(points["hmjd"], points["mag"], points["err"]),
+        }
+        keep = present.copy()
+        for reason, bad in reasons.items():
+            self.dropped[reason] += int(np.sum(keep & bad))
+            keep &= ~bad
+        self.kept += int(keep.sum())
+        return keep
+
+    def _bands(
+        self, table: Table, column: Column | None, pair: MagnitudeColumns
+    ) -> tuple[np.ndarray | int, list[str]]:
+        if column is not None:
+            codes, bands = bands_of_rows(table, column)
+            if bands:
+                return codes, bands
+        band = pair.band or self._options.band or band_in_comments(table)
+        if band is None:
+            self._notes.assumed_ks.add(self._path)
+        return 0, [band or "Ks"]
+
+    def _stars(self, table: Table, column: Column | None) -> tuple[np.ndarray, pd.DataFrame]:
+        """Each row's star, and the stars."""
+        if column is None:
+            star, names = np.zeros(len(table), int), pd.Series([stem(self._path)], dtype="str")
+        else:
+            star, names = table.labels(column)
+        tile_column = None if self._options.tile else table.find(TILE)
+        if tile_column is None:
+            tiles = self._options.tile or _tiles_of_ids(names)
+            stars = pd.DataFrame({"tile": tiles, "name": names, "ra": np.nan, "dec": np.nan})
+        else:
+            star, stars = _by_tile(table, tile_column, star, names)
+        if has_positions(table):
+            positions = pd.DataFrame(np.column_stack(read_positions(table)))
+            stars[["ra", "dec"]] = positions.groupby(star).median().reindex(stars.index)
+        return star, stars
+
+
+def _photometry(table: Table, pair: MagnitudeColumns) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Magnitudes, errors, and which rows hold only a limit."""
+    mag, is_limit = table.measurements(pair.mag)
+    err, err_is_limit = table.measurements(pair.err)
+    is_limit = is_limit | err_is_limit
+    if "mmag" in str(pair.mag):
+        mag = mag / 1000
+    if "mmag" in str(pair.err):
+        err = err / 1000
+    with np.errstate(over="ignore"):
+        return mag.round(MAG_DECIMALS), err.round(MAG_DECIMALS), is_limit
+
+
+def _by_tile(
+    table: Table, column: Column, star: np.ndarray, names: pd.Series
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """A star for each pair of an id and a tile."""
+    tile, labels = table.labels(column)
+    if tile.min() < 0:
+        raise CarpynchoError(f"a row has no {column}")
+    named = star >= 0
+    star[named], pairs = pd.factorize(star[named] * len(labels) + tile[named])
+    name_of_pair, tile_of_pair = np.divmod(pairs, len(labels))
+    stars = {"tile": labels.map(tile_name).array[tile_of_pair], "name": names.array[name_of_pair]}
+    return star, pd.DataFrame(stars | {"ra": np.nan, "dec": np.nan})
+
+
+def _tiles_of_ids(names: pd.Series) -> list[str]:
+    """Carpyncho's ids start with their tile: 32780000000001 is in b278."""
+    zones = {"3": "b", "4": "d"}
+    return [
+        zones[name[0]] + name[1:4] if CARPYNCHO_ID.fullmatch(name) else DEFAULT_TILE
+        for name in names.tolist()
+    ]

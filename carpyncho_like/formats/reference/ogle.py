@@ -1,0 +1,100 @@
+"""Reads the files of the OGLE Collection of Variable Stars, which have no header.
+
+Each type has an `ident.dat` of positions, and files of parameters that hold the periods.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.tables.column_names import plain_name
+from carpyncho_like.formats.tables.positions import POSITION_COLUMNS, read_positions
+from carpyncho_like.formats.tables.read import Table
+
+_FIRST_ROW = re.compile(r"(?m)^ *OGLE-[\w-]+[ \t]")
+# Some lists put blanks for colons and for leading zeros: `17 30  4.43 -29  3 18.8`.
+_SEXAGESIMAL = r"\d\d?[: ] ?\d\d?[: ] ?\d\d?(?:[.:]\d+)?"
+_IDENT = (
+    r"^\S+\s+(?P<between>(?:\S+\s+){0,4}?)"
+    rf"(?P<ra>{_SEXAGESIMAL}|\d+\.\d+)\s+(?P<dec>[-+] ?{_SEXAGESIMAL}|[-+]\d+\.\d+)(?:\s|$)"
+)
+# The subtype is the last word before the position. Names of fields have a dot, and are none.
+_SUBTYPE = r"(?:^|\s)([^\s.]*[A-Za-z][^\s.]*)\s+$"
+# OGLE-III gives a field with its chip, and the star's number: `BLG100.1  123`.
+_THIRD_PHASE = r"[A-Z]+\d+\.\d\s+\d+\s"
+# An id, two magnitudes or dashes, and a further number.
+_PARAMETERS = r"^\S+(?:\s+(?:-|-?\d\d?\.\d+)){2}\s+[-\d.]+(?:\s|$)"
+# After the id come I, V and the period; but for rotating stars each band has its amplitude too.
+_PERIOD_COLUMN, _ROTATION_PERIOD_COLUMN = 3, 5
+# The list of BLAPs has the period in the same row, with its error: `0.0196215026(24)`.
+_PERIOD_WITH_ERROR = r"\s(\d+\.\d+)\(\d+\)"
+# `OGLE-BLG-RRLYR-00001`, or with no field `OGLE-BLAP-001`.
+_FAMILY = r"^OGLE-(?:[A-Z]+-)?([A-Z][A-Z\d]*)-\d+$"
+_FAMILY_NAMES = {
+    "RRLYR": "RRLyr",
+    "CEP": "Cep",
+    "T2CEP": "T2Cep",
+    "ACEP": "aCep",
+    "DN": "CV-DN",
+}
+_USUAL_NAMES = {"RRLyr-aRRd": "aRRLyr-RRd", "ELL": "ECL-ELL"}
+
+
+def is_ogle_file(start: str) -> bool:
+    """Whether a text has rows that begin with an OGLE id, and no header above them."""
+    first_row = _FIRST_ROW.search(start)
+    if first_row is None:
+        return False
+    words_above = start[: first_row.start()].split()
+    return POSITION_COLUMNS.isdisjoint(map(plain_name, words_above))
+
+
+def read_ogle_file(text: str) -> pd.DataFrame:
+    """An ident file gives ids, types and positions; a file of parameters, ids and periods."""
+    lines = pd.Series(text.splitlines(), dtype="str").str.strip()
+    below_title = lines.str.startswith("OGLE-").cummax()
+    lines = lines[below_title & lines.str.contains(r"^\w")].reset_index(drop=True)
+    ids = lines.str.extract(r"^(\S+)", expand=False)
+    if lines.str.contains(_PARAMETERS).mean() > 0.5:
+        return pd.DataFrame({"catalog": "OGLE-4", "vs_id": ids, "period": _periods(lines, ids)})
+
+    cells = lines.str.extract(_IDENT)
+    unread = lines[cells.ra.isna()]
+    if len(unread):
+        raise CarpynchoError(f"a row is cut short, or lacks a position: {unread.iloc[0][:60]!r}")
+    ra, dec = read_positions(Table(cells))
+    with_error = lines[lines.str.contains("(", regex=False)]
+    return pd.DataFrame(
+        {
+            "catalog": "OGLE-3" if cells.between.str.match(_THIRD_PHASE).all() else "OGLE-4",
+            "vs_id": ids,
+            "vs_type": ogle_types(ids, cells.between.str.extract(_SUBTYPE, expand=False)),
+            "ra": ra,
+            "dec": dec,
+            "period": with_error.str.extract(_PERIOD_WITH_ERROR, expand=False).astype(float),
+        }
+    )
+
+
+def ogle_types(ids: pd.Series, subtypes: pd.Series) -> pd.Series:
+    """The family that the id names, with the subtype if there is one: `RRLyr-RRab`, `CV-DN`."""
+    family = _families(ids).replace(_FAMILY_NAMES)
+    subtypes = subtypes.mask(subtypes.str.upper() == family.str.upper())
+    types = (family + "-" + subtypes).fillna(family).fillna(subtypes)
+    return types.replace(_USUAL_NAMES)
+
+
+def _families(ids: pd.Series) -> pd.Series:
+    return ids.str.extract(_FAMILY, expand=False)
+
+
+def _periods(lines: pd.Series, ids: pd.Series) -> np.ndarray:
+    is_rotating = _families(ids[:1]).eq("ROT").all()
+    column = _ROTATION_PERIOD_COLUMN if is_rotating else _PERIOD_COLUMN
+    cells = lines.str.split(n=column + 1, expand=True).reindex(columns=[column])
+    short = lines[cells[column].isna()]
+    if len(short):
+        raise CarpynchoError(f"a row is cut short, or lacks a period: {short.iloc[0][:60]!r}")
+    return Table(cells).numbers(column)

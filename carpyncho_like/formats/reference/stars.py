@@ -1,0 +1,85 @@
+"""Reads a table with a row for each star."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.tables.column_names import (
+    ERR_IN,
+    ID,
+    MAG_IN,
+    PERIOD,
+    TILE,
+    TYPE,
+    tile_name,
+)
+from carpyncho_like.formats.tables.notes import (
+    Say,
+    say_dropped_rows,
+    say_nothing,
+    say_skipped_lines,
+)
+from carpyncho_like.formats.tables.opening import naming_file
+from carpyncho_like.formats.tables.positions import POSITION_COLUMNS, has_positions, read_positions
+from carpyncho_like.formats.tables.read import Table, read_table
+
+_PHOTOMETRY = {
+    "j_mag": MAG_IN["J"],
+    "j_err": ERR_IN["J"],
+    "h_mag": MAG_IN["H"],
+    "h_err": ERR_IN["H"],
+    "ks_mag": MAG_IN["Ks"],
+}
+# SIMBAD's names: in its text exports, and through TAP and the cross-match service.
+SIMBAD_ID = ("identifier", "mainid")
+SIMBAD_TYPE = ("typ", "otype", "otypetxt", "maintype")
+# After the usual names, SIMBAD's, Gaia's and VSX's.
+TYPE_COLUMNS = (*TYPE, *SIMBAD_TYPE, "bestclassname", "typebestclassification", "variabilitytype")
+_NAME = (*ID, *SIMBAD_ID)
+_DETAILS = {*POSITION_COLUMNS, *TYPE_COLUMNS, *PERIOD}.union(*_PHOTOMETRY.values())
+STAR_COLUMNS = {*_NAME, *TILE, *_DETAILS}
+# The class of an image, as CASU or SExtractor gives it, is no type of variable.
+_IMAGE_CLASS = r"(?i)[-+\d.]+|(probable[ _])?(star|galaxy)|(non-?)?stellar|noise|saturated|~"
+
+
+def read_stars(path: Path, say: Say = say_nothing) -> pd.DataFrame:
+    """`name`, and whichever of tile, position, type, period and J, H and Ks the file has."""
+    table = read_table(path, STAR_COLUMNS)
+    with naming_file(path):
+        if not table.has_header and table.frame.shape[1] == 2:
+            table = Table(table.frame.set_axis(["id", "period"], axis=1))
+        name = table.names(table.require(_NAME))
+        stars = describe_stars(table)
+        if table.find(sorted(_DETAILS)) is None:
+            raise CarpynchoError("it has none of the columns ra, dec, vs_type, period, J, H, Ks")
+        stars["name"] = name
+        if (tile := table.find(TILE)) is not None:
+            stars["tile"] = table.names(tile).map(tile_name, na_action="ignore")
+        say_skipped_lines(say, table.margin.skipped)
+        say_dropped_rows(say, stars.name.isna().sum(), "no id")
+        stars = stars.dropna(subset="name").drop_duplicates(ignore_index=True)
+        if (twice := stars.duplicated(stars.columns.intersection(["tile", "name"]))).any():
+            raise CarpynchoError(f"star {stars.name[twice].iloc[0]} has two rows that differ")
+    return stars
+
+
+def describe_stars(table: Table) -> pd.DataFrame:
+    """Position, type, period and single-epoch photometry; missing where the table has none."""
+    ra, dec = read_positions(table) if has_positions(table) else (np.nan, np.nan)
+    stars = pd.DataFrame({"ra": ra, "dec": dec, "vs_type": read_types(table)})
+    stars["period"] = table.numbers(table.find(PERIOD))
+    for name, spellings in _PHOTOMETRY.items():
+        values = table.numbers(table.find(spellings))
+        stars[name] = np.where(
+            (values > 0) & (values < (40 if "mag" in name else 5)), values, np.nan
+        )
+    return stars
+
+
+def read_types(table: Table) -> pd.Series:
+    types = table.text(table.find(TYPE_COLUMNS))
+    if types.eq("ab").any():  # A list of RR Lyrae, with only their subtypes.
+        types = types.replace({"ab": "RRab", "c": "RRc", "d": "RRd"})
+    return types.mask(types.str.fullmatch(_IMAGE_CLASS))

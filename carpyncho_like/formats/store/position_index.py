@@ -1,0 +1,30 @@
+"""A tile's positions as the store keeps them, ready for matching."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from carpyncho_like.formats.store.arrays import load_arrays, save_arrays
+from carpyncho_like.science.detections.matching import SkyIndex
+
+
+@dataclass(frozen=True)
+class Positions:
+    """The sources that have a position, by batch and id."""
+
+    ids: np.ndarray
+    batches: np.ndarray
+    index: SkyIndex
+
+
+def save_positions(sources: pd.DataFrame, path: Path) -> None:
+    index = SkyIndex.of(sources.ra.to_numpy(), sources.dec.to_numpy())
+    save_arrays(Positions(sources.id.to_numpy(), sources.batch.to_numpy(), index), path)
+
+
+@lru_cache(2)  # A file's name holds its digest, so a cached one is never stale.
+def load_positions(path: Path) -> Positions:
+    return load_arrays(Positions, path)

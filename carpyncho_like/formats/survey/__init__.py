@@ -1,0 +1,8 @@
+"""The survey's raw files."""
+
+from typing import TYPE_CHECKING
+
+from carpyncho_like.support.lazy import lazy_modules
+
+if not TYPE_CHECKING:
+    __getattr__ = lazy_modules(__name__)

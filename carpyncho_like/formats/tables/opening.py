@@ -1,0 +1,68 @@
+"""Opens a user's file, compressed or not, and names it in any error."""
+
+import bz2
+import gzip
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.support.files import is_out_of_space
+
+MAX_UNPACKED_BYTES = 32 * 2**30
+# Real tables shrink 3 to 20 times.
+MAX_COMPRESSION_RATIO = 200
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open}
+
+
+class FileError(CarpynchoError):
+    """Takes a path and a cause."""
+
+    def __str__(self) -> str:
+        path, cause = self.args
+        return f"{path}: {' '.join(str(cause).split())}"
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    """Put the file's name on whatever goes wrong with its content."""
+    try:
+        yield
+    except FileError:
+        raise
+    except OSError as error:
+        if is_out_of_space(error):
+            raise
+        raise FileError(path, error.strerror or error) from error
+    except (EOFError, zlib.error) as error:
+        raise FileError(path, f"it is cut short, or still being copied ({error})") from error
+    except (CarpynchoError, ValueError) as error:
+        raise FileError(path, error) from error
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[IO[bytes]]:
+    """The file's content, in a form that can seek."""
+    with path.open("rb") as file:
+        unpacker = _UNPACKERS.get(file.read(3))
+        file.seek(0)
+        if unpacker is None:
+            yield file
+            return
+        limit = min(MAX_UNPACKED_BYTES, MAX_COMPRESSION_RATIO * path.stat().st_size + 2**28)
+        with unpacker(file) as packed, tempfile.TemporaryFile() as plain:
+            while block := packed.read(1 << 22):
+                plain.write(block)
+                if plain.tell() > limit:
+                    raise CarpynchoError(f"it unpacks to over {limit:,} bytes; unpack it yourself")
+            plain.seek(0)
+            with open(plain.fileno(), "rb", closefd=False) as readable:
+                yield readable
+
+
+def stem(path: Path) -> str:
+    """The file's name without its endings: `star` for `star.dat.gz`."""
+    return Path(path.stem).stem if path.suffix.lower() in (".gz", ".bz2") else path.stem

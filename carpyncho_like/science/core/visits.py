@@ -1,0 +1,114 @@
+"""Visits: the points that a survey takes within minutes, and that count as one epoch."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.core.kernels import kernel
+
+# Seeing and flat-field errors are common to a visit, so averaging never gets below this.
+ERROR_FLOOR_MAG = 0.015
+# In sky-limited photometry, ln(error) grows by about this much for each magnitude.
+ERROR_GROWTH_PER_MAG = 0.83
+# Past this, the matrix products cost more than a periodogram for each star.
+MAX_SHARED_VISITS = 1500
+
+
+@dataclass(frozen=True)
+class Cadence:
+    """The visits that a group of stars share, and the typical weight of each. It may be empty."""
+
+    hmjd: np.ndarray
+    weight: np.ndarray
+    width_days: float
+
+    @classmethod
+    def none(cls, width_days: float) -> Self:
+        return cls(np.empty(0), np.empty(0), width_days)
+
+    def locate(self, hmjd: np.ndarray) -> np.ndarray:
+        """The visit that each time belongs to, or -1."""
+        if len(self.hmjd) == 0:
+            return np.full(len(hmjd), -1)
+        nearest = np.searchsorted((self.hmjd[1:] + self.hmjd[:-1]) / 2, hmjd)
+        return np.where(np.abs(self.hmjd[nearest] - hmjd) <= self.width_days, nearest, -1)
+
+
+def find_cadence(curves: Curves, width_days: float, min_stars: float = 1) -> Cadence:
+    """Cluster the times of all stars, and keep the visits that `min_stars` of them have."""
+    times = np.sort(curves.hmjd)
+    firsts = times[_opens_visit(np.array([0, len(times)]), times, width_days)]
+    visit = np.searchsorted(firsts, times, side="right") - 1
+    middles = firsts + np.bincount(visit, times - firsts[visit]) / np.bincount(visit)
+    means = visit_means(curves, width_days)
+    share = means.err**-2 / means.spread(means.sum(means.err**-2))
+    visit = np.searchsorted(firsts, means.hmjd + 1e-9, side="right") - 1
+    shared = np.bincount(visit, minlength=len(firsts)) >= min_stars
+    if shared.sum() > MAX_SHARED_VISITS:
+        return Cadence.none(width_days)
+    weight = np.bincount(visit, share, len(firsts))[shared]
+    return Cadence(middles[shared], weight / max(weight.sum(), 1e-300), width_days)
+
+
+def visit_times(curves: Curves, width_days: float) -> Curves:
+    """One point for each visit, at the plain mean of its times: the photometry has no say."""
+    opens = _opens_visit(curves.starts, curves.hmjd, width_days)
+    visit = np.cumsum(opens) - 1
+    firsts = curves.where(opens)
+    days_after_first = np.bincount(visit, curves.hmjd - firsts.hmjd[visit]) / np.bincount(visit)
+    flat = np.ones(len(firsts.hmjd))
+    return replace(firsts, hmjd=firsts.hmjd + days_after_first, mag=flat, err=flat)
+
+
+def visit_means(curves: Curves, width_days: float) -> Curves:
+    """One point for each visit, with an error that also shows how well its points agree."""
+    opens = _opens_visit(curves.starts, curves.hmjd, width_days)
+    before = np.concatenate([[0], np.cumsum(opens)])
+    hmjd, mag, err = np.empty((3, before[-1]))
+    means = Curves(before[curves.starts], hmjd, mag, err, np.zeros(before[-1], np.int32))
+    # Errors as they would be at the star's mean magnitude: otherwise the bright phases, and
+    # bright outliers, would outweigh the rest.
+    offset = np.clip(curves.mag - curves.spread(curves.mean(curves.mag)), -1, 1)
+    weight = (curves.err * np.exp(-ERROR_GROWTH_PER_MAG * offset)) ** -2.0
+    bounds = np.append(np.flatnonzero(opens), len(opens))
+    _average(bounds, curves.hmjd, curves.mag, weight, means.hmjd, means.mag, means.err)
+    return means
+
+
+@kernel
+def _opens_visit(starts: np.ndarray, hmjd: np.ndarray, width_days: float) -> np.ndarray:
+    opens = np.empty(len(hmjd), np.bool_)
+    for star in range(len(starts) - 1):
+        opened = -np.inf
+        for i in range(starts[star], starts[star + 1]):
+            opens[i] = hmjd[i] - opened > width_days
+            if opens[i]:
+                opened = hmjd[i]
+    return opens
+
+
+@kernel
+def _average(
+    bounds: np.ndarray,
+    hmjd: np.ndarray,
+    mag: np.ndarray,
+    weight: np.ndarray,
+    mean_hmjd: np.ndarray,
+    mean_mag: np.ndarray,
+    mean_err: np.ndarray,
+) -> None:
+    for visit in range(len(bounds) - 1):
+        first, stop = bounds[visit], bounds[visit + 1]
+        total = days = shift = squares = 0.0
+        for i in range(first, stop):
+            total += weight[i]
+            days += weight[i] * (hmjd[i] - hmjd[first])
+            shift += weight[i] * (mag[i] - mag[first])
+            squares += weight[i] * (mag[i] - mag[first]) ** 2
+        # Two imagined points that agree with their errors steady the estimate from a pair.
+        excess = max(1.0, (2 + squares - shift * shift / total) / (1 + stop - first))
+        mean_hmjd[visit] = hmjd[first] + days / total
+        mean_mag[visit] = mag[first] + shift / total
+        mean_err[visit] = np.sqrt(excess / total + ERROR_FLOOR_MAG**2)

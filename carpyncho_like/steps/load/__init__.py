@@ -1,0 +1,1 @@
+"""The loaders, which take in the files under `input/`."""

@@ -1,0 +1,171 @@
+"""A workspace that version 0.1.0 really made opens whole. Only commands and SQL are used."""
+
+import hashlib
+import io
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import tarfile
+from contextlib import closing
+
+import filelock
+import pandas as pd
+import psycopg2
+import pytest
+
+from tests.conftest import ROOT, unavailable
+from tests.support.commands import COMMAND, Survey
+from tests.support.curves import wave
+
+RELEASED_COMMIT = "2484830"
+HELD_BACK_SOURCES = 5
+PERIOD_DAYS = 0.55
+STORED = {
+    "points": "select source_id, band, hmjd, raw_mag, err from observation order by 1, 2, 3, 4, 5",
+    "sources": "select source_id, tile, name, ra, dec, vs_type from catalog order by 1",
+    "verdicts": "select source_id, verdict, subtype, note, reviewer from verdict",
+    "releases": "select name, manifest_sha256 from release",
+    "own table": "select * from my_note",
+    "own view": "select * from my_star",
+}
+
+
+@pytest.fixture(scope="module")
+def released_code(request):
+    """In pytest's cache, where its compiled kernels last from one session to the next."""
+    folder = request.config.cache.mkdir(f"commit-{RELEASED_COMMIT}")
+    archive = subprocess.run(["git", "archive", RELEASED_COMMIT], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        unavailable("a clone with its history")
+    with filelock.FileLock(folder / "lock"):
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        yield folder
+
+
+def old_command(code, root, *args):
+    environment = os.environ | {"PYTHONPATH": str(code)}
+    environment.pop("CARPYNCHO_DATABASE_URL", None)
+    command = [*COMMAND, *map(str, args)]
+    done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def connect(root, url=None):
+    return closing(psycopg2.connect(url) if url else sqlite3.connect(root / "catalog.db"))
+
+
+def rows(root, url, query):
+    with connect(root, url) as db:
+        cursor = db.cursor()
+        cursor.execute(query)
+        return cursor.fetchall()
+
+
+@pytest.fixture(scope="module")
+def made_by_0_1_0(released_code, tmp_path_factory):
+    root = tmp_path_factory.mktemp("released") / "survey"
+    root.mkdir()
+
+    def old(*args):
+        old_command(released_code, root, *args)
+
+    old("init")
+    settings = root / "settings.py"
+    settings.write_text(settings.read_text().replace("MIN_POINTS = 30", "MIN_POINTS = 10"))
+    old("simulate", "--tile", "b278", "--sources", 250, "--visits", 30, "--rr-lyrae-share", 0.09)
+    master = root / "input/b278/master.dat"
+    shutil.copy(master, root / "whole_master.dat")
+    master.write_text("".join(master.read_text().splitlines(True)[:-HELD_BACK_SOURCES]))
+    hmjd, mag, err = wave(PERIOD_DAYS)
+    curve = pd.DataFrame({"id": "mine", "band": "Ks", "hmjd": hmjd, "mag": mag, "err": err})
+    curve.to_csv(root / "curve.csv", index=False)
+    old("import", "curve.csv", "--tile", "own")
+    old("run", "--workers", 1)
+    shutil.rmtree(root / "input/b278")
+    old("train", "--name", "trained")
+    old("models", "use", "trained")
+    with connect(root) as db, db:
+        db.execute(
+            """insert into verdict (source_id, number, verdict, subtype, note, reviewer, reviewed_at)
+            select id, 1, 'accepted', 'RRab', 'clear', 'me', '2025-01-02 03:04:05.000000'
+            from source where name = 'mine'"""
+        )
+        db.execute("create table my_note (source_id bigint, words text)")
+        db.execute("insert into my_note select id, 'look again' from source where name = 'mine'")
+    old("run", "--workers", 1)
+    old("release", "create", "DR1", "-o", "dr1")
+    return root
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def old_survey(request, made_by_0_1_0, released_code, survey):
+    shutil.rmtree(survey.root)
+    shutil.copytree(made_by_0_1_0, survey.root)
+    if request.param == "postgres":
+        survey.url = request.getfixturevalue("postgres").new_database()
+        old_command(released_code, survey.root, "db", "copy", survey.url)
+        (survey.root / "catalog.db").unlink()
+        survey.set(DATABASE_URL=survey.url)
+    with connect(survey.root, survey.url) as db, db:
+        db.cursor().execute(
+            "create view my_star as select name, words from catalog join my_note using (source_id)"
+        )
+    return survey
+
+
+def stored(survey: Survey):
+    return {name: rows(survey.root, survey.url, query) for name, query in STORED.items()}
+
+
+def test_the_released_migration_is_frozen():
+    checksum = hashlib.sha256((ROOT / "migrations/versions/0001.py").read_bytes()).hexdigest()
+    assert checksum == "3ae6da0457fc5eb6878a17af109781c3959cc352c946f8ec94b50a685c28da94"
+
+
+def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
+    survey = old_survey
+    before = stored(survey)
+    assert len(before["points"]) > 10_000
+    assert before["own view"] == [("mine", "look again")]
+    old_scores = dict(rows(survey.root, survey.url, "select source_id, probability from candidate"))
+    old_settings = (survey.root / "settings.py").read_text()
+    assert "run `carpyncho-like db upgrade`" in survey.refusal("run")
+
+    assert "settings.py.0.1.0" in survey("db", "upgrade").err
+    assert (survey.root / "settings.py.0.1.0").read_text() == old_settings
+    lines = (survey.root / "settings.py").read_text().splitlines()
+    assert "# FIT_BELOW_FAP = 0.001" in lines
+    assert "MIN_POINTS = 10" in lines
+    assert stored(survey) == before
+
+    survey("run", "--workers", 1)
+    assert stored(survey) == before
+    assert "is whole" in survey("release", "verify", survey.root / "dr1").out
+    mine = survey.sql("select * from catalog where name = 'mine'").iloc[0]
+    assert mine.verdict == "accepted"
+    assert mine.period == pytest.approx(PERIOD_DAYS, rel=1e-4)
+    models = json.loads(survey("models", "list", "--json").out)
+    assert "trained" in [model["name"] for model in models if model["in_use"]]
+    scores = survey.sql("select source_id, probability from candidate").set_index("source_id")
+    assert set(scores.index) == set(old_scores)
+    assert scores.probability.corr(pd.Series(old_scores)) > 0.95
+
+    # The raw files are gone, so the new sources' points can only come from the store.
+    (survey.root / "input/b278").mkdir()
+    shutil.copy(survey.root / "whole_master.dat", survey.root / "input/b278/master.dat")
+    survey("run", "--workers", 1)
+    after = stored(survey)
+    assert set(after["points"]) > set(before["points"])
+    assert after["verdicts"] == before["verdicts"]
+    new_ids = {row[0] for row in after["sources"]} - {row[0] for row in before["sources"]}
+    assert len(new_ids) == HELD_BACK_SOURCES
+    new_scores = survey.sql("select * from candidate").query("source_id in @new_ids")
+    assert len(new_scores) == HELD_BACK_SOURCES
+    assert set(new_scores.model) == {"trained"}
+
+    survey.set(CLIP=True)
+    survey("db", "upgrade")
+    assert (survey.root / "settings.py").read_text().endswith("\nCLIP = True\n")

@@ -1,0 +1,180 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from astropy.io import fits
+from astropy.table import Table
+from playwright.sync_api import expect
+
+from carpyncho_like.catalog.models.features import RELEASED_FEATURES
+from carpyncho_like.release import creation, tile_tables
+from carpyncho_like.repository.verdicts import give_verdict
+from tests.engine.test_engine import probed, wait_for
+from tests.support.commands import cli
+from tests.support.curves import simulated
+from tests.support.servers import PostgresServer, file_server, serving
+from tests.web.test_review import MARKUP
+
+
+@pytest.fixture(scope="module")
+def released(b278, tmp_path_factory):
+    """A release of b278, and the address that serves it."""
+    folder = tmp_path_factory.mktemp("served") / "dr1"
+    with serving(file_server(folder)) as url:
+        b278("release", "create", "DR1", "-o", folder, "--base-url", url)
+        yield folder, url
+
+
+def data_files(folder):
+    files = json.loads((Path(folder) / "manifest.json").read_text())["files"]
+    return {
+        name: entry
+        for name, entry in files.items()
+        if entry["rows"] is not None and "carpyncho/" not in name
+    }
+
+
+@pytest.mark.parametrize("ending", ["fits", "vot", "mrt", "csv"])
+def test_every_format_holds_the_catalogue(b278, released, ending):
+    table = Table.read(
+        released[0] / f"candidates.{ending}", format="ascii.mrt" if ending == "mrt" else None
+    )
+    expected = b278.catalog().query("is_candidate == 1")
+    assert table["source_id"].tolist() == expected.source_id.tolist()
+    assert np.array(table["is_new"], bool).tolist() == expected.vs_type.isna().tolist()
+    np.testing.assert_allclose(
+        np.ma.filled(table["distance_kpc"], np.nan), expected.distance_kpc, atol=1e-4
+    )
+    if ending != "csv":
+        assert (table["period"].unit, table["ra"].description) == ("d", "Right ascension (J2000)")
+    if ending in ("fits", "vot"):
+        assert table["ra"].meta["ucd"] == "pos.eq.ra;meta.main"
+    if ending == "fits":
+        assert fits.getval(released[0] / "candidates.fits", "TUCD4", 1) == "pos.eq.ra;meta.main"
+
+
+def test_parquet_fields_carry_their_units(b278, released):
+    table = pq.read_table(released[0] / "candidates.parquet")
+    assert (
+        table["source_id"].to_pylist()
+        == b278.catalog().query("is_candidate == 1").source_id.tolist()
+    )
+    assert table.field("period").metadata[b"unit"] == b"d"
+    assert (
+        pq.read_schema(released[0] / "tiles/b278/light_curves.parquet")
+        .field("mag")
+        .metadata[b"ucd"]
+        == b"phot.mag"
+    )
+
+
+def test_the_same_catalogue_gives_the_same_bytes_and_no_secret(any_b278, released):
+    any_b278.set(ALERT_TO=["https://example.org/hush"], ALERTS=[])
+    any_b278("release", "create", "again", "-o", "again")
+    assert data_files("again") == data_files(released[0])
+    manifest = Path("again/manifest.json").read_text()
+    assert not any(
+        secret in manifest for secret in (PostgresServer.PASSWORD, "hush", str(any_b278.root))
+    )
+    assert [row["name"] for row in json.loads(manifest)["inputs"]] == [
+        "light_curves.parquet",
+        "stars.csv",
+    ]
+    assert "never changes" in any_b278.refusal("release", "create", "again", "-o", "again")
+
+
+@pytest.mark.parametrize(
+    "name", ["candidates.csv", "site/curves-0.js", "index.json", "manifest.json"]
+)
+def test_verify_notices_any_difference(released, name):
+    folder = shutil.copytree(released[0], Path("copy"))
+    cli("release", "verify", folder)
+    (folder / name).write_bytes((folder / name).read_bytes().replace(b"1", b"2", 1))
+    assert f"changed: {name}" in cli("release", "verify", folder, code=1).out
+    (folder / name).unlink()
+    assert f"missing: {name}" in cli("release", "verify", folder, code=1).out
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_carpynchos_own_client_reads_it(released, tmp_path):
+    import carpyncho
+
+    client = carpyncho.Carpyncho(
+        index_url=f"{released[1]}/index.json", cache_path=tmp_path / "cache"
+    )
+    assert client.list_tiles() == ("b278", "others")
+    features, points = client.get_catalog("b278", "features"), client.get_catalog("b278", "lc")
+    assert list(features) == [
+        "id",
+        "cnt",
+        "ra_k",
+        "dec_k",
+        "vs_type",
+        "vs_catalog",
+        *RELEASED_FEATURES,
+    ]
+    assert (len(features), features.vs_type.isna().sum(), len(points)) == (424, 0, 49_102)
+    assert points.pwp_stack_src_id.is_unique
+    assert client.get_catalog("others", "cpy_rr_v1").prob.is_monotonic_decreasing
+    client.cache.close()
+
+
+@pytest.mark.parametrize(
+    "name", ["tiles/b278/light_curves.parquet", "carpyncho/lc_obs_b278.parquet.bz2"]
+)
+def test_importing_a_release_gives_the_same_periods(b278, released, survey, name):
+    survey("import", released[0] / name)
+    survey.run()
+    query = 'select source_id, "PeriodLS" from feature order by 1'
+    pd.testing.assert_frame_equal(survey.sql(query), b278.sql(query), check_exact=True)
+
+
+def test_unfinished_tiles_are_refused_and_finished_ones_are_not(survey):
+    (probed(survey, "a", "b").root / "broken").touch()
+    assert "probe of a has pending work" in survey.refusal("release", "create", "x", "-o", "x")
+    survey("run", code=1)
+    assert "probe of a has failed work" in survey.refusal("release", "create", "x", "-o", "x")
+    survey("release", "create", "x", "-o", "x", "--tile", "b", "--base-url", "https://example.org")
+    assert data_files("x")["candidates.csv"]["rows"] == 0
+
+
+def test_it_is_one_snapshot_while_the_catalogue_changes(any_b278, released, monkeypatch):
+    def change_first(db, tile):
+        any_b278.add(simulated(3)[1], "--tile", "b278")
+        return read(db, tile)
+
+    read = tile_tables.light_curves
+    change_first.__name__ = "light_curves"
+    monkeypatch.setattr(creation.tile_tables, "light_curves", change_first)
+    any_b278("release", "create", "x", "-o", "x")
+    assert data_files("x") == data_files(released[0])
+
+
+def test_a_killed_release_leaves_no_part(own_b278, tmp_path):
+    with own_b278.start("release", "create", "x", "-o", tmp_path / "x") as process:
+        wait_for(lambda: any(tmp_path.glob(".x.draft/*")))
+        process.kill()
+    assert not (tmp_path / "x").exists()
+    own_b278("release", "create", "x", "-o", tmp_path / "x")
+    assert not any(tmp_path.glob(".*"))
+
+
+def test_the_site_works_from_disk_and_keeps_text_as_text(own_b278, page):
+    with own_b278.workspace.database.connect() as db:
+        give_verdict(db, 32780000005228, "someone", "RRab", MARKUP)
+    own_b278("release", "create", "<i>DR1", "-o", "x")
+    assert f",'{MARKUP}," in Path("x/candidates.csv").read_text()
+    page.goto(Path("x/index.html").resolve().as_uri())
+    expect(page.locator("h1")).to_have_text("<i>DR1")
+    page.get_by_role("button", name="period").click()
+    periods = [float(text) for text in page.locator("#rows td:nth-child(5)").all_inner_texts()]
+    assert periods == sorted(periods)
+    assert periods[0] < 0.3
+    page.fill("#search", "5228 accepted")
+    page.get_by_text(MARKUP).click()
+    expect(page.locator("#caption")).to_have_text("32780000005228")
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
