@@ -16,7 +16,10 @@ MIN_COINCIDENCES = 3
 
 
 def first_clash(parts: Curves, star_of_part: np.ndarray) -> int | None:
-    """The first star with a corrected copy of its points in another of its `parts`, if any."""
+    """The first star with a corrected copy of its points in another of its `parts`, if any.
+
+    A part is a curve that belongs to a star, such as the points that one file gives for it.
+    """
     star = star_of_part[parts.star]
     order = np.lexsort((parts.hmjd, star))
     order = _without_repeats(parts, star, order)
@@ -28,10 +31,13 @@ def first_clash(parts: Curves, star_of_part: np.ndarray) -> int | None:
     def count(pairs: np.ndarray) -> np.ndarray:
         return np.bincount(star[pairs], minlength=stars)
 
+    # Three signs of a corrected copy. The first: one time with two magnitudes.
     new_magnitude = count(later[gap < SAME_TIME_DAYS]) > 0
+    # The second: the same exposures, dated in two time systems.
     in_two_systems = (gap < LIGHT_TIME_DAYS) & (parts.origin[earlier] != parts.origin[later])
     new_system = count(later[in_two_systems]) >= MIN_COINCIDENCES
 
+    # The third: the same photometry at shifted times, in most of the points that were added.
     # The sort is stable, so points of one magnitude and error stay in time order.
     order = order[np.lexsort((parts.err[order], parts.mag[order], star[order]))]
     earlier, later, gap = _neighbours(parts, star, order)
@@ -51,7 +57,8 @@ def _without_repeats(parts: Curves, star: np.ndarray, order: np.ndarray) -> np.n
         earlier, later = order[:-places], order[places:]
         same = parts.hmjd[later] - parts.hmjd[earlier] < SAME_TIME_DAYS
         same &= (star[earlier] == star[later]) & _same_photometry(parts, earlier, later)
-        repeated[earlier[same]] = repeated[later[same]] = True
+        repeated[earlier[same]] = True
+        repeated[later[same]] = True
     return order[~repeated[order]]
 
 

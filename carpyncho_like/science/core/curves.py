@@ -1,4 +1,12 @@
-"""A batch of light curves, held as flat arrays."""
+"""A batch of light curves, held as flat arrays.
+
+Beside its time, magnitude and error, each point has one stored integer, its `origin`. This packs
+two facts that are never both needed, and `Curves` gives each a name:
+
+- Above zero, it is a `chip_exposure`: a number shared by the points that one chip took in one
+  exposure. The pipeline computed these points' times itself, so they are heliocentric.
+- Zero or below, the point was imported, its chip is unknown, and it is a `time_system`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,25 +19,44 @@ from numpy.typing import ArrayLike
 from carpyncho_like.errors import CarpynchoError
 
 BANDS = ("Ks", "J", "H")
-# The `origin` of a point whose time is not yet heliocentric, for want of the star's position.
-GEOCENTRIC, BARYCENTRIC = -1, -2
-# Added to such an origin with the correction, which is redone if the position changes.
-CORRECTED = -2
-# The `origin` of a point whose days count from a zero that its file does not state.
+
+# The time systems. These numbers are stored, and must not change.
+HELIOCENTRIC = 0
+# Not yet made heliocentric, for want of the star's position.
+GEOCENTRIC = -1
+BARYCENTRIC = -2
+# Made heliocentric by us. The correction is redone if the star's position changes.
+CORRECTED_GEOCENTRIC = -3
+CORRECTED_BARYCENTRIC = -4
+# The days count from a zero that the file does not state.
 UNKNOWN_ZERO = -5
-# Values beyond these are sentinels, such as 99.999.
-BRIGHTEST_MAG, FAINTEST_MAG, MAX_ERR_MAG = -5, 40, 5
+
+# Values beyond these are sentinels for "no measurement", such as 99.999.
+BRIGHTEST_MAG = -5
+FAINTEST_MAG = 40
+MAX_ERR_MAG = 5
+EARLIEST_DAYS = -1e6
+NO_DATE = -9999
+
+# A curve beyond these limits is surely several stars, or has times in mixed units.
 MAX_POINTS = 100_000
 MAX_SPAN_DAYS = 40_000
 # The same measurement, with its time rounded to four decimals, differs by less than this.
 SAME_TIME_DAYS = 6e-5
+# Carpyncho's clipping (Cabral et al. 2020).
+CLIP_SIGMAS = 3
+CLIP_MEAN_ERRORS = 3
+# Keeps a divisor or a logarithm's argument above zero, and is too small to change any other.
+TINY = 1e-300
 
 
 def is_dated(days: np.ndarray) -> np.ndarray:
-    return np.isfinite(days) & (days > -1e6) & (days != -9999)
+    """Which times are real, and not NaN or a sentinel."""
+    return np.isfinite(days) & (days > EARLIEST_DAYS) & (days != NO_DATE)
 
 
 def is_magnitude(mag: np.ndarray) -> np.ndarray:
+    """Which magnitudes are real, and not NaN or a sentinel."""
     return (mag > BRIGHTEST_MAG) & (mag < FAINTEST_MAG)
 
 
@@ -39,16 +66,18 @@ def usable(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> np.ndarray:
 
 
 def is_heliocentric(origin: np.ndarray) -> np.ndarray:
+    """Which points have heliocentric times, whether they came so or were corrected."""
     return ~np.isin(origin, (GEOCENTRIC, BARYCENTRIC, UNKNOWN_ZERO))
 
 
 def require_one_length(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> None:
+    """Raise unless the three arrays are flat and equally long."""
     if not hmjd.shape == mag.shape == err.shape or hmjd.ndim != 1:
         raise CarpynchoError("times, magnitudes and errors must be three lists of one length")
 
 
 def as_floats(values: ArrayLike) -> np.ndarray:
-    """Native float64, with NaN for masked values."""
+    """The values as native float64, with NaN for masked ones."""
     return np.asarray(np.ma.filled(np.ma.asarray(values).astype(np.float64), np.nan))
 
 
@@ -56,8 +85,11 @@ def as_floats(values: ArrayLike) -> np.ndarray:
 class Curves:
     """Star `i` owns points `starts[i]` to `starts[i + 1]`, in time order.
 
-    `origin` is a number shared by the points that one chip took in one exposure.
-    An imported point has 0, or a negative mark of its time system.
+    >>> curves = Curves.from_points([0, 1, 0], [2.0, 1.0, 1.0], [14.2, 12.0, 14.0], [0.1] * 3)
+    >>> curves.counts.tolist()
+    [2, 1]
+    >>> curves.mean(curves.mag).round(1).tolist()
+    [14.1, 12.0]
     """
 
     starts: np.ndarray
@@ -73,23 +105,23 @@ class Curves:
         hmjd: ArrayLike,
         mag: ArrayLike,
         err: ArrayLike,
-        origin: ArrayLike = 0,
+        origin: ArrayLike = HELIOCENTRIC,
         stars: int | None = None,
     ) -> Self:
         """Group points by `star`, an index from 0. Unusable and repeated points are dropped."""
-        t, m, e = as_floats(hmjd), as_floats(mag), as_floats(err)
-        require_one_length(t, m, e)
-        index = np.broadcast_to(star, t.shape).astype(np.int64)
+        hmjd, mag, err = as_floats(hmjd), as_floats(mag), as_floats(err)
+        require_one_length(hmjd, mag, err)
+        index = np.broadcast_to(star, hmjd.shape).astype(np.int64)
         if stars is None:
             stars = int(index.max(initial=0)) + 1
-        order = _point_order(index, t, m, e)
-        order = order[usable(t, m, e)[order]]
+        order = _point_order(index, hmjd, mag, err)
+        order = order[usable(hmjd, mag, err)[order]]
         curves = cls(
-            _starts(np.bincount(index[order], minlength=stars)),
-            t[order],
-            m[order],
-            e[order],
-            np.broadcast_to(origin, t.shape).astype(np.int32)[order],
+            starts=_starts(np.bincount(index[order], minlength=stars)),
+            hmjd=hmjd[order],
+            mag=mag[order],
+            err=err[order],
+            origin=np.broadcast_to(origin, hmjd.shape).astype(np.int32)[order],
         )
         curves._check_limits()
         return curves.where(~curves._repeats())
@@ -99,6 +131,7 @@ class Curves:
 
     @cached_property
     def counts(self) -> np.ndarray:
+        """The number of points of each star."""
         return np.diff(self.starts)
 
     @cached_property
@@ -107,10 +140,23 @@ class Curves:
         return np.repeat(np.arange(len(self)), self.counts)
 
     @property
+    def chip_exposure(self) -> np.ndarray:
+        """The number of the chip and exposure that took each point; 0 for an imported point."""
+        return np.maximum(self.origin, 0)
+
+    @property
+    def time_system(self) -> np.ndarray:
+        """The time system of each point: `HELIOCENTRIC`, `GEOCENTRIC` and so on."""
+        return np.minimum(self.origin, HELIOCENTRIC)
+
+    @property
     def span_days(self) -> np.ndarray:
+        """The time from each star's first point to its last."""
         span = np.zeros(len(self))
         seen = self.counts > 0
-        span[seen] = self.hmjd[self.starts[1:][seen] - 1] - self.hmjd[self.starts[:-1][seen]]
+        first = self.starts[:-1][seen]
+        last = self.starts[1:][seen] - 1
+        span[seen] = self.hmjd[last] - self.hmjd[first]
         return span
 
     def sum(self, values: np.ndarray) -> np.ndarray:
@@ -124,7 +170,15 @@ class Curves:
         """Each star's mean of a value that every point has; 0 for a star with no points."""
         if weights is None:
             return self.sum(values) / np.maximum(self.counts, 1)
-        return self.sum(values * weights) / np.maximum(self.sum(weights), 1e-300)
+        return self.sum(values * weights) / np.maximum(self.sum(weights), TINY)
+
+    def centred(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """A value that every point has, less its star's mean."""
+        return values - self.spread(self.mean(values, weights))
+
+    def scatter(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """The standard deviation of each star's magnitudes."""
+        return np.sqrt(self.mean(self.centred(self.mag, weights) ** 2, weights))
 
     def median(self, values: np.ndarray) -> np.ndarray:
         """Each star's median of a value that every point has; 0 for a star with no points."""
@@ -143,15 +197,24 @@ class Curves:
         """The points of both, for the same stars."""
         if len(other.hmjd) == 0:
             return self
-        names = ("star", "hmjd", "mag", "err", "origin")
-        star, t, m, e, origin = (np.r_[getattr(self, n), getattr(other, n)] for n in names)
-        return self.from_points(star, t, m, e, origin, len(self))
+        return self.from_points(
+            star=np.concatenate([self.star, other.star]),
+            hmjd=np.concatenate([self.hmjd, other.hmjd]),
+            mag=np.concatenate([self.mag, other.mag]),
+            err=np.concatenate([self.err, other.err]),
+            origin=np.concatenate([self.origin, other.origin]),
+            stars=len(self),
+        )
 
     def followed_by(self, other: Self) -> Self:
-        """The stars of both."""
-        names = ("hmjd", "mag", "err", "origin")
-        columns = (np.r_[getattr(self, name), getattr(other, name)] for name in names)
-        return type(self)(_starts(np.r_[self.counts, other.counts]), *columns)
+        """These stars, and then those of `other`."""
+        return type(self)(
+            starts=_starts(np.concatenate([self.counts, other.counts])),
+            hmjd=np.concatenate([self.hmjd, other.hmjd]),
+            mag=np.concatenate([self.mag, other.mag]),
+            err=np.concatenate([self.err, other.err]),
+            origin=np.concatenate([self.origin, other.origin]),
+        )
 
     def differs_from(self, other: Self) -> np.ndarray:
         """For each star, whether any of its points is not the same in both."""
@@ -163,7 +226,12 @@ class Curves:
         return differs
 
     def with_mag(self, mag: np.ndarray) -> Self:
+        """The same points with other magnitudes."""
         return replace(self, mag=mag)
+
+    def with_errors_scaled(self, factor: np.ndarray) -> Self:
+        """The same points, with each star's errors multiplied by its `factor`."""
+        return replace(self, err=self.err * self.spread(factor))
 
     def where(self, keep: np.ndarray) -> Self:
         """The same stars, with only the points marked."""
@@ -189,14 +257,20 @@ class Curves:
 
     def unclipped(self) -> np.ndarray:
         """Carpyncho's clipping: keep errors under 3 times their mean and points within 3 sigma."""
-        deviation = self.mag - self.spread(self.mean(self.mag))
+        deviation = self.centred(self.mag)
         sigma = self.spread(np.sqrt(self.mean(deviation**2)))
-        near = (np.abs(deviation) < 3 * sigma) | (sigma == 0)
-        return near & (self.err < 3 * self.spread(self.mean(self.err)))
+        near = (np.abs(deviation) < CLIP_SIGMAS * sigma) | (sigma == 0)
+        precise = self.err < CLIP_MEAN_ERRORS * self.spread(self.mean(self.err))
+        return near & precise
 
     def _subset(self, counts: np.ndarray, points: np.ndarray) -> Self:
-        columns = (self.hmjd, self.mag, self.err, self.origin)
-        return type(self)(_starts(counts), *(column[points] for column in columns))
+        return type(self)(
+            starts=_starts(counts),
+            hmjd=self.hmjd[points],
+            mag=self.mag[points],
+            err=self.err[points],
+            origin=self.origin[points],
+        )
 
     def _repeats(self) -> np.ndarray:
         repeat = np.zeros(len(self.hmjd), bool)
@@ -205,12 +279,14 @@ class Curves:
         return repeat
 
     def _check_limits(self) -> None:
-        if (count := self.counts.max(initial=0)) > MAX_POINTS:
+        count = self.counts.max(initial=0)
+        if count > MAX_POINTS:
             raise CarpynchoError(
                 f"a curve has {count:,} points, and the limit is {MAX_POINTS:,}; "
                 "if these are several stars, give them an id column"
             )
-        if (span := self.span_days.max(initial=0)) > MAX_SPAN_DAYS:
+        span = self.span_days.max(initial=0)
+        if span > MAX_SPAN_DAYS:
             raise CarpynchoError(
                 f"a curve's times span {span:,.0f}, and the limit is {MAX_SPAN_DAYS:,} days; "
                 "give times in days, all as JD or all as MJD"
@@ -221,12 +297,14 @@ def _starts(counts: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(counts)])
 
 
-def _point_order(star: np.ndarray, t: np.ndarray, m: np.ndarray, e: np.ndarray) -> np.ndarray:
+def _point_order(
+    star: np.ndarray, hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray
+) -> np.ndarray:
     """By star, time, magnitude and error, so that the order of the input leaves no trace."""
-    order = np.argsort(t, kind="stable")
+    order = np.argsort(hmjd, kind="stable")
     # NumPy sorts 16-bit integers by radix, several times faster.
     small = star.astype(np.uint16) if star.max(initial=0) < 2**16 else star
     order = order[np.argsort(small[order], kind="stable")]
-    if np.any((np.diff(t[order]) == 0) & (np.diff(star[order]) == 0)):
-        return np.lexsort((e, m, t, star))
+    if np.any((np.diff(hmjd[order]) == 0) & (np.diff(star[order]) == 0)):
+        return np.lexsort((err, mag, hmjd, star))
     return order

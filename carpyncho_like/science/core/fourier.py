@@ -1,10 +1,10 @@
 """Weighted Fourier series, fitted to many stars at many frequencies at once."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.core.curves import TINY, Curves
 from carpyncho_like.science.core.kernels import (
     add_rows,
     fill_harmonics,
@@ -14,9 +14,16 @@ from carpyncho_like.science.core.kernels import (
     weighted_dot,
 )
 
+# A prior of no width would be a division by zero.
+MIN_PRIOR_MAG = 1e-9
+# A refinement stays on its peak: it moves by at most this share of the peak's width, 1 / span.
+MAX_STEP_IN_PEAK_WIDTHS = 0.25
+# The grid of `best_period_nearby`.
+TRIALS_PER_PEAK = 6
+MAX_TRIALS_EACH_SIDE = 5000
 
-@dataclass(frozen=True)
-class Series:
+
+class Series(NamedTuple):
     """Fits, with a row for each star and a column for each frequency tried.
 
     Coefficients run: the constant, sin 1, cos 1, sin 2, ..., then the extra regressors.
@@ -30,16 +37,34 @@ class Series:
     residual: np.ndarray
 
     def amplitude(self, harmonic: int) -> np.ndarray:
+        """The semi-amplitude of a harmonic, counted from 1."""
         sin, cos = self._terms(harmonic)
         return np.hypot(sin, cos)
 
     def relative_phase(self, harmonic: int) -> np.ndarray:
         """The phase difference of a sine series that no shift of time changes, 0 to 2 pi."""
-        first, this = (np.arctan2(*self._terms(k)[::-1]) for k in (1, harmonic))
-        return (this - harmonic * first) % (2 * np.pi)
+        return (self._phase(harmonic) - harmonic * self._phase(1)) % (2 * np.pi)
+
+    def wave(self, harmonic: int) -> np.ndarray:
+        """A harmonic's amplitude and relative phase, as one complex number."""
+        return self.amplitude(harmonic) * np.exp(1j * self.relative_phase(harmonic))
+
+    def _phase(self, harmonic: int) -> np.ndarray:
+        sin, cos = self._terms(harmonic)
+        return np.arctan2(cos, sin)
 
     def _terms(self, harmonic: int) -> tuple[np.ndarray, np.ndarray]:
         return self.coefficients[..., 2 * harmonic - 1], self.coefficients[..., 2 * harmonic]
+
+
+class _Points(NamedTuple):
+    """The curves and their regressors, in a form that Numba takes."""
+
+    starts: np.ndarray
+    hmjd: np.ndarray
+    mag: np.ndarray
+    err: np.ndarray
+    regressors: np.ndarray
 
 
 def fit_series(
@@ -52,36 +77,50 @@ def fit_series(
 ) -> Series:
     """Fit a constant, harmonics and any regressors together, weighted by the errors.
 
+    The model is m(t) = c + sum_k [a_k sin(2 pi k f t) + b_k cos(2 pi k f t)] + sum_j g_j u_j(t),
+    and the fit minimises sum_i ((m_i - m(t_i)) / err_i)^2 + sum (coefficient / prior)^2.
+
     Each prior is the width of a Gaussian about zero, with a row for each star and a column for
     each harmonic or regressor. They keep amplitudes sane where the phases are poorly covered.
     Each refinement moves the frequencies one Gauss-Newton step. Time counts from a star's mean.
+
+    >>> days = np.linspace(0, 10, 200)
+    >>> curve = Curves.from_points(0, days, 14 + 0.2 * np.sin(4 * np.pi * days), [0.01] * 200)
+    >>> fit = fit_series(curve, frequency=np.array([2.0]), harmonic_prior=np.ones((1, 1)))
+    >>> fit.amplitude(1).round(2).tolist()
+    [[0.2]]
     """
     if regressors is None or regressor_prior is None:
         regressors = np.empty((0, len(curves.hmjd)))
         regressor_prior = np.empty((len(curves), 0))
     widths = np.hstack([np.repeat(harmonic_prior, 2, axis=1), regressor_prior])
-    ridge = np.hstack([np.zeros((len(curves), 1)), np.maximum(widths, 1e-9) ** -2.0])
-    tried = np.array(
-        frequency if frequency.ndim == 2 else frequency[:, None], np.float64, order="C"
-    )
+    free_constant = np.zeros((len(curves), 1))
+    ridge = np.hstack([free_constant, np.maximum(widths, MIN_PRIOR_MAG) ** -2.0])
+    if frequency.ndim == 1:
+        frequency = frequency[:, None]
+    stars, trials = frequency.shape
     fit = Series(
-        tried,
-        np.empty(tried.shape),
-        np.empty(tried.shape),
-        np.empty((*tried.shape, ridge.shape[1])),
-        np.empty(len(curves.hmjd)),
+        frequency=np.array(frequency, np.float64, order="C"),
+        chi2=np.empty((stars, trials)),
+        log_determinant=np.empty((stars, trials)),
+        coefficients=np.empty((stars, trials, ridge.shape[1])),
+        residual=np.empty(len(curves.hmjd)),
     )
-    points = curves.starts, curves.hmjd, curves.mag, curves.err, np.ascontiguousarray(regressors)
-    _fit(*points, np.ascontiguousarray(ridge), refinements, *vars(fit).values())
+    regressors = np.ascontiguousarray(regressors)
+    points = _Points(curves.starts, curves.hmjd, curves.mag, curves.err, regressors)
+    _fit(points, np.ascontiguousarray(ridge), refinements, fit)
     return fit
 
 
 def best_period_nearby(curves: Curves, period: np.ndarray, reach_days: float) -> np.ndarray:
     """The period, within reach of the given one, at which two harmonics fit best."""
-    steps = np.clip(np.ceil(6 * reach_days / period**2 * curves.span_days), 1, 5000)
+    # A peak is period^2 / span wide.
+    needed = np.ceil(TRIALS_PER_PEAK * reach_days / period**2 * curves.span_days)
+    needed = np.clip(needed, 1, MAX_TRIALS_EACH_SIDE)
+    # Rounded up to a power of two, so that stars can share a grid that depends on no other star.
+    sizes = 2 ** np.ceil(np.log2(needed))
     found = np.empty(len(curves))
-    # Stars are grouped by a grid that is their own, so that none depends on the others.
-    for count in np.unique(sizes := 2 ** np.ceil(np.log2(steps))):
+    for count in np.unique(sizes):
         stars = np.flatnonzero(sizes == count)
         trials = period[stars, None] + reach_days * np.linspace(-1, 1, 2 * int(count) + 1)
         chi2 = fit_series(curves.take(stars), 1 / trials, np.ones((len(stars), 2))).chi2
@@ -90,20 +129,10 @@ def best_period_nearby(curves: Curves, period: np.ndarray, reach_days: float) ->
 
 
 @kernel
-def _fit(
-    starts: np.ndarray,
-    hmjd: np.ndarray,
-    mag: np.ndarray,
-    err: np.ndarray,
-    regressors: np.ndarray,
-    ridge: np.ndarray,
-    refinements: int,
-    frequency: np.ndarray,
-    chi2: np.ndarray,
-    log_determinant: np.ndarray,
-    coefficients: np.ndarray,
-    residuals: np.ndarray,
-) -> None:
+def _fit(points: _Points, ridge: np.ndarray, refinements: int, fit: Series) -> None:
+    """Fill in `fit`, and refine its frequencies. `ridge` is 1 / prior^2 for each coefficient."""
+    starts, hmjd, mag, err, regressors = points
+    frequency, chi2, log_determinant, coefficients, residuals = fit
     terms = ridge.shape[1]
     waves = terms - len(regressors)
     matrix = np.empty((terms, terms))
@@ -111,6 +140,7 @@ def _fit(
         first, stop = starts[star], starts[star + 1]
         count = stop - first
         y, residual = mag[first:stop], residuals[first:stop]
+        # One allocation for each star, which is then cut into rows.
         work = np.empty((terms + 3, count))
         design = work[:terms]
         days = work[terms]
@@ -138,7 +168,7 @@ def _fit(
                 add_rows(design, found, -1.0, residual)
                 if step < refinements:
                     shift = _frequency_step(design[:waves], found, days, weight, residual, slope)
-                    limit = 0.25 / (days[-1] - days[0])  # Stay on this peak.
+                    limit = MAX_STEP_IN_PEAK_WIDTHS / (days[-1] - days[0])
                     frequency[star, trial] += max(-limit, min(limit, shift))
             chi2[star, trial] = weighted_dot(weight, residual, residual)
             chi2[star, trial] += weighted_dot(ridge[star], found, found)
@@ -153,12 +183,14 @@ def _frequency_step(
     residual: np.ndarray,
     slope: np.ndarray,
 ) -> float:
+    """The Gauss-Newton step in frequency. `slope` is filled with d(model) / d(frequency)."""
     for i in range(len(slope)):
         slope[i] = 0
     for row in range(1, len(design), 2):
         sin, cos = design[row], design[row + 1]
+        # Harmonic k has its sine in row 2 k - 1, so pi (row + 1) is 2 pi k.
         a = np.pi * (row + 1) * found[row]
         b = np.pi * (row + 1) * found[row + 1]
         for i in range(len(slope)):
             slope[i] += days[i] * (a * cos[i] - b * sin[i])
-    return weighted_dot(weight, slope, residual) / (weighted_dot(weight, slope, slope) + 1e-300)
+    return weighted_dot(weight, slope, residual) / (weighted_dot(weight, slope, slope) + TINY)

@@ -2,21 +2,26 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import numba
 import numpy as np
 
-F = TypeVar("F", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# All of LLVM's fast-math flags that leave NaN and infinity their meaning.
+FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+# Floors for a Cholesky pivot, so that a singular system still has a finite answer.
+MIN_RELATIVE_PIVOT = 1e-14
+MIN_PIVOT = 1e-30
 
 
-def kernel(function: F) -> F:
+def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Sums may be reordered, but NaN keeps its meaning."""
-    flags = {"reassoc", "contract", "nsz", "arcp"}
-    compiled: Any = numba.njit(fastmath=flags, error_model="numpy", nogil=True)(function)
+    compiled = numba.njit(fastmath=FAST_MATH, error_model="numpy", nogil=True)(function)
     with suppress(RuntimeError):  # No folder can hold the cache, so each process compiles anew.
         compiled.enable_caching()
-    return compiled
+    return cast(Function, compiled)
 
 
 @kernel
@@ -25,7 +30,9 @@ def turn(
 ) -> None:
     """Sine and cosine of `times * frequency + phase` cycles, good to 1e-12.
 
-    A series at a quarter of the angle, doubled twice: unlike calls to libm, this vectorises.
+    It sums the Taylor series at a quarter of the angle, and doubles the angle twice. Unlike calls
+    to libm, this vectorises. Each term is the last times -x^2 / (k (k + 1)), so the divisors are
+    2 * 3, 4 * 5, ... for the sine and 1 * 2, 3 * 4, ... for the cosine.
     """
     for i in range(len(sin)):
         cycles = times[i] * frequency + phase
@@ -58,6 +65,7 @@ def fill_harmonics(times: np.ndarray, frequency: float, phase: float, rows: np.n
 
 @kernel
 def weighted_dot(weight: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
+    """The sum of `weight * a * b`."""
     total = 0.0
     for i in range(len(weight)):
         total += weight[i] * a[i] * b[i]
@@ -77,7 +85,11 @@ def normal_equations(
 
 @kernel
 def solve(matrix: np.ndarray, vector: np.ndarray) -> float:
-    """Solve a positive definite system in place by Cholesky, and return its log determinant."""
+    """Solve a positive definite system in place by Cholesky, and return its log determinant.
+
+    `vector` becomes the solution. The lower triangle of `matrix` becomes the Cholesky factor, with
+    its diagonal inverted.
+    """
     size = len(vector)
     root_determinant = 1.0
     for row in range(size):
@@ -88,7 +100,7 @@ def solve(matrix: np.ndarray, vector: np.ndarray) -> float:
             if column < row:
                 matrix[row, column] = value * matrix[column, column]
             else:
-                root = np.sqrt(max(value, 1e-14 * matrix[row, row], 1e-30))
+                root = np.sqrt(max(value, MIN_RELATIVE_PIVOT * matrix[row, row], MIN_PIVOT))
                 root_determinant *= root
                 matrix[row, row] = 1 / root
         for k in range(row):

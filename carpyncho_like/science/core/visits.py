@@ -5,13 +5,23 @@ from typing import Self
 
 import numpy as np
 
-from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.core.curves import TINY, Curves
 from carpyncho_like.science.core.kernels import kernel
 
+# Points within these 7 minutes are one visit. A VVV tile takes about 3.
+VISIT_DAYS = 0.005
+# What `Cadence.locate` gives for a time that is on no visit. As an index, it is the last place.
+NO_VISIT = -1
 # Seeing and flat-field errors are common to a visit, so averaging never gets below this.
 ERROR_FLOOR_MAG = 0.015
 # In sky-limited photometry, ln(error) grows by about this much for each magnitude.
 ERROR_GROWTH_PER_MAG = 0.83
+# That growth is followed only so far from a star's mean.
+MAX_GROWTH_MAG = 1
+# Imagined points that agree with their errors, which steady a scatter measured from a pair.
+STEADYING_POINTS = 2
+# A visit's mean time may fall this far before its first point, by rounding.
+ROUNDING_DAYS = 1e-9
 # Past this, the matrix products cost more than a periodogram for each star.
 MAX_SHARED_VISITS = 1500
 
@@ -26,30 +36,36 @@ class Cadence:
 
     @classmethod
     def none(cls, width_days: float) -> Self:
+        """A cadence with no visits."""
         return cls(np.empty(0), np.empty(0), width_days)
 
     def locate(self, hmjd: np.ndarray) -> np.ndarray:
-        """The visit that each time belongs to, or -1."""
+        """The visit that each time belongs to, or `NO_VISIT`."""
         if len(self.hmjd) == 0:
-            return np.full(len(hmjd), -1)
-        nearest = np.searchsorted((self.hmjd[1:] + self.hmjd[:-1]) / 2, hmjd)
-        return np.where(np.abs(self.hmjd[nearest] - hmjd) <= self.width_days, nearest, -1)
+            return np.full(len(hmjd), NO_VISIT)
+        midpoints = (self.hmjd[1:] + self.hmjd[:-1]) / 2
+        nearest = np.searchsorted(midpoints, hmjd)
+        return np.where(np.abs(self.hmjd[nearest] - hmjd) <= self.width_days, nearest, NO_VISIT)
 
 
 def find_cadence(curves: Curves, width_days: float, min_stars: float = 1) -> Cadence:
     """Cluster the times of all stars, and keep the visits that `min_stars` of them have."""
     times = np.sort(curves.hmjd)
-    firsts = times[_opens_visit(np.array([0, len(times)]), times, width_days)]
-    visit = np.searchsorted(firsts, times, side="right") - 1
-    middles = firsts + np.bincount(visit, times - firsts[visit]) / np.bincount(visit)
+    as_one_star = np.array([0, len(times)])
+    firsts = times[_opens_visit(as_one_star, times, width_days)]
+    visit_of_time = np.searchsorted(firsts, times, side="right") - 1
+    days_after_first = np.bincount(visit_of_time, times - firsts[visit_of_time])
+    middles = firsts + days_after_first / np.bincount(visit_of_time)
+
+    # Each star has a total weight of 1, which it shares among its visits.
     means = visit_means(curves, width_days)
     share = means.err**-2 / means.spread(means.sum(means.err**-2))
-    visit = np.searchsorted(firsts, means.hmjd + 1e-9, side="right") - 1
+    visit = np.searchsorted(firsts, means.hmjd + ROUNDING_DAYS, side="right") - 1
     shared = np.bincount(visit, minlength=len(firsts)) >= min_stars
     if shared.sum() > MAX_SHARED_VISITS:
         return Cadence.none(width_days)
     weight = np.bincount(visit, share, len(firsts))[shared]
-    return Cadence(middles[shared], weight / max(weight.sum(), 1e-300), width_days)
+    return Cadence(middles[shared], weight / max(weight.sum(), TINY), width_days)
 
 
 def visit_times(curves: Curves, width_days: float) -> Curves:
@@ -63,14 +79,23 @@ def visit_times(curves: Curves, width_days: float) -> Curves:
 
 
 def visit_means(curves: Curves, width_days: float) -> Curves:
-    """One point for each visit, with an error that also shows how well its points agree."""
+    """One point for each visit, with an error that also shows how well its points agree.
+
+    The mean of n points is weighted by w = 1 / err^2. With chi2 their scatter about it, its
+    variance is max(1, (chi2 + 2) / (n + 1)) / sum(w) + ERROR_FLOOR_MAG^2.
+
+    >>> curve = Curves.from_points(0, [1.0, 1.001, 2.0], [14.0, 14.0, 14.3], [0.02] * 3)
+    >>> visit_means(curve, VISIT_DAYS).mag.round(2).tolist()
+    [14.0, 14.3]
+    """
     opens = _opens_visit(curves.starts, curves.hmjd, width_days)
-    before = np.concatenate([[0], np.cumsum(opens)])
-    hmjd, mag, err = np.empty((3, before[-1]))
-    means = Curves(before[curves.starts], hmjd, mag, err, np.zeros(before[-1], np.int32))
+    visits_before = np.concatenate([[0], np.cumsum(opens)])
+    visits = visits_before[-1]
+    hmjd, mag, err = np.empty((3, visits))
+    means = Curves(visits_before[curves.starts], hmjd, mag, err, np.zeros(visits, np.int32))
     # Errors as they would be at the star's mean magnitude: otherwise the bright phases, and
     # bright outliers, would outweigh the rest.
-    offset = np.clip(curves.mag - curves.spread(curves.mean(curves.mag)), -1, 1)
+    offset = np.clip(curves.centred(curves.mag), -MAX_GROWTH_MAG, MAX_GROWTH_MAG)
     weight = (curves.err * np.exp(-ERROR_GROWTH_PER_MAG * offset)) ** -2.0
     bounds = np.append(np.flatnonzero(opens), len(opens))
     _average(bounds, curves.hmjd, curves.mag, weight, means.hmjd, means.mag, means.err)
@@ -79,6 +104,7 @@ def visit_means(curves: Curves, width_days: float) -> Curves:
 
 @kernel
 def _opens_visit(starts: np.ndarray, hmjd: np.ndarray, width_days: float) -> np.ndarray:
+    """Marks each point that comes over `width_days` after the start of the last visit."""
     opens = np.empty(len(hmjd), np.bool_)
     for star in range(len(starts) - 1):
         opened = -np.inf
@@ -99,6 +125,7 @@ def _average(
     mean_mag: np.ndarray,
     mean_err: np.ndarray,
 ) -> None:
+    """Fill the last three arrays. Sums count from a visit's first point, to keep their digits."""
     for visit in range(len(bounds) - 1):
         first, stop = bounds[visit], bounds[visit + 1]
         total = days = shift = squares = 0.0
@@ -107,8 +134,8 @@ def _average(
             days += weight[i] * (hmjd[i] - hmjd[first])
             shift += weight[i] * (mag[i] - mag[first])
             squares += weight[i] * (mag[i] - mag[first]) ** 2
-        # Two imagined points that agree with their errors steady the estimate from a pair.
-        excess = max(1.0, (2 + squares - shift * shift / total) / (1 + stop - first))
+        steadied_chi2 = STEADYING_POINTS + squares - shift * shift / total
+        excess = max(1.0, steadied_chi2 / (STEADYING_POINTS - 1 + stop - first))
         mean_hmjd[visit] = hmjd[first] + days / total
         mean_mag[visit] = mag[first] + shift / total
         mean_err[visit] = np.sqrt(excess / total + ERROR_FLOOR_MAG**2)
