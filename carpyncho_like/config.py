@@ -5,6 +5,7 @@ import os
 import runpy
 import threading
 import traceback
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any, Literal, Self
@@ -15,7 +16,7 @@ from pydantic import Field, SecretStr
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.support.resources import DEFAULT_SETTINGS
 
-_RUNNING = threading.Lock()  # runpy swaps global state, and a Dask worker has several threads.
+_RUNNING = threading.RLock()  # runpy swaps global state, and a Dask worker has several threads.
 # These may hold a password or a token, and never leave the machine that read them.
 SECRET_SETTINGS = {"DATABASE_URL", "ALERT_TO", "SMTP_URL"}
 # How and where a workspace runs. These stay out of releases.
@@ -24,7 +25,9 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Relation = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat, pydantic.FiniteFloat]
 
 
-class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
+class Settings(pydantic.BaseModel, frozen=True, extra="allow"):
+    """Names beyond these fields are those that a user's own pipeline declares."""
+
     DATABASE_URL: SecretStr | None
     WORKERS: Annotated[int, Field(ge=1)] | None
     MIN_PERIOD_DAYS: Positive
@@ -54,22 +57,60 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
             raise ValueError("MIN_PERIOD_DAYS must be below MAX_PERIOD_DAYS")
         return self
 
+    def with_defaults(self, declared: Mapping[str, object]) -> Self:
+        """With the values of a pipeline's own settings that `settings.py` leaves alone."""
+        unset = {name: value for name, value in declared.items() if not hasattr(self, name)}
+        return self.model_copy(update=unset)
 
-def load_settings(path: Path | None = None, **overrides: Any) -> Settings:
-    """The defaults, under the file's values, under the environment's, under `overrides`."""
+    def for_publication(self) -> dict[str, object]:
+        """Those that shape the results. A pipeline's own may be secret, and stay out."""
+        return self.model_dump(include=set(Settings.model_fields) - PRIVATE_SETTINGS)
+
+
+def load_settings(
+    path: Path | None = None,
+    declared: Callable[[], Mapping[str, object]] = dict,
+    /,
+    **overrides: object,
+) -> Settings:
+    """The defaults, under the file's values, under the environment's, under `overrides`.
+
+    `declared` gives the further settings that exist, with their defaults. It is called only if a
+    name is not one of ours.
+
+    >>> load_settings(MIN_POINTS=20).MIN_POINTS
+    20
+    """
     values = _values(DEFAULT_SETTINGS) | (_values(path) if path else {})
-    if url := os.environ.get("CARPYNCHO_DATABASE_URL"):
-        values["DATABASE_URL"] = url
+    if os.environ.get("CARPYNCHO_DATABASE_URL"):
+        values["DATABASE_URL"] = os.environ["CARPYNCHO_DATABASE_URL"]
+    values |= overrides
+    where = f"{path}: " if path else ""
+    further = [name for name in values if name not in Settings.model_fields]
+    defaults = declared() if further else {}
+    for name in further:
+        values[name] = _own_value(f"{where}{name}", name, values[name], defaults)
     try:
-        return Settings(**values | overrides)
+        return Settings(**values)
     except pydantic.ValidationError as invalid:
         problem = invalid.errors()[0]
-        name = "".join(map(str, problem["loc"][:1]))
-        cause = problem["msg"]
-        if problem["type"] == "extra_forbidden":
-            close = difflib.get_close_matches(name.upper(), Settings.model_fields, 1)
-            cause = "no such setting" + (f"; did you mean {close[0]}?" if close else "")
-        raise CarpynchoError(": ".join(filter(None, [str(path or ""), name, cause]))) from None
+        name = f"{problem['loc'][0]}: " if problem["loc"] else ""
+        raise CarpynchoError(f"{where}{name}{problem['msg']}") from None
+
+
+def _own_value(title: str, name: str, value: object, defaults: Mapping[str, object]) -> object:
+    """A pipeline's own setting, which must be of its default's type if that is a plain one."""
+    if name not in defaults:
+        close = difflib.get_close_matches(name.upper(), [*Settings.model_fields, *defaults], 1)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        raise CarpynchoError(f"{title}: no such setting{hint}")
+    kind = type(defaults[name])
+    if kind not in (bool, int, float, str, list, tuple, dict):
+        return value
+    try:
+        return pydantic.TypeAdapter(kind).validate_python(value)
+    except pydantic.ValidationError as invalid:
+        raise CarpynchoError(f"{title}: {invalid.errors()[0]['msg']}") from None
 
 
 def run_user_file(path: Path) -> dict[str, Any]:
@@ -81,8 +122,9 @@ def run_user_file(path: Path) -> dict[str, Any]:
         raise CarpynchoError(f"{path}, line {error.lineno}: {error.msg}") from None
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        lines = "".join([f", line {f.lineno}" for f in frames if f.filename == str(path)][-1:])
-        raise CarpynchoError(f"{path}{lines}: {type(error).__name__}: {error}") from None
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        place = f"{path}, line {lines[-1]}" if lines else path
+        raise CarpynchoError(f"{place}: {type(error).__name__}: {error}") from None
 
 
 def _values(path: Path) -> dict[str, Any]:

@@ -49,6 +49,11 @@ def to_arrow(table: TableLike, rows: Any) -> pa.Table:
     return pa.table(arrays)
 
 
+def with_constants(rows: Any, **values: str) -> pd.DataFrame:
+    """Anything that makes a data frame, with further columns of one value each."""
+    return pd.DataFrame(rows).assign(**values)
+
+
 def described(frame: pd.DataFrame, columns: Iterable[Any]) -> pa.Table:
     """These columns of a frame, each with its type, unit, description and UCD."""
     fields = [

@@ -50,13 +50,12 @@ def _build_what_fits(db: sa.Connection, dependents: list[Dependent]) -> list[Dep
 
 
 def _try_to_build(db: sa.Connection, dependent: Dependent) -> bool:
-    db.exec_driver_sql("SAVEPOINT dependent")
     try:
-        build_dependent(db, dependent)
+        with db.begin_nested():
+            build_dependent(db, dependent)
     except sa.exc.DBAPIError as error:
         if is_outage(error):
             raise
-        db.exec_driver_sql("ROLLBACK TO dependent")
         return False
     return True
 

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,13 @@ from typing import Any
 import sqlalchemy as sa
 import xxhash
 
+from carpyncho_like.catalog import file_locks, postgres
 from carpyncho_like.errors import CarpynchoError, OutageError
 
-LOCK_FILES = 1024
 # A writer waits for another, which may be importing a whole tile.
 BUSY_TIMEOUT_S = 6 * 3600
-# PostgreSQL's codes for a read-only transaction and for a missing privilege.
-_REFUSALS = {"25006", "42501"}
+CONNECT_TIMEOUT_S = 15
+SQLITE_CACHE_KIB = 65_536
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _OUTAGES = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN}
 
@@ -28,8 +28,8 @@ class Database:
     def __init__(self, address: str | None, folder: Path) -> None:
         self.url = _parse(address or "sqlite:///catalog.db", folder)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        options = {"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else {"connect_timeout": 15}
-        self._engine = _create_engine(self.url, connect_args=options)
+        # A statement outside `transaction` or `snapshot` is a transaction of its own.
+        self._engine = self._create_engine(isolation_level="AUTOCOMMIT")
 
     def __str__(self) -> str:
         if self.is_sqlite:
@@ -52,11 +52,6 @@ class Database:
         """A damaged or read-only database ends the block with an error that names it."""
         try:
             with self._open() as db:
-                if self.is_sqlite:
-                    db.exec_driver_sql("PRAGMA foreign_keys = ON")
-                    db.exec_driver_sql("PRAGMA cache_size = -65536")
-                else:
-                    db.exec_driver_sql("SET jit = off")  # It takes longer than the views' queries.
                 yield db
         except Exception as error:  # SQLAlchemy's, or the driver's own.
             if self.is_sqlite and _is_damage(error):
@@ -65,21 +60,42 @@ class Database:
                 ) from None
             if self.is_read_only and _sqlite_code(error) == sqlite3.SQLITE_READONLY:
                 raise CarpynchoError(f"{self} is read-only, and this command writes") from None
-            if not self.is_sqlite and getattr(_cause(error), "pgcode", None) in _REFUSALS:
+            if not self.is_sqlite and postgres.is_refusal(_cause(error)):
                 raise CarpynchoError(f"{self}: {first_line(error)}") from None
             raise
 
+    def session_engine(self) -> sa.Engine:
+        """An engine with the driver's ordinary transactions, for the ORM."""
+        engine = self._create_engine(immutable=self._lacks_log)
+        if self.is_sqlite:
+            sa.event.listen(engine, "savepoint", _begin_before_savepoint)
+        return engine
+
+    @property
+    def _lacks_log(self) -> bool:
+        """SQLite makes a write-ahead log even to read, unless told that the file cannot change."""
+        return self.is_read_only and not Path(f"{self._file}-wal").exists()
+
+    def _create_engine(self, immutable: bool = False, **options: Any) -> sa.Engine:
+        if immutable:
+            address = f"{self._file.as_uri()}?mode=ro&immutable=1"
+            options["creator"] = lambda: sqlite3.connect(address, uri=True)
+        elif self.is_sqlite:
+            options["connect_args"] = {"timeout": BUSY_TIMEOUT_S}
+        else:
+            options["connect_args"] = {"connect_timeout": CONNECT_TIMEOUT_S}
+        engine = sa.create_engine(self.url, poolclass=sa.NullPool, hide_parameters=True, **options)
+        sa.event.listen(engine, "connect", _set_up_sqlite if self.is_sqlite else _set_up_postgres)
+        sa.event.listen(engine, "before_cursor_execute", _plain_values, retval=True)
+        return engine
+
     def _open(self) -> AbstractContextManager[sa.Connection]:
-        if self.is_read_only and not Path(f"{self._file}-wal").exists():
-            return self._open_without_log()
-        return self._engine.connect()
+        return self._open_without_log() if self._lacks_log else self._engine.connect()
 
     @contextmanager
     def _open_without_log(self) -> Iterator[sa.Connection]:
-        """SQLite makes a write-ahead log even to read, unless told that the file cannot change.
-        It then takes no locks either, so we check that nobody did change it."""
-        address = f"{self._file.as_uri()}?mode=ro&immutable=1"
-        engine = _create_engine(self.url, creator=lambda: sqlite3.connect(address, uri=True))
+        """SQLite then takes no locks either, so we check that nobody did change the file."""
+        engine = self._create_engine(immutable=True, isolation_level="AUTOCOMMIT")
         modified_ns = self._file.stat().st_mtime_ns
         try:
             with engine.connect() as db:
@@ -88,26 +104,12 @@ class Database:
             if self._file.stat().st_mtime_ns != modified_ns:
                 raise OutageError(f"{self} was changed while it was being read")
 
-    @contextmanager
-    def claim(self, db: sa.Connection, name: str, wait: bool) -> Iterator[bool]:
-        """Whether this process now holds `name`. A claim dies with its process."""
-        number = xxhash.xxh3_64_intdigest(name.encode()) >> 1
-        with (
-            self._file_lock(number, wait) if self.is_sqlite else _advisory(db, number, wait) as held
-        ):
-            yield held
-
-    @contextmanager
-    def _file_lock(self, number: int, wait: bool) -> Iterator[bool]:
-        import filelock
-
-        lock = filelock.FileLock(Path(f"{self.url.database}-locks", str(number % LOCK_FILES)))
-        with suppress(filelock.Timeout):
-            lock.acquire(blocking=wait)
-        try:
-            yield lock.is_locked
-        finally:
-            lock.release()
+    def claim(self, db: sa.Connection, name: str, wait: bool) -> AbstractContextManager[bool]:
+        """Says whether this process now holds `name`. A claim dies with its process."""
+        number = xxhash.xxh3_64_intdigest(name.encode()) >> 1  # PostgreSQL's keys are signed.
+        if self.is_sqlite:
+            return file_locks.file_lock(Path(f"{self.url.database}-locks"), number, wait)
+        return postgres.advisory_lock(db, number, wait)
 
 
 def is_sqlite(db: sa.Connection) -> bool:
@@ -120,8 +122,11 @@ def driver(db: sa.Connection) -> Any:
 
 
 def prefer_indexes(db: sa.Connection) -> None:
-    """For a unit's queries, which look up one batch. Right after a bulk load, PostgreSQL has no
-    statistics yet, and would scan whole tables for each."""
+    """For a unit's queries, which look up one batch.
+
+    Right after a bulk load, PostgreSQL has no statistics yet, and would scan whole tables for each
+    batch. `benchmarks/workarounds_database.py` times both ways.
+    """
     if not is_sqlite(db):
         db.exec_driver_sql(
             "SET enable_seqscan = off; SET enable_mergejoin = off; SET enable_hashjoin = off"
@@ -130,12 +135,12 @@ def prefer_indexes(db: sa.Connection) -> None:
 
 def snapshot(db: sa.Connection) -> AbstractContextManager[None]:
     """Reads inside see one state of the database, and block nobody."""
-    return _between(db, "BEGIN" if is_sqlite(db) else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+    return _begin(db, sqlite_mode="DEFERRED", postgres_level="REPEATABLE READ")
 
 
 def transaction(db: sa.Connection) -> AbstractContextManager[None]:
     """Writes inside are stored all or not at all."""
-    return _between(db, "BEGIN IMMEDIATE" if is_sqlite(db) else "BEGIN")
+    return _begin(db, sqlite_mode="IMMEDIATE", postgres_level="READ COMMITTED")
 
 
 def now() -> datetime:
@@ -152,12 +157,7 @@ def is_outage(error: BaseException) -> bool:
     cause = _cause(error)
     if isinstance(cause, sqlite3.Error):
         return _sqlite_code(cause) in _OUTAGES or _is_damage(cause)
-    if hasattr(cause, "pgcode"):
-        import psycopg2
-
-        lost = isinstance(cause, psycopg2.OperationalError | psycopg2.InterfaceError)
-        return lost or cause.pgcode is None or cause.pgcode.startswith("08")
-    return False
+    return postgres.is_outage(cause)
 
 
 def _cause(error: BaseException) -> Any:
@@ -175,16 +175,30 @@ def _sqlite_code(error: BaseException) -> int:
     return getattr(_cause(error), "sqlite_errorcode", 0) & 0xFF
 
 
-def _create_engine(url: sa.URL, **options: Any) -> sa.Engine:
-    engine = sa.create_engine(
-        url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT", hide_parameters=True, **options
-    )
-    sa.event.listen(engine, "before_cursor_execute", _plain_values, retval=True)
-    return engine
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute(f"PRAGMA cache_size = -{SQLITE_CACHE_KIB}")
+
+
+def _set_up_postgres(connection: Any, _: object) -> None:
+    """Compiling a query of the views takes longer than running it."""
+    with connection.cursor() as cursor:
+        cursor.execute("SET jit = off")
+    connection.commit()
+
+
+def _begin_before_savepoint(db: sa.Connection, _: str | None) -> None:
+    """sqlite3 begins a transaction only at the first write, and a savepoint outside one commits."""
+    if not driver(db).in_transaction:
+        driver(db).execute("BEGIN IMMEDIATE")
 
 
 def _plain_values(_db: Any, _cursor: Any, statement: str, values: Any, *_: Any) -> tuple[str, Any]:
-    """psycopg2 refuses NumPy's scalars, and sqlite3 would take them for blobs."""
+    """psycopg2 refuses NumPy's scalars, and sqlite3 would take them for blobs, and match nothing.
+
+    The drivers' own adapters are global, and would change a user's other connections too.
+    `benchmarks/workarounds_database.py` times this.
+    """
 
     def plain(value: Any) -> Any:
         if isinstance(value, dict):
@@ -197,27 +211,20 @@ def _plain_values(_db: Any, _cursor: Any, statement: str, values: Any, *_: Any) 
 
 
 @contextmanager
-def _between(db: sa.Connection, begin: str) -> Iterator[None]:
-    db.exec_driver_sql(begin)
+def _begin(db: sa.Connection, sqlite_mode: str, postgres_level: str) -> Iterator[None]:
+    db.commit()  # SQLAlchemy counts the statements so far as a transaction, though they are stored.
+    if is_sqlite(db):
+        with db.begin():
+            db.exec_driver_sql(f"BEGIN {sqlite_mode}")  # The driver cannot choose this each time.
+            yield
+        return
+    db.execution_options(isolation_level=postgres_level)
     try:
-        yield
-    except BaseException:
-        with suppress(sa.exc.SQLAlchemyError):  # The error itself may have ended the transaction.
-            db.exec_driver_sql("ROLLBACK")
-        raise
-    db.exec_driver_sql("COMMIT")
-
-
-@contextmanager
-def _advisory(db: sa.Connection, number: int, wait: bool) -> Iterator[bool]:
-    take = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
-    held = db.scalar(sa.select(take(number))) is not False
-    try:
-        yield held
+        with db.begin():
+            yield
     finally:
-        if held:
-            with suppress(sa.exc.SQLAlchemyError):  # A lost connection has released it already.
-                db.execute(sa.select(sa.func.pg_advisory_unlock(number)))
+        if not db.invalidated:
+            db.execution_options(isolation_level="AUTOCOMMIT")
 
 
 def _parse(address: str, folder: Path) -> sa.URL:

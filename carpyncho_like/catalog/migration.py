@@ -72,6 +72,8 @@ def _describe_a_survey(db: sa.Connection) -> None:
     """Gives SQLite's planner a survey's proportions once, in place of slow ANALYZE runs.
 
     It would otherwise take a tile for ten sources, and scan it to find its few candidates.
+    `benchmarks/workarounds_database.py` times both, and SQLite's manual describes this use of
+    `sqlite_stat1`: the rows of an index, then those for each value of its leading columns.
     """
     db.exec_driver_sql("ANALYZE sqlite_schema")
     db.exec_driver_sql("DELETE FROM sqlite_stat1")

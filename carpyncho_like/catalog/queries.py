@@ -5,14 +5,20 @@ from typing import Any
 
 import sqlalchemy as sa
 import xxhash
+from sqlalchemy.dialects import sqlite
 
+from carpyncho_like.catalog import postgres
 from carpyncho_like.catalog.database import is_sqlite
-from carpyncho_like.catalog.models import Source, Tile
+from carpyncho_like.catalog.models import Source, Tile, Verdict
 from carpyncho_like.catalog.models.base import TableLike, as_table
 from carpyncho_like.errors import CarpynchoError
 
 SOURCES_PER_TILE = 10**10
 SOURCES_PER_BATCH = 5000
+# Carpyncho's numbers for the tiles of the bulge and of the disk.
+_ZONE_NUMBERS = {"b": 3000, "d": 4000}
+# Any other tile's. Its source ids stay below 2**53, which a double holds exactly.
+_OTHER_NUMBERS = range(5000, 895_000)
 
 
 def tile_id(tile: str) -> sa.ScalarSelect[int]:
@@ -34,21 +40,36 @@ def tile_names(db: sa.Connection, wanted: list[str] | None = None) -> list[str]:
     return sorted(set(wanted)) if wanted else names
 
 
-def ensure_tile(db: sa.Connection, name: str, imported: bool) -> Any:
+def latest_verdicts(tile: str) -> sa.Select[Any]:
+    """The verdict that counts for each reviewed source of a tile, with its `batch`, by id."""
+    later = Verdict.__table__.alias()
+    is_overruled = sa.exists().where(
+        later.c.source_id == Verdict.source_id, later.c.number > Verdict.number
+    )
+    batch = sa.select(Source.batch).where(Source.id == Verdict.source_id).scalar_subquery()
+    # Told by their ids, so that the few verdicts are searched and not the many sources.
+    first_id = sa.cast(tile_id(tile), sa.BigInteger) * SOURCES_PER_TILE
+    of_tile = Verdict.source_id.between(first_id, first_id + (SOURCES_PER_TILE - 1))
+    query = sa.select(Verdict.__table__, batch.label("batch")).where(of_tile, ~is_overruled)
+    return query.order_by(Verdict.source_id)
+
+
+def ensure_tile(db: sa.Connection, name: str, imported: bool) -> sa.Row[Any]:
     """The tile's row, made if it is new. A tile is either imported or built from pawprints."""
-    while (tile := db.execute(sa.select(Tile).where(Tile.name == name)).first()) is None:
-        if vvv := re.fullmatch(r"([bd])(\d{3})", name):
-            number = {"b": 3000, "d": 4000}[vvv[1]] + int(vvv[2])
-        else:  # From the name, so that ids do not depend on the order in which tiles arrive.
-            number = 5000 + xxhash.xxh3_64_intdigest(name.encode()) % 890_000
-        while db.scalar(sa.select(Tile.name).where(Tile.id == number, Tile.name != name)):
-            number += 1
-        row = {"id": number, "name": name, "imported": imported, "last_number": 0}
-        db.execute(_insert(db, Tile).values(row).on_conflict_do_nothing())
+    query = sa.select(Tile).where(Tile.name == name)
+    # Another process may take the number meanwhile.
+    while db.execute(query).first() is None:
+        row = {"id": _free_number(db, name), "name": name, "imported": imported, "last_number": 0}
+        insert_unless_present(db, Tile, [row])
+    tile = db.execute(query).one()
     if tile.imported != imported:
         held = "imported curves" if tile.imported else "the survey's raw files"
         raise CarpynchoError(f"tile {name} holds {held}; use another name, or remove it first")
     return tile
+
+
+def insert_unless_present(db: sa.Connection, table: TableLike, rows: list[dict[str, Any]]) -> None:
+    db.execute(_insert(db, table).on_conflict_do_nothing(), rows)
 
 
 def upsert(db: sa.Connection, table: TableLike, row: dict[str, Any], **changes: Any) -> None:
@@ -58,11 +79,18 @@ def upsert(db: sa.Connection, table: TableLike, row: dict[str, Any], **changes: 
     db.execute(statement.on_conflict_do_update(index_elements=keys, set_=changes or row))
 
 
+def _free_number(db: sa.Connection, name: str) -> int:
+    """From the name, so that ids do not depend on the order in which tiles arrive."""
+    of_survey = re.fullmatch(r"([bd])(\d{3})", name)
+    if of_survey:
+        number = _ZONE_NUMBERS[of_survey[1]] + int(of_survey[2])
+    else:
+        number = _OTHER_NUMBERS[xxhash.xxh3_64_intdigest(name.encode()) % len(_OTHER_NUMBERS)]
+    while db.scalar(sa.select(Tile.name).where(Tile.id == number, Tile.name != name)):
+        number += 1
+    return number
+
+
 def _insert(db: sa.Connection, table: TableLike) -> Any:
-    if is_sqlite(db):
-        from sqlalchemy.dialects import sqlite
-
-        return sqlite.insert(as_table(table))
-    from sqlalchemy.dialects import postgresql
-
-    return postgresql.insert(as_table(table))
+    dialect = sqlite if is_sqlite(db) else postgres
+    return dialect.insert(as_table(table))

@@ -1,6 +1,7 @@
 """What a tile has finished. Pending work is whatever a step plans and the ledger lacks."""
 
 from collections import defaultdict
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 from urllib.parse import quote
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 import xxhash
 
 from carpyncho_like.catalog.models import Exclusion, Failure, Revision, Unit
-from carpyncho_like.catalog.queries import upsert
+from carpyncho_like.catalog.queries import latest_verdicts, upsert
 
 # The "tile" of a unit that serves every tile, such as a list of known variables.
 ALL_TILES = ""
@@ -17,8 +18,6 @@ ALL_TILES = ""
 WHOLE_TILE = ""
 # In place of the fingerprint of a unit that must make its file again.
 LOST = "lost"
-# The name under which each batch's sources are recorded, by `import` or with a master.
-BATCHES = "photometry"
 
 # Built once, as every unit runs them twice.
 _TILE = sa.bindparam("tile", type_=sa.Text)
@@ -31,10 +30,12 @@ _REMOVED = sa.select(Exclusion.step, Exclusion.key).where(Exclusion.tile == _TIL
 
 
 def fingerprint(*parts: object) -> str:
+    """A short hash of values whose `repr` is the same in every process."""
     return xxhash.xxh3_64_hexdigest(repr(parts).encode())
 
 
 def batch_key(batch: int) -> str:
+    """The key of the units that work on this batch of sources."""
     return f"{batch:04d}"
 
 
@@ -55,6 +56,9 @@ def lock_tile(db: sa.Connection, tile: str) -> None:
 class Ledger:
     """The finished and failed units of one tile, and the results that all tiles share.
 
+    By step and key, `fingerprints` holds the hash of each finished unit's inputs, `digests` that
+    of its result, and `failures` that of the inputs on which a unit failed.
+
     With `only`, it holds just the units of that key and those of whole tiles.
     """
 
@@ -72,6 +76,14 @@ class Ledger:
         for step, key, inputs in db.execute(_FAILURES, values):
             self.failures[step][key] = inputs
         self._removed = set(map(tuple, db.execute(_REMOVED, values)))
+
+    @cached_property
+    def verdicts(self) -> dict[str, str]:
+        """For each batch that has any, a hash of the verdicts that count."""
+        by_batch = defaultdict(list)
+        for row in self.db.execute(latest_verdicts(self.tile)):
+            by_batch[batch_key(row.batch)].append(tuple(row))
+        return {key: fingerprint(rows) for key, rows in by_batch.items()}
 
     def is_removed(self, step: str, key: str) -> bool:
         return (step, key) in self._removed or ("", WHOLE_TILE) in self._removed

@@ -1,5 +1,6 @@
 """Finds the mistakes in a user's own steps, loaders and alerts, and names their cause."""
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,6 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import Source
 from carpyncho_like.catalog.models.base import Base, TableLike, as_table
-from carpyncho_like.config import Settings
 from carpyncho_like.engine.alert import Alert
 from carpyncho_like.engine.step import Job, Loader, Step
 from carpyncho_like.errors import CarpynchoError
@@ -23,7 +23,7 @@ def check_class(part: Step | Alert) -> None:
         text = getattr(part, attribute, None)
         if not (isinstance(text, str) and text):
             raise CarpynchoError(f'{title} has no {attribute}; give it {attribute} = "..."')
-    for attribute in ("to",) if is_alert else ("needs", "settings", "tables", "records"):
+    for attribute in ("to",) if is_alert else ("needs", "settings", "tables"):
         if not isinstance(getattr(part, attribute), tuple | list):
             raise CarpynchoError(
                 f"{title}.{attribute} must be a tuple; for one item, write {attribute} = (item,)"
@@ -36,9 +36,6 @@ def _check_step(step: Step, title: str) -> None:
     for name in step.needs:
         if not isinstance(name, str):
             raise CarpynchoError(f"{title}.needs takes the names of steps, not {name!r}")
-    for name in step.settings:
-        if name not in Settings.model_fields:
-            raise CarpynchoError(f"{title}.settings: there is no setting {name}")
     if step.shared and step.per_batch:
         raise CarpynchoError(f"{title} is shared, and so has no batches; set per_batch = False")
     if type(step).compute is Step.compute:
@@ -69,8 +66,6 @@ def check_answer(step: Step, answer: object) -> None:
 
 def check_sources(job: Job, db: sa.Connection, table: TableLike, rows: "pa.Table") -> None:
     """A source may have several rows, but they must be of the unit, and not a cartesian product."""
-    import numpy as np
-
     table = as_table(table)
     is_of_sources = "source_id" in table.c and not (isinstance(job.step, Loader) or job.step.shared)
     if not (_is_users(table) and is_of_sources and len(rows)):
@@ -80,7 +75,7 @@ def check_sources(job: Job, db: sa.Connection, table: TableLike, rows: "pa.Table
     own = set(db.scalars(sa.select(Source.id).where(job.sources)))
     remedy = "join `source` in the query, and keep to `job.sources`"
     # A table that is not joined to `source` comes once for each of the unit's sources.
-    copies = np.gcd.reduce(rows.to_pandas().value_counts(dropna=False).to_numpy())
+    copies = math.gcd(*rows.to_pandas().value_counts(dropna=False))
     if len(own) > 1 and copies % len(own) == 0:
         raise CarpynchoError(
             f"the {len(rows):,} rows for {table.name} repeat for each of the unit's {len(own):,} "

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Source
 from carpyncho_like.catalog.models.base import TableLike, as_table
 from carpyncho_like.catalog.queries import in_tile, tile_id
 from carpyncho_like.engine.ledger import (
     ALL_TILES,
-    BATCHES,
     WHOLE_TILE,
     Ledger,
     fingerprint,
     safe_name,
     store_folder,
 )
+from carpyncho_like.engine.recorded import MAGNITUDES, VERDICTS
 from carpyncho_like.engine.stored_files import DamagedFileError, StoredFile
 
 if TYPE_CHECKING:
@@ -92,48 +93,50 @@ class Step(Generic[Inputs]):
     shared: ClassVar[bool] = False
     # The ending of the file that each unit writes to `job.draft`, if it writes one.
     suffix: ClassVar[str] = ""
-    # Further names under which it records results, for other steps to need.
-    records: ClassVar[tuple[str, ...]] = ()
 
     def signature(self, workspace: "Workspace", db: sa.Connection) -> object:
         """Everything that its results depend on, apart from the units that it needs."""
-        return self.version, [getattr(workspace.settings, name) for name in self.settings]
+        own = self.version, [getattr(workspace.settings, name) for name in self.settings]
+        departure = workspace.pipeline.departure(self.name)
+        return own if departure is None else (own, departure)
 
     def plan(self, workspace: "Workspace", ledger: Ledger) -> dict[str, object]:
         """The inputs of each unit that the tile should have, by key."""
-        needs = list(self.needs)
+        needs = [name for name in self.needs if name != VERDICTS]
         by_batch = [name for name in needs if workspace.pipeline.is_per_batch(name)]
         if (self.per_batch and not by_batch) or not (needs or self.shared):
             # It still depends on which sources there are.
-            needs.append(BATCHES)
-            by_batch = [BATCHES]
+            needs.append(MAGNITUDES)
+            by_batch = [MAGNITUDES]
         results = ledger.digests
         if not all(results[name] for name in needs):
             return {}
+        verdicts = [ledger.verdicts] if VERDICTS in self.needs else []
         if not self.per_batch:
-            return {WHOLE_TILE: [results[name] for name in needs]}
+            return {WHOLE_TILE: [*(results[name] for name in needs), *verdicts]}
+
         # What is not by batch is one result for the whole tile, or one for each of some files.
         common = {name: results[name].get(WHOLE_TILE, results[name]) for name in needs}
-        return {
-            key: [results[name][key] if name in by_batch else common[name] for name in needs]
-            for key in results[by_batch[0]]
-            if all(key in results[name] for name in by_batch)
-        }
+        units: dict[str, object] = {}
+        for key in results[by_batch[0]]:
+            if all(key in results[name] for name in by_batch):
+                needed = [results[n][key] if n in by_batch else common[n] for n in needs]
+                units[key] = needed + [by_key.get(key) for by_key in verdicts]
+        return units
 
     def read(self, job: Job, db: sa.Connection) -> Inputs:
         """What `compute` needs from the database. A `Step[None]` needs nothing."""
         return cast(Inputs, None)
 
     def compute(self, job: Job, inputs: Inputs) -> Rows:
+        """The unit's rows, for each of its tables."""
         raise NotImplementedError
 
     def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
         """Replace the unit's rows."""
-        from carpyncho_like.catalog.bulk import insert
-
         self.clear(job, db)
         for table, values in rows.items():
-            insert(db, table, values)
+            bulk.insert(db, table, values)
 
     def clear(self, job: Job, db: sa.Connection) -> None:
         """Delete the unit's rows, which are told by their `source_id` or their `tile_id`."""
@@ -150,7 +153,8 @@ class Step(Generic[Inputs]):
         return ledger, self.fingerprints(job.workspace, ledger).get(job.key)
 
     def fingerprints(self, workspace: "Workspace", ledger: Ledger) -> dict[str, str]:
-        if self.shared != (ledger.tile == ALL_TILES):
+        """For each planned unit, a hash of the signature, a colon, and a hash of its inputs."""
+        if self.shared != (ledger.tile == ALL_TILES) or self.name in workspace.pipeline.left_out:
             return {}
         signature = fingerprint(self.signature(workspace, ledger.db))
         return {
@@ -174,6 +178,7 @@ class Loader(Step[list[Path]]):
         return filename
 
     def load(self, job: Job, path: Path) -> Rows:
+        """The file's rows, for each of the loader's tables."""
         raise NotImplementedError
 
     def files(
@@ -185,12 +190,15 @@ class Loader(Step[list[Path]]):
         serves_tile = tile == ALL_TILES if self.shared else workspace.pipeline.can_have_folder(tile)
         if not (serves_tile and folder.is_dir()):
             return found
+        # Plain strings, since an idle run looks at every file, and Path is slower.
         for name in sorted(os.listdir(folder)):  # noqa: PTH208
-            if (key := self.key(name)) and only in (None, key) and not name.startswith("."):
-                with suppress(FileNotFoundError):  # Renamed meanwhile, or a broken link.
-                    about = os.stat(f"{folder}/{name}")  # noqa: PTH116
-                    if stat.S_ISREG(about.st_mode):
-                        found.setdefault(key, []).append((name, about.st_size, about.st_mtime_ns))
+            key = self.key(name)
+            if not key or only not in (None, key) or name.startswith("."):
+                continue
+            with suppress(FileNotFoundError):  # Renamed meanwhile, or a broken link.
+                about = os.stat(f"{folder}/{name}")  # noqa: PTH116
+                if stat.S_ISREG(about.st_mode):
+                    found.setdefault(key, []).append((name, about.st_size, about.st_mtime_ns))
         return found
 
     def place(self, workspace: "Workspace", tile: str) -> Path:
@@ -205,11 +213,9 @@ class Loader(Step[list[Path]]):
         return [folder / name for name, *_ in self.files(job.workspace, job.tile, job.key)[job.key]]
 
     def compute(self, job: Job, inputs: list[Path]) -> Rows:
-        import pandas as pd
-
         rows = dict(self.load(job, inputs[0]))
         for table in rows.keys() & set(self.tables):
-            rows[table] = pd.DataFrame(rows[table]).assign(tile=job.tile, file=job.key)
+            rows[table] = bulk.with_constants(rows[table], tile=job.tile, file=job.key)
         return rows
 
     def clear(self, job: Job, db: sa.Connection) -> None:

@@ -6,7 +6,7 @@ import uuid
 from functools import cached_property, lru_cache
 from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from carpyncho_like.catalog import schema
 from carpyncho_like.catalog.database import Database
@@ -17,20 +17,24 @@ from carpyncho_like.support.resources import PIPELINES
 
 
 class Workspace:
+    """The settings, folders, database and pipeline that a command works with."""
+
     def __init__(self, root: Path, settings: Settings | None = None) -> None:
         self.root = root.resolve()
         if not (self.root / "settings.py").is_file():
             raise CarpynchoError(
                 f"{self.root} is not a workspace; run `carpyncho-like init`, or name one with -w"
             )
-        self.settings = settings or load_settings(self.root / "settings.py")
-        self.input, self.store = self.root / "input", self.root / "store"
+        self.settings = settings or workspace_settings(self.root)
+        self.input = self.root / "input"
+        self.store = self.root / "store"
         url = self.settings.DATABASE_URL
         self.database = Database(url.get_secret_value() if url else None, self.root)
         self._identity = uuid.uuid4()
 
     @classmethod
     def open(cls, root: Path) -> Self:
+        """A workspace whose database is of this version."""
         workspace = cls(root)
         schema.require_current(workspace.database)
         return workspace
@@ -42,29 +46,45 @@ class Workspace:
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        """The default pipeline, then the one in each file of the workspace's `pipelines/`."""
-        pipeline = Pipeline()
-        for path in [PIPELINES / "default.py", *sorted(self.root.glob("pipelines/[!._]*.py"))]:
-            part = run_user_file(path).get("pipeline")
-            if not isinstance(part, Pipeline):
-                raise CarpynchoError(f"{path} must define `pipeline = Pipeline(...)`")
-            pipeline = Pipeline(*pipeline.parts, *part.parts)
-        pipeline.check_order()
+        """Read on first use, so that a mistake in it does not stop the commands that only query."""
+        pipeline = _read_pipeline(self.root)
+        self.settings = self.settings.with_defaults(pipeline.settings)
         return pipeline
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle may cross a network, so it has the run's settings without the secret ones."""
-        return self._pack(self.settings.model_dump(exclude=SECRET_SETTINGS))
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pickle may cross a network, so it leaves out the settings that may be secret."""
+        return self._pack(self.settings.model_dump(include=_NOT_SECRET))
 
-    def _reduce_for_child(self) -> tuple[Any, ...]:
+    def _reduce_for_child(self) -> tuple[object, ...]:
         """Local workers get them all through a private pipe, and so outlast an edit of the file."""
         return self._pack(self.settings.model_dump())
 
-    def _pack(self, settings: dict[str, Any]) -> tuple[Any, ...]:
+    def _pack(self, settings: dict[str, object]) -> tuple[object, ...]:
         return _reopen, (self.root, pickle.dumps(settings), self._identity)
 
 
+_NOT_SECRET = set(Settings.model_fields) - SECRET_SETTINGS
 ForkingPickler.register(Workspace, Workspace._reduce_for_child)
+
+
+def workspace_settings(root: Path, **overrides: object) -> Settings:
+    """Those of a workspace's `settings.py`, which may set what its own pipelines declare."""
+    return load_settings(root / "settings.py", lambda: _read_pipeline(root).settings, **overrides)
+
+
+def _read_pipeline(root: Path) -> Pipeline:
+    """The default pipeline, then the one in each file of the workspace's `pipelines/`."""
+    pipeline = Pipeline()
+    for path in [PIPELINES / "default.py", *sorted(root.glob("pipelines/[!._]*.py"))]:
+        addition = run_user_file(path).get("pipeline")
+        if not isinstance(addition, Pipeline):
+            raise CarpynchoError(f"{path} must define `pipeline = Pipeline(...)`")
+        try:
+            pipeline = pipeline.followed_by(addition)
+        except CarpynchoError as error:
+            raise CarpynchoError(f"{path}: {error}") from None
+    pipeline.check()
+    return pipeline
 
 
 @lru_cache(1)
@@ -73,4 +93,4 @@ def _reopen(root: Path, packed_settings: bytes, identity: uuid.UUID) -> Workspac
     given = pickle.loads(packed_settings)
     if given.keys() >= SECRET_SETTINGS:
         return Workspace(root, Settings(**given))
-    return Workspace(root, load_settings(root / "settings.py", **given))
+    return Workspace(root, workspace_settings(root, **given))

@@ -1,12 +1,15 @@
 """Stores and undoes reviewers' verdicts. One on a star holds for all of its sources."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import now, transaction
 from carpyncho_like.catalog.models import Candidate, Source, Tile, Twin, Verdict
-from carpyncho_like.catalog.queries import SOURCES_PER_TILE, tile_id
+from carpyncho_like.catalog.queries import latest_verdicts
 from carpyncho_like.engine.ledger import batch_key, lock_tile
 from carpyncho_like.errors import CarpynchoError
 
@@ -14,50 +17,86 @@ SUBTYPES = ("RRab", "RRc", "RRd")
 MAX_NOTE_CHARACTERS = 2000
 
 
+@dataclass(frozen=True)
+class Judgement:
+    """What a reviewer has said, apart from the source that it is stored under."""
+
+    verdict: str
+    subtype: str | None
+    note: str | None
+    reviewer: str
+    reviewed_at: datetime = field(compare=False)
+
+    def check(self) -> None:
+        is_acceptance = self.verdict == "accepted" and self.subtype in SUBTYPES
+        is_rejection = self.verdict == "rejected" and self.subtype is None
+        if not (is_acceptance or is_rejection):
+            raise CarpynchoError(
+                f"a verdict is 'accepted', with a subtype of {', '.join(SUBTYPES)}, "
+                "or 'rejected', with none"
+            )
+        if self.note and (len(self.note) > MAX_NOTE_CHARACTERS or "\0" in self.note):
+            raise CarpynchoError(f"a note is text of {MAX_NOTE_CHARACTERS} characters at most")
+
+
+# A source's judgements, the oldest first.
+History = list[Judgement]
+
+
 def give_verdict(
     db: sa.Connection, source: int, reviewer: str, subtype: str | None, note: str
 ) -> None:
     """With a subtype it accepts the source, and with none it rejects it."""
-    if subtype not in (None, *SUBTYPES) or len(note) > MAX_NOTE_CHARACTERS or "\0" in note:
-        raise CarpynchoError(
-            f"a subtype is one of {SUBTYPES}; a note has {MAX_NOTE_CHARACTERS} characters at most"
-        )
-    verdict = {
-        "verdict": "accepted" if subtype else "rejected",
-        "subtype": subtype,
-        "note": note or None,
-    }
+    verdict = "accepted" if subtype else "rejected"
+    judgement = Judgement(verdict, subtype, note or None, reviewer, now())
+    judgement.check()
     with transaction(db):
-        for each in _lock_star(db, source):
-            row = {
-                "source_id": each,
-                "number": _count(db, each) + 1,
-                "reviewer": reviewer,
-                "reviewed_at": now(),
-            }
-            db.execute(sa.insert(Verdict).values(row | verdict))
+        lock_stars(db, [source])
+        for each in (source, *_twins(db, source)):
+            _append(db, each, [judgement])
 
 
 def undo_verdict(db: sa.Connection, source: int) -> None:
+    """Takes back the star's latest verdict."""
     with transaction(db):
-        for each in _lock_star(db, source):
-            db.execute(
-                sa.delete(Verdict).where(
-                    Verdict.source_id == each, Verdict.number == _count(db, each)
-                )
-            )
+        lock_stars(db, [source])
+        for each in (source, *_twins(db, source)):
+            latest = (Verdict.source_id == each) & (Verdict.number == _last_number(db, each))
+            db.execute(sa.delete(Verdict).where(latest))
 
 
 def inherit_verdicts(db: sa.Connection, sources: sa.ColumnElement[bool]) -> None:
     """Give those of these sources that have no verdict the ones on their twins."""
-    theirs = sa.select(Twin.source_id.label("heir"), Verdict.__table__).select_from(Verdict)
-    theirs = theirs.join(Twin, Twin.twin_id == Verdict.source_id).join(
-        Source, Source.id == Twin.source_id
-    )
-    rows = {(row.heir, row.number): row._asdict() for row in db.execute(theirs.where(sources))}
-    for row in [row for (heir, _), row in rows.items() if _count(db, heir) == 0]:
-        row["source_id"] = row.pop("heir")
-        db.execute(sa.insert(Verdict).values(row))
+    pairs = sa.select(Twin.source_id, Twin.twin_id).join(Source).where(sources)
+    reviewed = pairs.where(Twin.twin_id.in_(sa.select(Verdict.source_id)))
+    for heir, twin in db.execute(reviewed.order_by(Twin.source_id, Twin.twin_id)).all():
+        if _last_number(db, heir) == 0:
+            _append(db, heir, read_histories(db, [twin])[twin])
+
+
+def settle_edits(db: sa.Connection, before: Mapping[int, History]) -> None:
+    """Check the verdicts that a session has changed, and give them to the sources' twins."""
+    after = read_histories(db, list(before))
+    for source, history in after.items():
+        if history == before[source]:
+            continue
+        for judgement in history:
+            judgement.check()
+        for twin, theirs in read_histories(db, _twins(db, source)).items():
+            if theirs == before[source]:
+                db.execute(sa.delete(Verdict).where(Verdict.source_id == twin))
+                _append(db, twin, history)
+            elif history and theirs[-1:] != history[-1:]:  # Its own earlier verdicts stay.
+                _append(db, twin, history[-1:])
+
+
+def read_histories(db: sa.Connection, sources: Sequence[int]) -> dict[int, History]:
+    histories: dict[int, History] = {source: [] for source in sources}
+    query = sa.select(Verdict).where(Verdict.source_id.in_(sources)).order_by(Verdict.number)
+    for row in db.execute(query):
+        judgement = Judgement(row.verdict, row.subtype, row.note, row.reviewer, row.reviewed_at)
+        histories[row.source_id].append(judgement)
+    return histories
 
 
 def rrab_by_verdict_alone(db: sa.Connection, tile: str) -> dict[str, list[int]]:
@@ -65,35 +104,33 @@ def rrab_by_verdict_alone(db: sa.Connection, tile: str) -> dict[str, list[int]]:
 
     Every candidate is fitted in any case, so these are the only verdicts that change a fit.
     """
-    later = Verdict.__table__.alias()
-    is_overruled = sa.exists().where(
-        later.c.source_id == Verdict.source_id, later.c.number > Verdict.number
-    )
     passes = sa.exists().where(Candidate.source_id == Verdict.source_id, Candidate.is_candidate)
-    batch = sa.select(Source.batch).where(Source.id == Verdict.source_id).scalar_subquery()
-    # Told by their ids, so that the few verdicts are searched and not the many sources.
-    first_id = sa.cast(tile_id(tile), sa.BigInteger) * SOURCES_PER_TILE
-    of_tile = Verdict.source_id.between(first_id, first_id + (SOURCES_PER_TILE - 1))
-    query = sa.select(batch, Verdict.source_id).where(
-        of_tile, Verdict.subtype == "RRab", ~is_overruled, ~passes
-    )
     sources = defaultdict(list)
-    for number, source in db.execute(query.order_by(Verdict.source_id)):
-        sources[batch_key(number)].append(source)
+    for row in db.execute(latest_verdicts(tile).where(Verdict.subtype == "RRab", ~passes)):
+        sources[batch_key(row.batch)].append(row.source_id)
     return sources
 
 
-def _lock_star(db: sa.Connection, source: int) -> list[int]:
-    """The source and its twins. Their tiles are locked, which makes the next run look at them."""
-    twins = (
-        sa.select(Source.id).join(Twin, Twin.twin_id == Source.id).where(Twin.source_id == source)
-    )
-    sources = [source, *db.scalars(twins)]
-    tiles = db.scalars(sa.select(Tile.name).join(Source).where(Source.id.in_(sources)))
-    for tile in sorted(set(tiles)):
-        lock_tile(db, tile)
-    return sources
+def lock_stars(db: sa.Connection, sources: Sequence[int]) -> None:
+    """Locks the tiles of these sources and their twins, which makes the next run look at them."""
+    twins = sa.select(Twin.twin_id).where(Twin.source_id.in_(sources))
+    tiles = sa.select(Tile.name).join(Source).distinct()
+    names = {
+        name for ids in (sources, twins) for name in db.scalars(tiles.where(Source.id.in_(ids)))
+    }
+    for name in sorted(names):
+        lock_tile(db, name)
 
 
-def _count(db: sa.Connection, source: int) -> int:
+def _twins(db: sa.Connection, source: int) -> list[int]:
+    present = sa.select(Source.id).join(Twin, Twin.twin_id == Source.id)
+    return list(db.scalars(present.where(Twin.source_id == source)))
+
+
+def _append(db: sa.Connection, source: int, history: History) -> None:
+    for number, judgement in enumerate(history, _last_number(db, source) + 1):
+        db.execute(sa.insert(Verdict).values(source_id=source, number=number, **asdict(judgement)))
+
+
+def _last_number(db: sa.Connection, source: int) -> int:
     return db.scalar(sa.select(sa.func.max(Verdict.number)).where(Verdict.source_id == source)) or 0

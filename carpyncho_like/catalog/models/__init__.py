@@ -11,7 +11,7 @@ from carpyncho_like.catalog.models.bookkeeping import (
     StoredModel,
     Unit,
 )
-from carpyncho_like.catalog.models.features import feature
+from carpyncho_like.catalog.models.features import Feature, feature
 from carpyncho_like.catalog.models.results import (
     Candidate,
     ExtraFeature,
@@ -32,6 +32,7 @@ from carpyncho_like.catalog.models.survey import (
     RetiredSource,
     SkippedFile,
     Source,
+    SourceEdit,
     Tile,
     ZeroPoint,
 )
@@ -44,6 +45,7 @@ __all__ = [
     "Exclusion",
     "ExtraFeature",
     "Failure",
+    "Feature",
     "Fit",
     "Footprint",
     "ImportedFile",
@@ -59,6 +61,7 @@ __all__ = [
     "RunStep",
     "SkippedFile",
     "Source",
+    "SourceEdit",
     "StoredModel",
     "Tile",
     "TrendOffsets",

@@ -1,12 +1,15 @@
 """What every table is made of."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
-from sqlalchemy.orm import DeclarativeBase, mapped_column
+from sqlalchemy.orm import DeclarativeBase, mapped_column, relationship
 
 
 class Base(DeclarativeBase):
+    """A row of one of the catalogue's own tables."""
+
     metadata = sa.MetaData(
         naming_convention={
             "pk": "pk_%(table_name)s",
@@ -16,15 +19,32 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar = {float: sa.Double, str: sa.Text}
+    # The columns that `repr` shows after the key.
+    shown: ClassVar[tuple[str, ...]] = ()
+
+    def __repr__(self) -> str:
+        return describe(self, [*self.__table__.primary_key.columns.keys(), *self.shown])
 
 
-TableLike = sa.Table | type[Base]
+# A table, or a class that is mapped to one.
+TableLike = sa.Table | type[Any]
 # On SQLite only a key spelled INTEGER is the row id, which saves an index.
 Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 
 def as_table(table: TableLike) -> sa.Table:
-    return table if isinstance(table, sa.Table) else Base.metadata.tables[table.__tablename__]
+    return table if isinstance(table, sa.Table) else table.__table__
+
+
+def describe(row: object, names: Iterable[str]) -> str:
+    """A `repr` with those of these columns that have a value. It works outside a session too."""
+    is_detached = sa.inspect(row, raiseerr=True).detached
+    parts = []
+    for name in names:
+        value = vars(row).get(name) if is_detached else getattr(row, name)
+        if value is not None:
+            parts.append(f"{name}={value:.7g}" if isinstance(value, float) else f"{name}={value!r}")
+    return f"{type(row).__name__}({', '.join(parts)})"
 
 
 def column(description: str, *args: Any, unit: str = "", ucd: str = "", **options: Any) -> Any:
@@ -44,3 +64,8 @@ def source_key() -> Any:
 
 def tile_key(primary_key: bool = True) -> Any:
     return column("Tile", sa.ForeignKey("tile.id", ondelete="CASCADE"), primary_key=primary_key)
+
+
+def owned(owner: str, **options: Any) -> Any:
+    """The owner's side of a relationship. The database deletes the rows with their owner."""
+    return relationship(back_populates=owner, passive_deletes=True, **options)

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Mapped
+from sqlalchemy.orm import Mapped, relationship
 
-from carpyncho_like.catalog.models.base import Base, Id, column, key
+from carpyncho_like.catalog.models.base import Base, Id, column, key, owned
 
 
 class Unit(Base):
@@ -24,6 +24,7 @@ class Failure(Base):
     """A unit that failed. It is tried again when its inputs change, or on `retry`."""
 
     __tablename__ = "failure"
+    shown = ("message",)
 
     tile: Mapped[str] = key("Name of the tile")
     step: Mapped[str] = key("The loader or step")
@@ -48,6 +49,7 @@ class StoredModel(Base):
     """A model in `store/models/`. Where none of a kind is in use, the bundled one is."""
 
     __tablename__ = "model"
+    shown = ("kind", "in_use")
 
     name: Mapped[str] = key("Its name")
     kind: Mapped[str] = column("classifier or rrab")
@@ -69,6 +71,7 @@ class Run(Base):
     """One call of `run`, `load` or `retry`. One that was killed has no end."""
 
     __tablename__ = "run"
+    shown = ("started_at", "outcome")
 
     id: Mapped[str] = key("A random name")
     started_at: Mapped[datetime] = column("When it started, in UTC", index=True)
@@ -77,17 +80,22 @@ class Run(Base):
     host: Mapped[str] = column("The machine that started it")
     version: Mapped[str] = column("The version of carpyncho-like")
 
+    steps: Mapped[list["RunStep"]] = owned("run")
+
 
 class RunStep(Base):
     """What one step did in one run."""
 
     __tablename__ = "run_step"
+    shown = ("done", "failed")
 
     run_id: Mapped[str] = key("The run", sa.ForeignKey("run.id", ondelete="CASCADE"))
     step: Mapped[str] = key("The loader or step")
     done: Mapped[int] = column("Units done")
     failed: Mapped[int] = column("Units failed")
     seconds: Mapped[float] = column("Time by the clock", unit="s")
+
+    run: Mapped[Run] = relationship(back_populates="steps")
 
 
 class AlertRow(Base):

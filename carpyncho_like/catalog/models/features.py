@@ -1,10 +1,14 @@
 """The table of features. Those of Carpyncho's release keep its names."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, relationship
 
 from carpyncho_like.catalog.models.base import Base, Id
+
+if TYPE_CHECKING:
+    from carpyncho_like.catalog.models.survey import Source
 
 # Raise this with any change to a definition: it redoes the features, and retires older classifiers.
 FEATURE_VERSION = 1
@@ -125,3 +129,12 @@ feature = sa.Table(
     *_SHAPE,
     info={"description": "Features of each source's Ks curve, clipped and with trends removed."},
 )
+
+
+class Feature(Base):
+    """A row of the table `feature`. Each of its columns is an attribute: `Feature.PeriodLS`."""
+
+    __table__ = feature
+    shown = ("PeriodLS", "log_fap", "Mean", "reason")
+
+    source: Mapped["Source"] = relationship(back_populates="feature")

@@ -1,11 +1,16 @@
 """Tables of what the steps find."""
 
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Mapped
+from sqlalchemy.orm import Mapped, relationship
 
+from carpyncho_like.catalog.database import now
 from carpyncho_like.catalog.models.base import Base, Id, column, key, source_key, tile_key
+
+if TYPE_CHECKING:
+    from carpyncho_like.catalog.models.survey import Source, Tile
 
 _PASSES = sa.text("is_candidate")
 
@@ -18,21 +23,27 @@ class TrendOffsets(Base):
     source_id: Mapped[int] = source_key()
     offsets: Mapped[bytes] = column("Packed offsets, 2 bytes for each point")
 
+    source: Mapped["Source"] = relationship(back_populates="trend_offsets")
+
 
 class ExtraFeature(Base):
     """The features named in FEETS_FEATURES."""
 
     __tablename__ = "extra_feature"
+    shown = ("value",)
 
     source_id: Mapped[int] = source_key()
     name: Mapped[str] = key("The column's name in feets")
     value: Mapped[float | None] = column("Its value")
+
+    source: Mapped["Source"] = relationship(back_populates="extra_features")
 
 
 class Candidate(Base):
     """The classifier's score of each source."""
 
     __tablename__ = "candidate"
+    shown = ("probability", "is_candidate", "subtype")
     __table_args__ = (
         sa.Index(
             "ix_candidate_passing", "source_id", sqlite_where=_PASSES, postgresql_where=_PASSES
@@ -50,16 +61,21 @@ class Candidate(Base):
         "Whether the classifier was trained on curves like this", ucd="meta.code.qual"
     )
 
+    source: Mapped["Source"] = relationship(back_populates="candidate")
+
 
 class Footprint(Base):
     """A circle on the sky that holds a tile's sources."""
 
     __tablename__ = "footprint"
+    shown = ("ra", "dec", "radius")
 
     tile_id: Mapped[int] = tile_key()
     ra: Mapped[float] = column("Right ascension of its centre", unit="deg")
     dec: Mapped[float] = column("Declination of its centre", unit="deg")
     radius: Mapped[float] = column("Its radius", unit="deg")
+
+    tile: Mapped["Tile"] = relationship(back_populates="footprint")
 
 
 class Twin(Base):
@@ -77,6 +93,7 @@ class KnownVariable(Base):
     """A source's entry in each catalogue of known variables."""
 
     __tablename__ = "known_variable"
+    shown = ("vs_id", "vs_type", "period")
 
     source_id: Mapped[int] = source_key()
     catalog: Mapped[str] = key("The catalogue; `(given)` is a type given with the star")
@@ -85,22 +102,28 @@ class KnownVariable(Base):
     period: Mapped[float | None] = column("Its period there", unit="d", ucd="time.period")
     is_best: Mapped[bool] = column("Whether this entry has the highest priority")
 
+    source: Mapped["Source"] = relationship(back_populates="known_variables")
+
 
 class Reddening(Base):
     """The reddening map's value at each source that it covers."""
 
     __tablename__ = "reddening"
+    shown = ("e_jk",)
 
     source_id: Mapped[int] = source_key()
     e_jk: Mapped[float] = column("E(J-Ks)", unit="mag", ucd="phot.color.excess")
     e_jk_err: Mapped[float | None] = column("Its error", unit="mag")
     on_vista_system: Mapped[bool] = column("Whether it is in VISTA's bands, and not those of 2MASS")
 
+    source: Mapped["Source"] = relationship(back_populates="reddening")
+
 
 class Verdict(Base):
     """What a reviewer has said of a source. The highest number counts; undoing deletes it."""
 
     __tablename__ = "verdict"
+    shown = ("verdict", "subtype", "reviewer")
 
     source_id: Mapped[int] = source_key()
     number: Mapped[int] = key("Counts the source's verdicts from 1")
@@ -108,7 +131,9 @@ class Verdict(Base):
     subtype: Mapped[str | None] = column("The subtype that they accepted", ucd="src.class")
     note: Mapped[str | None] = column("Their note", ucd="meta.note")
     reviewer: Mapped[str] = column("Who gave the verdict", ucd="meta.curation")
-    reviewed_at: Mapped[datetime] = column("When, in UTC", ucd="time.processing")
+    reviewed_at: Mapped[datetime] = column("When, in UTC", ucd="time.processing", default=now)
+
+    source: Mapped["Source"] = relationship(back_populates="verdicts")
 
 
 class Release(Base):

@@ -1,8 +1,13 @@
 """Tables of the RRab fits, and what follows from them."""
 
-from sqlalchemy.orm import Mapped
+from typing import TYPE_CHECKING
+
+from sqlalchemy.orm import Mapped, relationship
 
 from carpyncho_like.catalog.models.base import Base, column, source_key
+
+if TYPE_CHECKING:
+    from carpyncho_like.catalog.models.survey import Source
 
 Value = Mapped[float | None]
 
@@ -11,6 +16,7 @@ class Fit(Base):
     """The robust RRab fit of each possible RR Lyrae. `catalog` shows it for RRab stars."""
 
     __tablename__ = "fit"
+    shown = ("period", "amplitude", "ks_mean", "feh", "reason")
 
     source_id: Mapped[int] = source_key()
     model: Mapped[str] = column("The set of RRab models", ucd="meta.id")
@@ -59,11 +65,14 @@ class Fit(Base):
         "Whether [Fe/H] is in the validated range", ucd="meta.code.qual"
     )
 
+    source: Mapped["Source"] = relationship(back_populates="fit")
+
 
 class Distance(Base):
     """Reddening and distance of each RRab that has [Fe/H], and J, H or a map's value."""
 
     __tablename__ = "distance"
+    shown = ("distance_kpc", "distance_err_kpc")
 
     source_id: Mapped[int] = source_key()
     e_jk: Mapped[float] = column("E(J-Ks), VISTA system", unit="mag", ucd="phot.color.excess")
@@ -73,3 +82,5 @@ class Distance(Base):
     reddening_origin: Mapped[str] = column("Whence the reddening: J, H or map", ucd="meta.code")
     distance_kpc: Mapped[float] = column("Distance", unit="kpc", ucd="pos.distance")
     distance_err_kpc: Value = column("Its error", unit="kpc", ucd="stat.error;pos.distance")
+
+    source: Mapped["Source"] = relationship(back_populates="distance")

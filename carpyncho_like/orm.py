@@ -1,0 +1,73 @@
+"""The catalogue's tables as SQLAlchemy classes, for `open_workspace(...).session()`.
+
+>>> from sqlalchemy import select
+>>> query = select(Source).join(Source.candidate).where(Candidate.is_candidate)
+>>> "JOIN candidate ON source.id = candidate.source_id" in str(query)
+True
+"""
+
+from carpyncho_like.catalog.models import (
+    AlertRow,
+    Candidate,
+    Distance,
+    Exclusion,
+    ExtraFeature,
+    Failure,
+    Feature,
+    Fit,
+    Footprint,
+    ImportedFile,
+    InputFile,
+    KnownVariable,
+    LightCurve,
+    Pawprint,
+    Reddening,
+    Release,
+    RetiredSource,
+    Revision,
+    Run,
+    RunStep,
+    SkippedFile,
+    Source,
+    SourceEdit,
+    StoredModel,
+    Tile,
+    TrendOffsets,
+    Twin,
+    Unit,
+    Verdict,
+    ZeroPoint,
+)
+
+__all__ = [
+    "AlertRow",
+    "Candidate",
+    "Distance",
+    "Exclusion",
+    "ExtraFeature",
+    "Failure",
+    "Feature",
+    "Fit",
+    "Footprint",
+    "ImportedFile",
+    "InputFile",
+    "KnownVariable",
+    "LightCurve",
+    "Pawprint",
+    "Reddening",
+    "Release",
+    "RetiredSource",
+    "Revision",
+    "Run",
+    "RunStep",
+    "SkippedFile",
+    "Source",
+    "SourceEdit",
+    "StoredModel",
+    "Tile",
+    "TrendOffsets",
+    "Twin",
+    "Unit",
+    "Verdict",
+    "ZeroPoint",
+]
