@@ -1,17 +1,27 @@
 """What several commands share."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from carpyncho_like.config import Settings
-    from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like import config
+from carpyncho_like.engine import outputs
+from carpyncho_like.engine import workspace as workspaces
+from carpyncho_like.formats.tables import text_output
 
-EXIT_FAILED_UNITS, EXIT_MISTAKE, EXIT_OUTAGE = 1, 2, 3
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from carpyncho_like.config import Settings
+
+EXIT_FAILED_UNITS = 1
+EXIT_MISTAKE = 2
+EXIT_OUTAGE = 3
 
 WorkspaceOption = Annotated[
     Path | None,
@@ -36,30 +46,39 @@ default_folder = Path()
 
 
 def folder(option: Path | None) -> Path:
+    """The folder that -w names, after the command or before it, or else the current one."""
     return option or default_folder
 
 
-def open_workspace(option: Path | None) -> "Workspace":
-    from carpyncho_like.engine.workspace import Workspace
-
-    return Workspace.open(folder(option))
-
-
-def optional_workspace(option: Path | None) -> "Workspace | None":
-    return open_workspace(option) if has_workspace(option) else None
+def require_workspace(option: Path | None) -> workspaces.Workspace:
+    """The workspace of a command that needs one. Its database must be up to date."""
+    return workspaces.Workspace.open(folder(option))
 
 
-def optional_settings(option: Path | None, **overrides: Any) -> "Settings":
+open_workspace = require_workspace
+
+
+def unchecked_workspace(option: Path | None) -> workspaces.Workspace:
+    """The workspace, whatever the state of its database."""
+    return workspaces.Workspace(folder(option))
+
+
+def optional_workspace(option: Path | None) -> workspaces.Workspace | None:
+    """The workspace at hand, if there is one."""
+    return require_workspace(option) if has_workspace(option) else None
+
+
+def optional_settings(option: Path | None, **overrides: object) -> Settings:
     """For a command that needs no workspace: the settings of the one at hand, or the defaults."""
-    from carpyncho_like.config import load_settings
-
-    return load_settings(
-        folder(option) / "settings.py" if has_workspace(option) else None, **overrides
-    )
+    if has_workspace(option):
+        return config.load_settings(folder(option) / "settings.py", **overrides)
+    return config.load_settings(None, **overrides)
 
 
 def has_workspace(option: Path | None) -> bool:
-    return folder(option) != Path() or (Path("settings.py").is_file() and Path("store").is_dir())
+    """Whether -w names a folder, or the current folder is a workspace."""
+    is_named = folder(option) != Path()
+    return is_named or (Path("settings.py").is_file() and Path("store").is_dir())
 
 
 def check_output(path: Path | None, *inputs: Path | None, workspace: Path | None) -> None:
@@ -67,11 +86,8 @@ def check_output(path: Path | None, *inputs: Path | None, workspace: Path | None
 
     `workspace` is the command's -w. An output or input that was not given is None.
     """
-    from carpyncho_like.engine import outputs
-    from carpyncho_like.engine.workspace import Workspace
-
     if path is not None:
-        in_use = Workspace(folder(workspace)) if has_workspace(workspace) else None
+        in_use = unchecked_workspace(workspace) if has_workspace(workspace) else None
         outputs.check_output(path, [file for file in inputs if file], in_use)
 
 
@@ -80,11 +96,12 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    from carpyncho_like.formats.tables.write import write_text
+def print_table(names: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Print rows in aligned columns, under their names."""
+    text_output.write_text([(names, rows)], sys.stdout, "table")
 
-    write_text([(names, rows)], sys.stdout, "table")
 
-
-def print_frame(frame: Any) -> None:
-    print_table(list(frame), frame.astype(object).where(frame.notna(), None).to_numpy())
+def print_frame(frame: pd.DataFrame) -> None:
+    """Print a data frame in aligned columns, with missing values left blank."""
+    cells = frame.astype(object).where(frame.notna(), None)
+    print_table(list(frame.columns), cells.to_numpy().tolist())

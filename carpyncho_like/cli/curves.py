@@ -1,7 +1,10 @@
 """Commands that take files of light curves."""
 
+from __future__ import annotations
+
+from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,14 +13,15 @@ from carpyncho_like.cli.common import (
     WorkersOption,
     WorkspaceOption,
     check_output,
-    open_workspace,
     optional_settings,
+    require_workspace,
     say,
 )
+from carpyncho_like.engine import pools
 from carpyncho_like.errors import CarpynchoError
-
-if TYPE_CHECKING:
-    from carpyncho_like.formats.curves.read import ReadNotes
+from carpyncho_like.formats.curves import read
+from carpyncho_like.formats.tables import write
+from carpyncho_like.operations import features_from_files, import_curves
 
 BandOption = Annotated[str | None, typer.Option(help="For files that name none: Ks, J, V, ...")]
 ColumnsOption = Annotated[
@@ -45,14 +49,16 @@ def import_(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Take in ready-made light curves."""
-    from carpyncho_like.formats.curves.read import ReadOptions
-    from carpyncho_like.operations.import_curves import import_files
-
-    options = ReadOptions.parse(tile, time, band, columns)
+    options = read.ReadOptions.parse(tile, time, band, columns)
     if not (files or stars):
         raise CarpynchoError("name a file of light curves, or a table of --stars")
-    done = import_files(open_workspace(workspace), files or [], options, stars, replace)
-    stored = +done.points.stored
+    opened = require_workspace(workspace)
+    done = import_curves.import_files(opened, files or [], options, stars, replace)
+    _report_import(done, stars)
+
+
+def _report_import(done: import_curves.Imported, stars: Path | None) -> None:
+    stored = Counter({band: count for band, count in done.points.stored.items() if count > 0})
     say(f"{', '.join(done.tiles)}: {stored.total():,} new points, {done.new_sources:,} new sources")
     if stored.keys() - {"Ks"}:
         say("by band: " + ", ".join(f"{count:,} {name}" for name, count in stored.items()))
@@ -80,22 +86,20 @@ def features(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Periods and features from file to file, with no workspace."""
-    from carpyncho_like.engine.pools import Pool
-    from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
-    from carpyncho_like.formats.tables.write import check_ending, write_frames
-    from carpyncho_like.operations.features_from_files import features_of_files
-
-    options = ReadOptions.parse(None, time, band, columns)
+    options = read.ReadOptions.parse(None, time, band, columns)
     check_output(output, *files, workspace=workspace)
-    check_ending(output)
+    write.check_ending(output)
     given = {"CLIP": clip, "REMOVE_TRENDS": trends, "WORKERS": workers}
-    settings = optional_settings(workspace, **{k: v for k, v in given.items() if v is not None})
-    notes = ReadNotes()
-    with Pool(settings.WORKERS) as pool:
-        write_frames(features_of_files(files, options, notes, settings, pool), output)
+    overrides = {name: value for name, value in given.items() if value is not None}
+    settings = optional_settings(workspace, **overrides)
+    notes = read.ReadNotes()
+    with pools.Pool(settings.WORKERS) as pool:
+        frames = features_from_files.features_of_files(files, options, notes, settings, pool)
+        write.write_frames(frames, output)
     say_notes(notes)
 
 
-def say_notes(notes: "ReadNotes") -> None:
+def say_notes(notes: read.ReadNotes) -> None:
+    """Tell the user what was dropped from the files, and what was assumed of them."""
     for line in notes.lines():
         say(line)

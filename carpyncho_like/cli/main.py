@@ -1,13 +1,7 @@
 """The entry point: the list of commands, and how an error becomes an exit code."""
 
-import atexit
-import gc
 import os
-import signal
-import socket
 import sys
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -29,11 +23,11 @@ from carpyncho_like.cli import (
     training,
     viewing,
 )
+from carpyncho_like.engine import worker
 from carpyncho_like.errors import CarpynchoError, OutageError
+from carpyncho_like.support import exiting
 from carpyncho_like.support.pandas_modes import PANDAS_3_MODES
 from carpyncho_like.support.threads import ONE_THREAD
-
-GRACE_SECONDS = 2
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -41,15 +35,29 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-COMMANDS: list[Callable[..., None]] = [
-    *(setup.init, demo.demo, demo.simulate),
-    *(loading.load, loading.master, curves.import_),
-    *(running.run, running.status, running.history, running.retry, loading.remove),
-    *(query.sql, curves.features, fitting.fit, fitting.metallicity),
-    *(training.evaluate, viewing.plot, viewing.review),
-]
-for command in COMMANDS:
-    app.command(command.__name__.rstrip("_"))(command)
+# In the order of `--help`.
+COMMANDS: dict[str, Callable[..., None]] = {
+    "init": setup.init,
+    "demo": demo.demo,
+    "simulate": demo.simulate,
+    "load": loading.load,
+    "master": loading.master,
+    "import": curves.import_,
+    "run": running.run,
+    "status": running.status,
+    "history": running.history,
+    "retry": running.retry,
+    "remove": loading.remove,
+    "sql": query.sql,
+    "features": curves.features,
+    "fit": fitting.fit,
+    "metallicity": fitting.metallicity,
+    "evaluate": training.evaluate,
+    "plot": viewing.plot,
+    "review": viewing.review,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
 app.add_typer(training.train, name="train")
 app.add_typer(models.models, name="models", no_args_is_help=True)
 app.add_typer(releases.release, name="release", no_args_is_help=True)
@@ -74,26 +82,16 @@ def options(
 
 
 def start() -> None:
-    """The life of the process: one thread, and a prompt end on Ctrl-C or SIGTERM."""
+    """Run the command in a process of its own, on one thread and with a prompt end."""
     os.environ.update(ONE_THREAD | PANDAS_3_MODES)
-    atexit.register(gc.freeze)  # Spares a last search of the libraries' objects for cycles.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    told, telling = socket.socketpair()
-    telling.setblocking(False)
-    signal.set_wakeup_fd(telling.detach())
-    threading.Thread(target=_leave_soon, args=(told,), daemon=True).start()
+    exiting.skip_last_garbage_collection()
+    exiting.exit_on_sigterm()
+    exiting.exit_even_if_blocked()
     main()
 
 
-def _leave_soon(told: socket.socket) -> None:
-    """Python acts on a signal only between calls, and a database or a kernel may not return for
-    long. Leaving without clean-up is safe: every unit commits all or nothing."""
-    if number := told.recv(1):
-        time.sleep(GRACE_SECONDS)
-        os._exit(128 + number[0])
-
-
 def main() -> None:
+    """Run the command. An error that is no bug becomes one line and an exit code."""
     try:
         app()
     except CarpynchoError as error:
@@ -101,9 +99,8 @@ def main() -> None:
     except OutageError as error:
         _stop(f"{error}; nothing is lost, and the next run goes on", common.EXIT_OUTAGE)
     except Exception as error:
-        from carpyncho_like.engine.worker import outage_cause
-
-        if cause := outage_cause(error):
+        cause = worker.outage_cause(error)
+        if cause:
             _stop(cause, common.EXIT_OUTAGE)
         if isinstance(error, OSError) and error.filename:
             _stop(f"{os.fsdecode(error.filename)}: {error.strerror}", common.EXIT_MISTAKE)

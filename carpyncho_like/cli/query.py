@@ -7,10 +7,14 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, check_output, open_workspace
+from carpyncho_like.catalog import readonly
+from carpyncho_like.cli.common import WorkspaceOption, check_output, require_workspace
+from carpyncho_like.formats.tables import write
 
 
 class Format(StrEnum):
+    """The ways to print rows as text."""
+
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
@@ -25,12 +29,11 @@ def sql(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Run a read-only query. The views `catalog` and `observation` hold most answers."""
-    from carpyncho_like.catalog.readonly import stream
-    from carpyncho_like.formats.tables.write import write_blocks, write_text
-
     check_output(output, workspace=workspace)
-    blocks = stream(open_workspace(workspace).database, sys.stdin.read() if query == "-" else query)
+    opened = require_workspace(workspace)
+    statement = sys.stdin.read() if query == "-" else query
+    blocks = readonly.stream(opened.database, statement)
     if output:
-        write_blocks(blocks, output, text_format)
+        write.write_blocks(blocks, output, text_format)
     else:
-        write_text(blocks, sys.stdout, text_format or "table")
+        write.write_text(blocks, sys.stdout, text_format or "table")

@@ -10,9 +10,10 @@ from carpyncho_like.cli.common import (
     TilesOption,
     WorkspaceOption,
     check_output,
-    open_workspace,
+    require_workspace,
     say,
 )
+from carpyncho_like.release import creation, manifest
 
 release = typer.Typer(help="Publish and check releases.")
 
@@ -28,18 +29,15 @@ def create(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write one consistent snapshot of finished tiles, whole or not at all."""
-    from carpyncho_like.release.creation import create_release
-
     check_output(output, workspace=workspace)
-    candidates = create_release(open_workspace(workspace), name, output, tiles or [], base_url)
+    opened = require_workspace(workspace)
+    candidates = creation.create_release(opened, name, output, tiles or [], base_url)
     say(f"released {candidates:,} candidates in {output}")
 
 
 @release.command()
 def verify(folder: Path) -> None:
     """Check a release against its manifest. Exits 1 if any file differs."""
-    from carpyncho_like.release.manifest import differences
-
-    problems = differences(folder)
+    problems = manifest.differences(folder)
     print("\n".join(problems) or f"{folder} is whole")
     raise typer.Exit(EXIT_FAILED_UNITS if problems else 0)

@@ -1,12 +1,15 @@
 """Commands that do the pending work, and report on it."""
 
+from __future__ import annotations
+
 import json
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,14 +19,20 @@ from carpyncho_like.cli.common import (
     TilesOption,
     WorkersOption,
     WorkspaceOption,
-    open_workspace,
     print_table,
+    require_workspace,
     say,
 )
+from carpyncho_like.engine import cluster, pools, runner, worker
+from carpyncho_like.engine import history as run_history
+from carpyncho_like.engine import status as unit_status
+from carpyncho_like.engine.alerts import dispatch
+from carpyncho_like.engine.task import Task
 from carpyncho_like.errors import OutageError
+from carpyncho_like.operations import status as workspace_status
+from carpyncho_like.support import progress
 
 if TYPE_CHECKING:
-    from carpyncho_like.engine.runner import Progress, Summary
     from carpyncho_like.engine.workspace import Workspace
 
 StepsOption = Annotated[
@@ -43,21 +52,23 @@ def run(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Load what is new, and do all pending work."""
-    from carpyncho_like.engine.status import pending_work
-    from carpyncho_like.engine.worker import outage_cause
-
-    opened = open_workspace(workspace)
-    chosen = (tiles or [], steps or [])
+    opened = require_workspace(workspace)
+    tiles = tiles or []
+    steps = steps or []
     if dry_run:
-        print_table(["tile", "step", "units", "reason"], pending := pending_work(opened, *chosen))
-        return say("later steps follow where a result changes" if pending else "nothing is pending")
+        pending = unit_status.pending_work(opened, tiles, steps)
+        print_table(unit_status.PendingWork._fields, pending)
+        say("later steps follow where a result changes" if pending else "nothing is pending")
+        return
     if not watch:
-        raise typer.Exit(run_and_report(opened, *chosen, workers, scheduler))
+        raise typer.Exit(run_and_report(opened, tiles, steps, workers, scheduler))
     while True:
         try:
-            run_and_report(open_workspace(workspace), *chosen, workers, scheduler, watching=True)
+            opened = require_workspace(workspace)  # Its settings may have been edited.
+            run_and_report(opened, tiles, steps, workers, scheduler, watching=True)
         except Exception as error:
-            if not (cause := error if isinstance(error, OutageError) else outage_cause(error)):
+            cause = error if isinstance(error, OutageError) else worker.outage_cause(error)
+            if not cause:
                 raise
             say(f"{cause}; trying again in {interval:g} s")
         time.sleep(interval)
@@ -70,18 +81,14 @@ def retry(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Try the failed units again, and go on from there."""
-    from carpyncho_like.engine.status import forget_failures
-
-    opened = open_workspace(workspace)
-    forget_failures(opened, tiles or [], steps or [])
+    opened = require_workspace(workspace)
+    unit_status.forget_failures(opened, tiles or [], steps or [])
     raise typer.Exit(run_and_report(opened, tiles or [], [], workers))
 
 
 def status(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
     """Show each tile's progress, and the failures."""
-    from carpyncho_like.operations.status import overview
-
-    report = overview(open_workspace(workspace))
+    report = workspace_status.overview(require_workspace(workspace))
     if as_json:
         print(json.dumps(report, indent=2, default=str))
         return
@@ -99,9 +106,8 @@ def history(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show past runs, with each step's counts and times."""
-    from carpyncho_like.engine.history import past_runs
-
-    rows = past_runs(open_workspace(workspace), last)
+    steps = run_history.past_runs(require_workspace(workspace), last)
+    rows = [asdict(step) for step in steps]
     if as_json:
         print(json.dumps(rows, indent=2, default=str))
     else:
@@ -110,56 +116,39 @@ def history(
 
 
 def run_and_report(
-    workspace: "Workspace",
+    workspace: Workspace,
     tiles: Sequence[str] = (),
     steps: Sequence[str] = (),
     workers: int | None = None,
     scheduler: str | None = None,
     watching: bool = False,
 ) -> int:
-    """Returns the exit code. While `watching`, a pass with nothing to do leaves no trace."""
-    from carpyncho_like.engine.alerts.dispatch import send_alerts
-    from carpyncho_like.engine.cluster import Cluster
-    from carpyncho_like.engine.history import recorded
-    from carpyncho_like.engine.pools import Pool
-    from carpyncho_like.engine.runner import Runner
+    """Do the pending work, say what was done, send the alerts, and return the exit code.
 
-    pool = (
-        Cluster(scheduler, workspace) if scheduler else Pool(workers or workspace.settings.WORKERS)
-    )
-    with pool, progress_bars() as progress:
-        runner = Runner(workspace, pool, progress)
-        with recorded(workspace, runner.summary, keep_idle=not watching):
-            summary = runner.run(tiles, steps)
+    While `watching`, a pass with nothing to do leaves no trace.
+    """
+    pool: pools.Pool
+    if scheduler:
+        pool = cluster.Cluster(scheduler, workspace)
+    else:
+        pool = pools.Pool(workers or workspace.settings.WORKERS)
+    with pool, progress_bars() as show_progress:
+        this_run = runner.Runner(workspace, pool, show_progress)
+        with run_history.recorded(workspace, this_run.summary, keep_idle=not watching):
+            summary = this_run.run(tiles, steps)
     if summary.outcomes or not watching:
         _summarise(summary)
-    for problem in send_alerts(workspace):
+    for problem in dispatch.send_alerts(workspace):
         say(problem)
     return EXIT_FAILED_UNITS if summary.failures else 0
 
 
-@contextmanager
-def progress_bars() -> Iterator["Progress | None"]:
+def progress_bars() -> AbstractContextManager[runner.Progress | None]:
     """A bar for each step, on a terminal."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as display:
-        bars: dict[str, progress.TaskID] = {}
-
-        def report(step: str, done: int, total: int) -> None:
-            if step not in bars:
-                bars[step] = display.add_task(step)
-            display.update(bars[step], completed=done, total=total)
-
-        yield report
+    return progress.bars() if sys.stderr.isatty() else nullcontext()
 
 
-def _summarise(summary: "Summary") -> None:
+def _summarise(summary: runner.Summary) -> None:
     for step, outcomes in summary.outcomes.items():
         counts = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(outcomes.items()))
         say(f"{step}: {counts} in {summary.seconds[step]:.1f} s")
@@ -169,9 +158,9 @@ def _summarise(summary: "Summary") -> None:
         say("nothing to do")
 
 
-def _failure_lines(failures: Sequence[dict[str, Any]]) -> Iterator[str]:
+def _failure_lines(failures: Sequence[Mapping[str, str]]) -> Iterator[str]:
     for failure in failures[:FAILURES_SHOWN]:
-        unit = " ".join(filter(None, (failure[name] for name in ("step", "tile", "key"))))
+        unit = Task(failure["step"], failure["tile"], failure["key"])
         yield f"failed: {unit}: {failure['message']}"
     if len(failures) > FAILURES_SHOWN:
         yield f"and {len(failures) - FAILURES_SHOWN:,} more, in the table `failure`"

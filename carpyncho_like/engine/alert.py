@@ -15,4 +15,5 @@ class Alert:
     to: ClassVar[Sequence[str]] = ()
 
     def addresses(self, settings: Settings) -> Sequence[str]:
+        """Where this alert's rows are sent."""
         return self.to or [address.get_secret_value() for address in settings.ALERT_TO]

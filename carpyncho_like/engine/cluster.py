@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+
+import distributed
 
 from carpyncho_like import __version__
 from carpyncho_like.engine.pools import Answer, Item, Pool
@@ -20,16 +21,17 @@ from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
 from carpyncho_like.support.pandas_modes import pandas_3_modes
 
+# How long to wait for the scheduler, and then for its first worker.
 TIMEOUT_SECONDS = 10
 
 
 class Cluster(Pool):
+    """A pool whose workers are those of a Dask scheduler."""
+
     def __init__(self, address: str, workspace: Workspace) -> None:
         """Refuses a cluster whose workers cannot do the work."""
         if workspace.database.is_sqlite:
             raise CarpynchoError("a cluster needs PostgreSQL; see `carpyncho-like db copy`")
-        import distributed
-
         logging.getLogger("distributed").setLevel(logging.ERROR)
         try:
             self._client = distributed.Client(
@@ -53,9 +55,7 @@ class Cluster(Pool):
     def map(
         self, function: Callable[[Item], Answer], items: Sequence[Item]
     ) -> Iterator[tuple[Item, Answer]]:
-        """Dask gives a lost worker's units to the others."""
-        import distributed
-
+        """Each item with its answer, as they finish. Dask gives a lost worker's to the others."""
         # As bytes, which the scheduler passes on unopened: it need not see the workspace.
         call = partial(_call, self._packed_workspace, self._token, pickle.dumps(function))
         futures = self._client.map(call, items, key=f"unit-{uuid.uuid4().hex}", pure=False)
@@ -71,6 +71,7 @@ class Cluster(Pool):
             raise OutageError("the cluster's workers keep dying; give them more memory") from None
 
     def _check(self, workspace: Workspace) -> None:
+        """Have every worker show that it sees this run's store and database."""
         try:
             self._client.wait_for_workers(1, TIMEOUT_SECONDS)
         except TimeoutError:
@@ -110,7 +111,7 @@ def _inspect(packed_workspace: bytes, probe: Path, token: str, version: str) -> 
     return None
 
 
-def _call(packed_workspace: bytes, token: str, packed_function: bytes, item: object) -> Any:
+def _call(packed_workspace: bytes, token: str, packed_function: bytes, item: object) -> object:
     """Runs on a worker, which may have joined since the cluster was checked."""
     _require_same_database(packed_workspace, token)
     with pandas_3_modes():
@@ -119,6 +120,7 @@ def _call(packed_workspace: bytes, token: str, packed_function: bytes, item: obj
 
 @lru_cache(1)
 def _require_same_database(packed_workspace: bytes, token: str) -> None:
+    """The run holds the claim on `token`, so a worker that finds it free is somewhere else."""
     database = pickle.loads(packed_workspace).database
     if not database.is_sqlite:
         with database.connect() as db, database.claim(db, token, wait=False) as was_free:

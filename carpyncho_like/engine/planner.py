@@ -1,6 +1,7 @@
 """Finds the work that is pending."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
@@ -12,13 +13,31 @@ from carpyncho_like.engine.ledger import ALL_TILES, LOST, Ledger, fingerprint, l
 from carpyncho_like.engine.repair import mark_lost
 from carpyncho_like.engine.step import Job, Loader, Step
 from carpyncho_like.engine.store import lost_files
-from carpyncho_like.engine.worker import Task
+from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class _Obsolete:
+    """The keys of a step's results, and of its failures, that should no longer stand."""
+
+    results: set[str]
+    failures: set[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.results or self.failures)
+
+
 class Planner:
+    """Compares the units that each step plans with those that the ledger has.
+
+    A tile with nothing pending is noted as settled, with a hash of its state. As long as that
+    hash holds, later runs pass over the tile without looking at its units.
+    """
+
     def __init__(self, workspace: Workspace, db: sa.Connection) -> None:
-        self.workspace, self.db = workspace, db
+        self.workspace = workspace
+        self.db = db
         self.loaders = workspace.pipeline.loaders
         self._ledgers: dict[str, Ledger] = {}
 
@@ -33,82 +52,99 @@ class Planner:
         self._ledgers.clear()
         with snapshot(self.db):
             revisions = {row.tile: row for row in self.db.execute(sa.select(Revision))}
-            steps = self.workspace.pipeline.steps
-            code = fingerprint(
-                [(s.name, s.needs, s.signature(self.workspace, self.db)) for s in steps]
-            )
+            signatures = [
+                (step.name, step.needs, step.signature(self.workspace, self.db))
+                for step in self.workspace.pipeline.steps
+            ]
+        code = fingerprint(signatures)
+        numbers = {tile: revision.number for tile, revision in revisions.items()}
         changed = {}
         for tile in tiles:
-            numbers = [
-                revisions[name].number if name in revisions else 0 for name in (ALL_TILES, tile)
-            ]
+            revision_numbers = [numbers.get(ALL_TILES, 0), numbers.get(tile, 0)]
             files = [loader.files(self.workspace, tile) for loader in self.loaders]
-            state = fingerprint(code, numbers, files)
+            state = fingerprint(code, revision_numbers, files)
             if tile not in revisions or revisions[tile].settled != state:
                 changed[tile] = state
         return changed
 
     def ledger(self, tile: str) -> Ledger:
+        """The tile's ledger, which is read once and kept until `forget`."""
         if tile not in self._ledgers:
             with snapshot(self.db):
                 self._ledgers[tile] = Ledger(self.db, tile)
         return self._ledgers[tile]
 
     def forget(self, tile: str) -> None:
-        """Call when a tile's units have been worked on."""
-        for name in list(self._ledgers) if tile == ALL_TILES else [tile]:
-            self._ledgers.pop(name, None)
+        """Drop the ledgers that work on this tile has outdated."""
+        if tile == ALL_TILES:
+            self._ledgers.clear()
+        else:
+            self._ledgers.pop(tile, None)
 
     def pending(self, step: Step, tile: str) -> Iterator[tuple[Task, str]]:
         """The step's pending units, each with the reason."""
         ledger = self.ledger(tile)
         for key, inputs in step.fingerprints(self.workspace, ledger).items():
             if ledger.is_pending(step.name, key, inputs):
-                last = ledger.fingerprints[step.name].get(key) or ledger.failures[step.name].get(
-                    key
-                )
+                last_done = ledger.fingerprints[step.name].get(key)
+                last = last_done or ledger.failures[step.name].get(key)
                 yield Task(step.name, tile, key), _reason(step, last, inputs)
 
     def prune(self, step: Step, tile: str) -> bool:
-        """Withdraw what the step no longer plans, and reopen the units whose file is lost."""
+        """Withdraw what the step no longer plans, and reopen the units whose file is lost.
+
+        Says whether there was any such thing.
+        """
         ledger = self.ledger(tile)
-        if not (any(self._unplanned(step, ledger)) or lost_files(self.workspace, step, ledger)):
+        if not (self._obsolete(step, ledger) or lost_files(self.workspace, step, ledger)):
             return False
         with transaction(self.db):
             lock_tile(self.db, tile)
-            results, failures = self._unplanned(step, ledger := Ledger(self.db, tile))
+            ledger = Ledger(self.db, tile)  # Another run may have changed it before the lock.
+            obsolete = self._obsolete(step, ledger)
             mark_lost(self.db, step.name, tile, lost_files(self.workspace, step, ledger))
-            for key in results:
+            for key in obsolete.results:
                 commits.withdraw(Job(self.workspace, step, tile, key), self.db)
-            for key in failures:
+            for key in obsolete.failures:
                 commits.forget_failure(self.db, step.name, tile, key)
         self.forget(tile)
         return True
 
     def is_finished(self, tile: str) -> bool:
         """Whether no step has anything to do or to withdraw."""
-        return not any(
-            any(self.pending(step, tile)) or any(self._unplanned(step, self.ledger(tile)))
-            for step in self.workspace.pipeline.steps
-        )
+        for step in self.workspace.pipeline.steps:
+            if any(self.pending(step, tile)) or self._obsolete(step, self.ledger(tile)):
+                return False
+        return True
 
     def settle(self, tile: str, state: str) -> None:
         """Note that nothing is pending in this state."""
         with transaction(self.db):
             upsert(self.db, Revision, {"tile": tile, "number": 0, "settled": state}, settled=state)
 
-    def _unplanned(self, step: Step, ledger: Ledger) -> tuple[set[str], set[str]]:
+    def _obsolete(self, step: Step, ledger: Ledger) -> _Obsolete:
         planned = step.fingerprints(self.workspace, ledger)
         done = ledger.fingerprints[step.name]
         # What a loader has stored outlives its file.
         results = set() if isinstance(step, Loader) else done.keys() - planned.keys()
-        failures = ledger.failures[step.name].keys()
-        return results, {key for key in failures if planned.get(key) in (None, done.get(key))}
+        # A failure is moot once its unit is gone, or is back at the inputs of its last result.
+        failures = {
+            key
+            for key in ledger.failures[step.name]
+            if key not in planned or planned[key] == done.get(key)
+        }
+        return _Obsolete(results, failures)
 
 
 def _reason(step: Step, last: str | None, inputs: str) -> str:
-    if last in (None, LOST):
+    """Why a unit is pending, from the fingerprints of its last attempt and of its inputs now."""
+    if last is None or last == LOST:
         return "no result yet"
-    if str(last).partition(":")[0] != inputs.partition(":")[0]:
+    if _signature_in(last) != _signature_in(inputs):
         return "its settings, model or version changed"
     return "its file changed" if isinstance(step, Loader) else "its inputs changed"
+
+
+def _signature_in(inputs: str) -> str:
+    """A fingerprint is the hash of the step's signature, a colon, and that of the unit's inputs."""
+    return inputs.partition(":")[0]

@@ -34,6 +34,7 @@ def reopen_damaged(workspace: Workspace, db: sa.Connection, file: StoredFile) ->
 
 
 def mark_lost(db: sa.Connection, step: str, tile: str, keys: set[str]) -> None:
+    """Make these finished units pending, because their files must be made again."""
     units = sa.update(Unit).where(Unit.tile == tile, Unit.step == step, Unit.key.in_(keys))
     db.execute(units.values(fingerprint=LOST))
 

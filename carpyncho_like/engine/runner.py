@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -17,7 +16,8 @@ from carpyncho_like.engine.planner import Planner
 from carpyncho_like.engine.pools import Pool
 from carpyncho_like.engine.step import Loader, Step
 from carpyncho_like.engine.store import sweep
-from carpyncho_like.engine.worker import Outcome, Task, perform
+from carpyncho_like.engine.task import Task
+from carpyncho_like.engine.worker import Outcome, perform
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 
@@ -31,38 +31,46 @@ class Summary:
 
     outcomes: dict[str, Counter[Outcome]] = field(default_factory=lambda: defaultdict(Counter))
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    failures: Sequence[Any] = ()
+    failures: Sequence[sa.Row] = ()
 
 
 class Runner:
+    """Hands each step's pending units to a pool, and gathers a `Summary`."""
+
     def __init__(self, workspace: Workspace, pool: Pool, progress: Progress | None = None) -> None:
-        self.workspace, self.pool, self.progress = workspace, pool, progress
+        self.workspace = workspace
+        self.pool = pool
+        self.progress = progress
         self.summary = Summary()
         self._loaded: set[Task] = set()
 
     def run(self, tiles: Sequence[str] = (), steps: Sequence[str] = ()) -> Summary:
         """Go through the pipeline until a pass finds nothing to do."""
-        chosen = choose_steps(self.workspace, steps)
+        chosen = steps_named(self.workspace, steps)
         with self.workspace.database.connect() as db:
             own_tables = [table for step in self.workspace.pipeline.steps for table in step.tables]
             ensure_own_tables(self.workspace.database, db, own_tables)
             planner = Planner(self.workspace, db)
-            names = choose_tiles(planner, tiles)
-            while unsettled := planner.unsettled(names):
-                if not sum(self._run_step(planner, step, list(unsettled)) for step in chosen):
-                    break
+            names = tiles_named(planner, tiles)
+            unsettled = self._run_passes(planner, chosen, names)
             if self.summary.outcomes:
                 refresh_statistics(db)
             for tile, state in unsettled.items():
                 sweep(self.workspace, db, tile)
                 if planner.is_finished(tile):
                     planner.settle(tile, state)
-            failed = db.execute(
-                sa.select(Failure).order_by(Failure.tile, Failure.step, Failure.key)
-            )
-            wanted = {step.name for step in chosen}
-            self.summary.failures = [f for f in failed if f.tile in names and f.step in wanted]
+            self.summary.failures = _failures(db, names, chosen)
         return self.summary
+
+    def _run_passes(self, planner: Planner, steps: list[Step], tiles: list[str]) -> dict[str, str]:
+        """Returns the tiles that the last pass looked at, each with the hash of its state."""
+        while True:
+            unsettled = planner.unsettled(tiles)
+            if not unsettled:
+                return unsettled
+            had_work = [self._run_step(planner, step, list(unsettled)) for step in steps]
+            if not any(had_work):
+                return unsettled
 
     def _run_step(self, planner: Planner, step: Step, tiles: list[str]) -> bool:
         """Says whether there was anything to do."""
@@ -99,14 +107,23 @@ class Runner:
             self.progress(step, self.summary.outcomes[step].total(), total)
 
 
-def choose_steps(workspace: Workspace, names: Sequence[str]) -> list[Step]:
+def steps_named(workspace: Workspace, names: Sequence[str]) -> list[Step]:
+    """The steps of these names in the pipeline's order, or all steps if none is named."""
     wanted = [workspace.pipeline[name] for name in names]
     return [step for step in workspace.pipeline.steps if not names or step in wanted]
 
 
-def choose_tiles(planner: Planner, names: Sequence[str]) -> list[str]:
+def tiles_named(planner: Planner, names: Sequence[str]) -> list[str]:
+    """The tiles of these names, or all if none is named. `ALL_TILES` always comes first."""
     tiles = planner.tiles()
     for name in names:
         if name not in tiles:
-            raise CarpynchoError(f"no tile {name}; there are {', '.join(tiles[1:]) or 'none'}")
-    return [tile for tile in tiles if not names or tile in (ALL_TILES, *names)]
+            known = ", ".join(tile for tile in tiles if tile != ALL_TILES)
+            raise CarpynchoError(f"no tile {name}; there are {known or 'none'}")
+    return [tile for tile in tiles if not names or tile == ALL_TILES or tile in names]
+
+
+def _failures(db: sa.Connection, tiles: list[str], steps: list[Step]) -> list[sa.Row]:
+    step_names = {step.name for step in steps}
+    failures = db.execute(sa.select(Failure).order_by(Failure.tile, Failure.step, Failure.key))
+    return [row for row in failures if row.tile in tiles and row.step in step_names]

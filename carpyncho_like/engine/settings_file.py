@@ -49,6 +49,7 @@ def write_template(path: Path) -> None:
 
 
 def has_heading_of_0_1_0(path: Path) -> bool:
+    """Whether the file still has the heading that version 0.1.0 wrote into it."""
     return HEADING_OF_0_1_0 in path.read_bytes()
 
 

@@ -1,13 +1,14 @@
-"""Keeps `store/` and the ledger in step."""
+"""Keeps `store/` and the ledger in agreement."""
 
+from collections import defaultdict
 from pathlib import Path
 from urllib.parse import unquote
 
 import sqlalchemy as sa
 
-from carpyncho_like.engine.ledger import LOST, Ledger, store_folder
+from carpyncho_like.engine.ledger import LOST, WHOLE_TILE, Ledger, store_folder
 from carpyncho_like.engine.step import Job, Loader, Step
-from carpyncho_like.engine.worker import Task
+from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 
 
@@ -19,25 +20,47 @@ def sweep(workspace: Workspace, db: sa.Connection, tile: str, after_removal: boo
     """
     ledger = Ledger(db, tile)
     for step in workspace.pipeline.steps:
-        spare_unknown = isinstance(step, Loader) and not after_removal
-        for key in {key for key, _ in _strays(workspace, step, ledger)}:
+        spares_unknown = isinstance(step, Loader) and not after_removal
+        for key in _stray_files(workspace, step, ledger):
             with workspace.database.claim(db, Task(step.name, tile, key).claim, wait=True):
-                now = Ledger(db, tile)
-                spare = spare_unknown and key not in now.digests[step.name]
-                for owner, path in _strays(workspace, step, now):
-                    if owner == key and (path.suffix == ".draft" or not spare):
+                # The unit may have committed while we waited for it.
+                latest = Ledger(db, tile)
+                is_spared = spares_unknown and key not in latest.digests[step.name]
+                for path in _stray_files(workspace, step, latest).get(key, []):
+                    if path.suffix == ".draft" or not is_spared:
                         path.unlink(missing_ok=True)
 
 
 def lost_files(workspace: Workspace, step: Step, ledger: Ledger) -> set[str]:
     """The keys of the finished units whose file is gone."""
-    job = Job(workspace, step, ledger.tile, "", ledger.digests)
-    finished = [key for key, inputs in ledger.fingerprints[step.name].items() if inputs != LOST]
-    return {key for key in finished if step.suffix and not job.file(step.name, key).path.exists()}
+    finished = ledger.fingerprints[step.name]
+    return {
+        key
+        for key, path in _recorded_files(workspace, step, ledger).items()
+        if key in finished and finished[key] != LOST and not path.exists()
+    }
 
 
-def _strays(workspace: Workspace, step: Step, ledger: Ledger) -> list[tuple[str, Path]]:
-    job = Job(workspace, step, ledger.tile, "", ledger.digests)
-    owned = {job.file(step.name, key).path for key in ledger.digests[step.name] if step.suffix}
-    files = set(store_folder(workspace.store, step.name, ledger.tile).glob("*")) - owned
-    return [(unquote(path.name.split(".")[0].removesuffix("%")), path) for path in files]
+def _recorded_files(workspace: Workspace, step: Step, ledger: Ledger) -> dict[str, Path]:
+    """The file that the ledger names for each unit of the step, by key."""
+    if not step.suffix:
+        return {}
+    job = Job(workspace, step, ledger.tile, WHOLE_TILE, ledger.digests)
+    return {key: job.file(step.name, key).path for key in ledger.digests[step.name]}
+
+
+def _stray_files(workspace: Workspace, step: Step, ledger: Ledger) -> dict[str, list[Path]]:
+    """The files in the step's folder that the ledger does not name, by their unit's key."""
+    present = set(store_folder(workspace.store, step.name, ledger.tile).glob("*"))
+    if not present:
+        return {}
+    strays = defaultdict(list)
+    for path in present - set(_recorded_files(workspace, step, ledger).values()):
+        strays[_key_of(path)].append(path)
+    return strays
+
+
+def _key_of(path: Path) -> str:
+    """A stored file's name starts with the `safe_name` of its unit's key, which this undoes."""
+    safe_key = path.name.split(".")[0]
+    return unquote(safe_key.removesuffix("%"))

@@ -12,10 +12,12 @@ from pathlib import Path
 
 import xxhash
 
+from carpyncho_like.engine import parquet_check
 from carpyncho_like.engine.ledger import fingerprint
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.support.files import checksum
 
+# The digest of a unit's rows, if it has none.
 NO_ROWS = xxhash.xxh3_64().hexdigest()
 # Several tiles' worth. Every batch reads all its tile's matches, and a process checks each once.
 FILES_REMEMBERED = 16_384
@@ -34,6 +36,7 @@ class StoredFile:
     has_rows: bool
 
     def is_whole(self) -> bool:
+        """Whether the file is there, with the content that its unit wrote."""
         try:
             about = self.path.stat()
         except FileNotFoundError:
@@ -43,6 +46,8 @@ class StoredFile:
 
 
 class DamagedFileError(CarpynchoError):
+    """A file under `store/` is missing, or is not as its unit wrote it."""
+
     def __init__(self, file: StoredFile) -> None:
         self.file = file
         super().__init__(
@@ -52,6 +57,7 @@ class DamagedFileError(CarpynchoError):
 
 
 def digest_with_file(rows_digest: str, path: Path) -> str:
+    """The digest of a unit that has written both these rows and this file."""
     return f"{rows_digest}-{checksum(path)}"
 
 
@@ -66,7 +72,7 @@ def _is_whole(file: StoredFile, state: tuple[int, ...]) -> bool:
     if file.path.suffix == ".npz":
         return _is_sound_archive(file.path)
     if file.path.suffix == ".parquet":
-        return _is_sound_parquet(file.path)
+        return parquet_check.is_sound(file.path)
     return True
 
 
@@ -76,18 +82,3 @@ def _is_sound_archive(path: Path) -> bool:
             return archive.testzip() is None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError):
         return False
-
-
-def _is_sound_parquet(path: Path) -> bool:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(path) as file:
-            for batch in file.iter_batches(use_threads=False):
-                batch.validate(full=True)
-    except MemoryError:
-        raise
-    except (pa.ArrowException, OSError):
-        return False
-    return True

@@ -31,6 +31,7 @@ def create_workspace(root: Path) -> Workspace:
 
 
 def upgrade(workspace: Workspace) -> None:
+    """Apply the migrations that the workspace's database lacks."""
     with upgrading(workspace) as db:
         apply_migrations(db)
 

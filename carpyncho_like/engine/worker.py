@@ -1,11 +1,11 @@
 """Does one unit of work, in whichever process it is given to."""
 
 import traceback
-from dataclasses import dataclass
 from enum import StrEnum
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.database import is_outage, now, prefer_indexes, snapshot, transaction
 from carpyncho_like.catalog.models import Failure
 from carpyncho_like.catalog.queries import upsert
@@ -15,6 +15,7 @@ from carpyncho_like.engine.mistakes import check_answer, check_sources
 from carpyncho_like.engine.repair import reopen_damaged, retry_readers
 from carpyncho_like.engine.step import Job, Loader
 from carpyncho_like.engine.stored_files import DamagedFileError, digest_with_file
+from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
 from carpyncho_like.support.files import is_out_of_space, publish
@@ -22,24 +23,12 @@ from carpyncho_like.support.threads import one_thread
 
 
 class Outcome(StrEnum):
+    """How an attempt at a unit has ended."""
+
     DONE = "done"
     FAILED = "failed"
     BUSY = "busy"  # Another run holds the unit.
     SKIPPED = "skipped"  # Another run has done it, or its inputs changed or are being repaired.
-
-
-@dataclass(frozen=True)
-class Task:
-    step: str
-    tile: str
-    key: str
-
-    @property
-    def claim(self) -> str:
-        return repr((self.step, self.tile, self.key))
-
-    def __str__(self) -> str:
-        return " ".join(filter(None, [self.step, self.tile, self.key]))
 
 
 def perform(workspace: Workspace, task: Task, wait: bool) -> Outcome:
@@ -49,7 +38,8 @@ def perform(workspace: Workspace, task: Task, wait: bool) -> Outcome:
         with database.connect() as db, database.claim(db, task.claim, wait) as held:
             return _attempt(workspace, db, task) if held else Outcome.BUSY
     except Exception as error:
-        if cause := outage_cause(error):
+        cause = outage_cause(error)
+        if cause:
             raise OutageError(f"{task}: {cause}") from None
         raise
 
@@ -80,13 +70,11 @@ def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
 
 
 def _compute_and_commit(job: Job, db: sa.Connection, data: object, inputs: str) -> Outcome:
-    from carpyncho_like.catalog.bulk import to_arrow
-
     step = job.step
     with one_thread():
         answer = step.compute(job, data)
         check_answer(step, answer)
-        rows = {table: to_arrow(table, part) for table, part in answer.items()}
+        rows = {table: bulk.to_arrow(table, part) for table, part in answer.items()}
     for table, part in rows.items():
         check_sources(job, db, table, part)
     result = commits.digest(*rows.values())
@@ -102,12 +90,15 @@ def _compute_and_commit(job: Job, db: sa.Connection, data: object, inputs: str) 
             step.write(job, db, rows)
         if ledger.fingerprints[step.name].get(job.key) == LOST:
             retry_readers(db, job.file(step.name, job.key))
-        commits.record(job.workspace, db, step.name, job.tile, job.key, result, inputs)
+        task = Task(step.name, job.tile, job.key)
+        commits.record_result(job.workspace, db, task, result, inputs)
     return Outcome.DONE
 
 
 def _fail(job: Job, db: sa.Connection, inputs: str, error: Exception) -> Outcome:
-    plain = isinstance(error, CarpynchoError)
+    """Record the error as the unit's failure, which stands until its inputs change."""
+    is_expected = isinstance(error, CarpynchoError)
+    message = str(error) if is_expected else f"{type(error).__name__}: {error}"
     with transaction(db):
         lock_tile(db, job.tile)
         _, current = job.step.current(job, db)
@@ -119,20 +110,23 @@ def _fail(job: Job, db: sa.Connection, inputs: str, error: Exception) -> Outcome
             "tile": job.tile,
             "key": job.key,
             "fingerprint": inputs,
-            "message": str(error) if plain else f"{type(error).__name__}: {error}",
-            "traceback": "".join(traceback.format_exception(error)),
+            "message": _storable(message),
+            "traceback": _storable("".join(traceback.format_exception(error))),
             "failed_at": now(),
         }
-        upsert(db, Failure, {name: _storable(value) for name, value in failure.items()})
+        upsert(db, Failure, failure)
     return Outcome.FAILED
 
 
-def _storable(value: object) -> object:
-    return value.replace("\0", "") if isinstance(value, str) else value
+def _storable(text: str) -> str:
+    """PostgreSQL's text cannot hold a NUL."""
+    return text.replace("\0", "")
 
 
 def outage_cause(error: BaseException) -> str | None:
-    """What gave out, if the machine failed and not the unit."""
-    if is_out_of_space(error) or isinstance(error, MemoryError) or is_outage(error):
-        return (str(getattr(error, "orig", error)).strip() or "out of memory").splitlines()[0]
-    return None
+    """What gave out, in one line, if the machine failed and not the unit."""
+    if not (is_out_of_space(error) or isinstance(error, MemoryError) or is_outage(error)):
+        return None
+    # SQLAlchemy adds the statement to the driver's own error, which it keeps as `orig`.
+    message = str(getattr(error, "orig", error)).strip()
+    return message.splitlines()[0] if message else "out of memory"

@@ -1,6 +1,7 @@
 """Checksums, and writing a file so that nobody ever sees a part of it."""
 
 import errno
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -11,12 +12,9 @@ import xxhash
 
 
 def checksum(path: Path) -> str:
-    """XXH3-128, which is read as fast as the disk gives it."""
-    state = xxhash.xxh3_128()
+    """The XXH3-128 hash of a file, which is computed as fast as the disk gives the bytes."""
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            state.update(block)
-    return state.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
 
 
 def publish(draft: Path, path: Path) -> None:
@@ -39,4 +37,5 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def is_out_of_space(error: BaseException) -> bool:
+    """Whether the disk is full, or a quota or a limit on a file's size has been reached."""
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from carpyncho_like.support import pandas_options
+
 # For the environment of our own processes, before pandas is imported.
 PANDAS_3_MODES = {"PANDAS_FUTURE_INFER_STRING": "1", "PANDAS_COPY_ON_WRITE": "1"}
 
@@ -21,14 +23,11 @@ _options = ExitStack()
 
 @contextmanager
 def pandas_3_modes() -> Iterator[None]:
-    """For someone else's process, which gets its own options back. Also a decorator."""
+    """Set the options for a block, in a process that is not ours. Works as a decorator too."""
     global _open_blocks
-    import pandas as pd
-
     with _lock:
-        if _open_blocks == 0 and pd.__version__.startswith("2."):
-            _options.enter_context(pd.option_context("future.infer_string", True))
-            _options.enter_context(pd.option_context("mode.copy_on_write", True))
+        if _open_blocks == 0:
+            pandas_options.enter_pandas_3_modes(_options)
         _open_blocks += 1
     try:
         yield

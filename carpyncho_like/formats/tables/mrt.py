@@ -1,48 +1,81 @@
-"""Writes a table in the machine-readable form that the AAS journals and CDS take."""
+"""Writes a table in the machine-readable form (MRT) that the AAS journals and CDS take.
 
+Astropy's `ascii.mrt` is not used: it cannot write a table without rows, as a release with no
+candidates has, and takes no title. benchmarks/workarounds_process.py compares the two.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
-_RULE = "-" * 80
-_DECIMALS = {"deg": 7, "d": 7}
+LINE_WIDTH = 80
+DECIMALS = 4
+DECIMALS_BY_UNIT = {"deg": 7, "d": 7}
+DECIMALS_BY_NAME = {"period_err": 9}
+# The width of a column of floats that has no value at all.
+EMPTY_FLOAT_WIDTH = 9
+
+
+@dataclass(frozen=True)
+class _Column:
+    """`cells` are padded to `width`. `fortran_format` is such as A12, I5 or F9.4."""
+
+    cells: list[str]
+    width: int
+    fortran_format: str
 
 
 def write_machine_readable(table: pa.Table, title: str, path: Path) -> None:
-    """Fixed-width ASCII, described byte by byte from the fields' metadata."""
-    described, columns, first = [], [], 1
+    """Write fixed-width ASCII, described byte by byte from each field's unit and description."""
+    columns = []
+    descriptions = []
+    first_byte = 1
     for field, values in zip(table.schema, table.columns, strict=True):
-        unit, description = (field.metadata[key].decode() for key in (b"unit", b"description"))
-        cells, letter, tail = _cells(field, values.to_pylist(), unit)
-        width = max(map(len, cells), default=0) or 1 + bool(tail) * 8
-        columns.append(
-            [cell.ljust(width) if letter == "A" else cell.rjust(width) for cell in cells]
+        unit = field.metadata[b"unit"].decode()
+        explanation = field.metadata[b"description"].decode()
+        if values.null_count:
+            explanation = f"? {explanation}"  # The mark of a column that may be blank.
+        column = _format_column(field, values.to_pylist(), unit)
+        last_byte = first_byte + column.width - 1
+        descriptions.append(
+            f"{first_byte:4}-{last_byte:4} {column.fortran_format:<6} {unit or '---':<4} "
+            f"{field.name:<17} {explanation}"
         )
-        place = f"{first:4}-{first + width - 1:4}"
-        form = f"{letter}{width}{tail}"
-        mark = "? " * (values.null_count > 0)
-        described.append(
-            f"{place} {form:<6} {unit or '---':<4} {field.name:<17} {mark}{description}"
-        )
-        first += width + 1
+        columns.append(column.cells)
+        first_byte += column.width + 1
+
+    rule = "-" * LINE_WIDTH
     header = [
-        *(f"Title: {title}", "Authors:", f"Table: {title}", "=" * 80),
-        *(f"Byte-by-byte Description of file: {path.name}", _RULE),
-        *("    Bytes Format Units Label            Explanations", _RULE, *described, _RULE),
+        f"Title: {title}",
+        "Authors:",
+        f"Table: {title}",
+        "=" * LINE_WIDTH,
+        f"Byte-by-byte Description of file: {path.name}",
+        rule,
+        "    Bytes Format Units Label            Explanations",
+        rule,
+        *descriptions,
+        rule,
     ]
-    path.write_text(
-        "\n".join([*header, *map(" ".join, zip(*columns, strict=True))]) + "\n", "ascii"
-    )
+    rows = [" ".join(cells) for cells in zip(*columns, strict=True)]
+    path.write_text("\n".join(header + rows) + "\n", "ascii")
 
 
-def _cells(field: pa.Field, values: list, unit: str) -> tuple[list[str], str, str]:
+def _format_column(field: pa.Field, values: list, unit: str) -> _Column:
     if pa.types.is_floating(field.type):
-        decimals = 9 if field.name == "period_err" else _DECIMALS.get(unit, 4)
-        return ["" if v is None else f"{v:.{decimals}f}" for v in values], "F", f".{decimals}"
+        decimals = DECIMALS_BY_NAME.get(field.name, DECIMALS_BY_UNIT.get(unit, DECIMALS))
+        cells = ["" if value is None else f"{value:.{decimals}f}" for value in values]
+        width = _widest(cells) or EMPTY_FLOAT_WIDTH
+        return _Column([cell.rjust(width) for cell in cells], width, f"F{width}.{decimals}")
     if pa.types.is_string(field.type):
-        return [_ascii(value or "") for value in values], "A", ""
-    return ["" if value is None else str(int(value)) for value in values], "I", ""
+        cells = [(value or "").encode("unicode_escape").decode() for value in values]
+        width = _widest(cells) or 1
+        return _Column([cell.ljust(width) for cell in cells], width, f"A{width}")
+    cells = ["" if value is None else str(int(value)) for value in values]
+    width = _widest(cells) or 1
+    return _Column([cell.rjust(width) for cell in cells], width, f"I{width}")
 
 
-def _ascii(text: str) -> str:
-    return text.encode("unicode_escape").decode()
+def _widest(cells: list[str]) -> int:
+    return max(map(len, cells), default=0)
