@@ -125,7 +125,8 @@ def test_equal_magnitudes_or_times_give_a_reason_and_no_period():
     t, mag, err = wave()
     flat = of_one(t, np.full(80, 14.1), err)
     instant = of_one(np.full(80, t[0]), mag, err)
-    assert (flat.reason, flat.Mean) == ("all magnitudes are equal", pytest.approx(14.1))
+    assert flat.reason == "all magnitudes are equal"
+    assert flat.Mean == pytest.approx(14.1)
     assert instant.reason == "1 distinct times; a period needs 8"
     assert np.isnan([flat.PeriodLS, instant.PeriodLS]).all()
 

@@ -10,15 +10,14 @@ import carpyncho_like
 from carpyncho_like.config import load_settings
 from carpyncho_like.repository.options import feature_options, trends_of
 from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.core.visits import VISIT_DAYS
 from carpyncho_like.science.features.measure import measure
 from carpyncho_like.science.periods import groups, sampling
-from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.groups import best_cadence, find_groups, shared_cadence
 from carpyncho_like.science.periods.sampling import choose_sample, sample_of_batches, sample_rank
 from tests.support.commands import cli
 from tests.support.curves import as_table, wave
 
-WIDTH_DAYS = PeriodRange().visit_days
 MINUTE = 1 / 1440
 HERE = wave(points=60, seed=1)[0]
 THERE = wave(points=60, seed=2)[0]
@@ -46,8 +45,8 @@ def measured(curves):
 
 
 def group_numbers(curves):
-    found = find_groups(choose_sample(curves, 10), WIDTH_DAYS)
-    return best_cadence(curves, [shared_cadence(stars, WIDTH_DAYS) for stars in found])
+    found = find_groups(choose_sample(curves, 10), VISIT_DAYS)
+    return best_cadence(curves, [shared_cadence(stars, VISIT_DAYS) for stars in found])
 
 
 @pytest.mark.parametrize(
@@ -84,7 +83,7 @@ def test_an_odd_star_changes_no_other(sample_stars, monkeypatch):
 def test_a_small_field_keeps_its_sample_beside_a_huge_one():
     curves = together(field(HERE[:20], 3 * sampling.STARS_READ), field(THERE, 35, seed=1))
     sample = choose_sample(curves, 10)
-    sizes = sorted(len(stars) for stars in find_groups(sample, WIDTH_DAYS))
+    sizes = sorted(len(stars) for stars in find_groups(sample, VISIT_DAYS))
     assert len(sample) < len(curves)
     assert sizes == [35, sampling.SAMPLE_STARS]
 
@@ -144,5 +143,5 @@ def test_real_tiles_under_one_name_give_their_candidates(data):
         return set(table["id"][carpyncho_like.score(table)["is_candidate"]])
 
     by_tile = {tile: candidates(rows) for tile, rows in points.groupby("tile")}
-    assert len(by_tile["b278"]) >= 336
+    assert len(by_tile["b278"]) >= 336  # A ratchet at today's result.
     assert candidates(points) == set().union(*by_tile.values())

@@ -6,17 +6,18 @@ from astropy.timeseries import LombScargle
 from carpyncho_like import features
 from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.repository.options import period_range
 from carpyncho_like.science.core import kernels
 from carpyncho_like.science.core.curves import Curves
-from carpyncho_like.science.core.visits import Cadence, find_cadence, visit_means
-from carpyncho_like.science.periods.grid import PeriodRange
+from carpyncho_like.science.core.visits import VISIT_DAYS, Cadence, find_cadence, visit_means
+from carpyncho_like.science.periods.grid import Grid, PeriodRange
 from carpyncho_like.science.periods.group_trends import GroupTrends, find_group_trends
 from carpyncho_like.science.periods.periodogram import periodogram
 from carpyncho_like.science.periods.search import search_periods, strongest_frequency
 from tests.support.commands import cli
 from tests.support.curves import read_b278, wave
 
-RANGE = PeriodRange()
+RANGE = period_range(load_settings())
 NO_CADENCE = Cadence.none(RANGE.visit_days)
 
 
@@ -36,7 +37,7 @@ def exact(means, star):
 
 def test_own_sines_equal_numpy():
     times = np.linspace(-900, 900, 10_001)
-    (sin, cos) = np.empty((2, 10_001))
+    sin, cos = np.empty((2, 10_001))
     kernels.turn(times, 1.0007, 0.3, sin, cos)
     np.testing.assert_allclose(
         cos + 1j * sin, np.exp(2j * np.pi * (times * 1.0007 + 0.3)), atol=1e-11
@@ -56,7 +57,7 @@ def test_period_is_refined_beyond_the_grid(period, shared):
 def test_a_whole_periodogram_equals_astropy(points):
     curve = one(*wave(points=points))
     expected = exact(curve, 0).power(0.005 + 0.002 * np.arange(5001), method="cython")
-    np.testing.assert_allclose(periodogram(curve, 0.005, 0.002, 5001), expected, atol=2e-3)
+    np.testing.assert_allclose(periodogram(curve, Grid(0.005, 0.002, 5001)), expected, atol=2e-3)
 
 
 def test_power_and_false_alarms_equal_astropy():
@@ -113,7 +114,8 @@ def test_a_clump_and_one_late_point():
 
 def test_a_peak_beyond_the_range_stays_in_range_and_is_flagged():
     found = search(one(*wave(0.199, points=200, days=10)), PeriodRange(0.2, 1.2))
-    assert (found.period[0], found.on_edge[0]) == (0.2, True)
+    assert found.period[0] == 0.2
+    assert found.on_edge[0]
 
 
 def test_the_daily_alias_is_the_rival():
@@ -137,9 +139,9 @@ def test_a_mira_gets_its_period_and_not_the_daily_alias(period):
     assert features(t, mag, err)["PeriodLS"][0] == pytest.approx(period, rel=0.01)
 
 
-def test_the_default_range_is_that_of_the_settings():
-    settings = load_settings()
-    assert PeriodRange() == (settings.MIN_PERIOD_DAYS, settings.MAX_PERIOD_DAYS)
+def test_visits_are_shorter_for_shorter_periods():
+    assert PeriodRange(0.2, 1).visit_days == VISIT_DAYS
+    assert PeriodRange(0.02, 1).visit_days == pytest.approx(0.001)
 
 
 def test_a_longer_range_moves_no_trial_frequency():
@@ -161,6 +163,7 @@ def test_a_star_does_not_depend_on_its_batch(data):
 def test_periods_of_b278_agree_with_ogle(data):
     cli("features", data / "b278/light_curves.parquet", "-o", "out.parquet")
     ratio = pd.read_parquet("out.parquet").period.to_numpy(float) / read_b278(data)[0].ogle_period
+    # A ratchet at today's result, and no validation: the search's constants were chosen on b278.
     assert (abs(ratio - 1) < 1e-3).sum() >= 382
 
 
@@ -171,4 +174,5 @@ def test_periods_of_rrc_stars_agree_with_ogle(data):
     pairs = stars[stars.vs_type == "RRLyr-RRc"].merge(
         pd.read_csv(folder / "ogle_rrc_periods.csv"), on="tile"
     )
+    # A ratchet at today's result, and no validation.
     assert pairs.id[abs(1 / pairs.period_x - 1 / pairs.period_y) < 1.5e-4].nunique() >= 205

@@ -48,10 +48,9 @@ def test_a_shared_drift_is_removed(drift):
 
 def test_seeing_that_each_star_follows_in_its_own_way_is_removed():
     rng = np.random.default_rng(2)
-    assert (
-        cleaned(tile(np.outer(rng.normal(0, 0.04, 300), rng.normal(0, 1, 60)))).table.Std.max()
-        < 0.028
-    )
+    strength = rng.normal(0, 0.04, 300)
+    seeing = rng.normal(0, 1, 60)
+    assert cleaned(tile(np.outer(strength, seeing))).table.Std.max() < 0.028
 
 
 def test_drifts_of_single_chips_are_removed():
@@ -72,7 +71,8 @@ def test_real_variability_is_kept(stars):
 def test_variability_without_a_period_is_kept():
     rng = np.random.default_rng(5)
     signal = np.outer(rng.normal(0.02, 0.02, 300), rng.normal(0, 1, 60))
-    walks = signal[:30] = np.cumsum(rng.normal(0, 0.05, (30, 60)), axis=1)
+    walks = np.cumsum(rng.normal(0, 0.05, (30, 60)), axis=1)
+    signal[:30] = walks
     kept = cleaned(tile(signal)).table.Std[:30] / walks.std(axis=1)
     assert kept.median() > 0.95
 

@@ -24,12 +24,22 @@ class Photometry:
 
     @classmethod
     def unknown(cls, stars: int) -> Self:
+        """Photometry for so many stars, of which nothing is known."""
         nan = np.full(stars, np.nan)
         return cls(nan, nan, nan, nan, nan, np.zeros(stars, bool))
 
+    def take(self, stars: np.ndarray) -> Self:
+        """The stars at these indices."""
+        return type(self)(**{name: values[stars] for name, values in vars(self).items()})
+
 
 def colour_features(stars: Photometry, mean_ks: np.ndarray) -> dict[str, np.ndarray]:
-    """Six features for each law. `mean_ks` stands in where there is no single-epoch Ks."""
+    """Six features for each extinction law, as in Cabral et al. (2020).
+
+    Three are colours less their excess. The pseudo-magnitudes m2 and m4 and the pseudo-colour c3
+    combine bands so that the extinction cancels, and need no reddening.
+    `mean_ks` stands in where there is no single-epoch Ks.
+    """
     j = stars.j
     h = stars.h
     k = np.where(np.isnan(stars.ks), mean_ks, stars.ks)

@@ -8,7 +8,10 @@ from carpyncho_like.science.core.sky import unit_vectors
 
 # The coarsest cells of the public maps are 6' wide.
 REACH_DEG = 0.1
+# How many nodes fill a gap in the map.
 NEIGHBOURS = 100
+# Keeps the weight of a node finite when a star lies exactly on it.
+MIN_DISTANCE_RAD = 1e-12
 
 
 def look_up(nodes: pd.DataFrame, longitude: np.ndarray, latitude: np.ndarray) -> pd.DataFrame:
@@ -26,7 +29,8 @@ def look_up(nodes: pd.DataFrame, longitude: np.ndarray, latitude: np.ndarray) ->
     if len(gaps) and good.any():
         ranks = list(range(1, min(NEIGHBOURS, good.sum()) + 1))
         distance, near = KDTree(places[good]).query(stars[gaps], ranks)
+        weights = 1 / (distance + MIN_DISTANCE_RAD)
         for name in ("e_jk", "e_jk_err"):
             around = nodes[name].to_numpy()[good][near]
-            values.loc[gaps, name] = np.average(around, 1, 1 / (distance + 1e-12))
+            values.loc[gaps, name] = np.average(around, axis=1, weights=weights)
     return values.dropna(subset="e_jk")

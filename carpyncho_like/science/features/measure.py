@@ -1,6 +1,6 @@
 """From light curves to a row of features for each."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,20 @@ from carpyncho_like.science.features.shape import is_possible_rr_lyrae, shape_fe
 from carpyncho_like.science.features.statistics import Columns, folded_statistics, statistics
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.group_trends import GroupTrends
-from carpyncho_like.science.periods.search import search_periods, strongest_frequency, why_no_period
+from carpyncho_like.science.periods.search import (
+    Periods,
+    search_periods,
+    strongest_frequency,
+    why_no_period,
+)
 from carpyncho_like.science.periods.trends import Trends
 from carpyncho_like.science.rrlyrae.shapes import Shapes
 
+# Carpyncho's release has four harmonics of each of three frequencies.
 HARMONICS = 4
+FREQUENCY_NAMES = ("Freq1", "Freq2", "Freq3")
+# Keeps the scaled errors of a curve without noise above zero.
+MIN_REDUCED_CHI2 = 1e-6
 
 
 @dataclass(frozen=True)
@@ -31,12 +40,15 @@ class FeatureModels:
 
 @dataclass(frozen=True)
 class FeatureOptions:
-    """`residual_searches` off leaves out Freq2 and Freq3, which are half of the work."""
+    """How to measure features. `repository.options.feature_options` makes it from the settings.
+
+    `residual_searches` off leaves out Freq2 and Freq3, which are half of the work.
+    """
 
     aids: FeatureModels
-    periods: PeriodRange = field(default_factory=PeriodRange)
-    min_points: int = 30
-    clip: bool = True
+    periods: PeriodRange
+    min_points: int
+    clip: bool
     residual_searches: bool = True
 
 
@@ -58,48 +70,76 @@ def measure(
     photometry = photometry or Photometry.unknown(len(curves))
     if len(curves) == 0:
         no_trends = GroupTrends.none(Cadence.none(trends.width_days))
-        return _measure_group(curves, no_trends, trends, options, photometry)
+        return _measure_group(curves, no_trends, np.empty(0), options, photometry)
     tables = []
     trend_mag = np.zeros(len(curves.mag))
     for stars, group in trends.split(curves):
-        own = curves if len(stars) == len(curves) else curves.take(stars)
-        measured = _measure_group(own, group, trends, options, _rows(photometry, stars))
+        members = curves if len(stars) == len(curves) else curves.take(stars)
+        zero_points = trends.zero_points_in(group, members)
+        measured = _measure_group(members, group, zero_points, options, photometry.take(stars))
         tables.append(measured.table.set_axis(stars[measured.table.index]))
         trend_mag[curves.points_of(stars)] = measured.trend_mag
     return Measured(pd.concat(tables).sort_index(), trend_mag)
 
 
-def _rows(photometry: Photometry, stars: np.ndarray) -> Photometry:
-    return Photometry(**{name: values[stars] for name, values in vars(photometry).items()})
-
-
 def _measure_group(
     curves: Curves,
-    trends: GroupTrends,
-    tile_trends: Trends,
+    group: GroupTrends,
+    zero_points: np.ndarray,
     options: FeatureOptions,
     photometry: Photometry,
 ) -> Measured:
+    """Measure the stars of one cadence group, given the zero point of each of their points."""
     kept = curves.unclipped() if options.clip else np.ones(len(curves.mag), bool)
-    trend = tile_trends.zero_points_in(trends, curves)
-    level = curves.with_mag(curves.mag - trend).where(kept)
+    level = curves.with_mag(curves.mag - zero_points).where(kept)
 
     reason = why_no_period(curves.where(kept), options.periods)
     for star in np.flatnonzero(level.counts < options.min_points):
         reason[star] = f"{level.counts[star]} points; features need {options.min_points}"
-    enough = np.flatnonzero(level.counts >= options.min_points)
-    periodic = np.flatnonzero(pd.isna(reason))
+    long_enough = np.flatnonzero(level.counts >= options.min_points)
+    searched = np.flatnonzero(pd.isna(reason))
 
+    # The search also finds how strongly each star follows the modes.
     found = search_periods(
-        level.take(periodic), trends.cadence, trends.modes, options.periods, options.aids.ranker
+        level.take(searched), group.cadence, group.modes, options.periods, options.aids.ranker
     )
-    coefficients = np.zeros((len(curves), len(trends.modes.strength)))
-    coefficients[periodic] = found.mode_coefficients
-    trend += trends.mode_offsets(curves, coefficients)
-    clean = curves.with_mag(curves.mag - trend).where(kept)
+    coefficients = np.zeros((len(curves), len(group.modes.strength)))
+    coefficients[searched] = found.mode_coefficients
+    trend_mag = zero_points + group.mode_offsets(curves, coefficients)
+    detrended = curves.with_mag(curves.mag - trend_mag)
+    clean = detrended.where(kept)
 
-    plain, folded = clean.take(enough), clean.take(periodic)
-    of_period = {
+    periodic = clean.take(searched)
+    of_period = _search_columns(found, searched)
+    of_folded = {
+        "span_days": periodic.span_days,
+        "ppmb": _phase_of_colours(periodic, found.period, photometry.hmjd[searched]),
+    }
+    of_folded |= folded_statistics(periodic, found.period)
+    of_folded |= _fourier(periodic, found.period, group.cadence, options)
+
+    is_possible = is_possible_rr_lyrae(found.period, found.log_fap)
+    possible = searched[is_possible]
+    of_shape = shape_features(
+        detrended.take(possible),
+        kept[curves.points_of(possible)],
+        found.period[is_possible],
+        options.aids.shapes,
+    )
+    parts = [
+        pd.DataFrame({"reason": pd.array(reason, "str"), "cnt": level.counts}),
+        of_period,
+        pd.DataFrame(of_folded, index=searched),
+        pd.DataFrame(_plain_columns(clean.take(long_enough)), index=long_enough),
+        pd.DataFrame(of_shape, index=possible),
+        pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[long_enough],
+    ]
+    table = pd.concat(parts, axis=1).replace([np.inf, -np.inf], np.nan)
+    return Measured(table, trend_mag)
+
+
+def _search_columns(found: Periods, stars: np.ndarray) -> pd.DataFrame:
+    columns = {
         "PeriodLS": found.period,
         "Period_fit": 10**found.log_fap,
         "log_fap": found.log_fap,
@@ -109,40 +149,30 @@ def _measure_group(
         "period_on_edge": pd.array(found.on_edge, "boolean"),
         "period_method": np.where(found.shared, "shared visits", "own times"),
         "visits": pd.array(found.means.counts, "Int64"),
-        "span_days": folded.span_days,
-        "ppmb": _phase_of_colours(folded, found.period, photometry.hmjd[periodic]),
     }
-    of_period |= folded_statistics(folded, found.period)
-    of_period |= _fourier(folded, found.period, trends.cadence, options)
-    of_points = statistics(plain)
-    of_points["intensity_mean"] = -2.5 * np.log10(plain.mean(10 ** (-0.4 * plain.mag)))
-    possible = is_possible_rr_lyrae(found.period, found.log_fap)
-    whole = curves.with_mag(curves.mag - trend).take(periodic[possible])
-    kept_of_whole = kept[curves.points_of(periodic[possible])]
-    of_shape = shape_features(whole, kept_of_whole, found.period[possible], options.aids.shapes)
-    parts = [
-        pd.DataFrame({"reason": pd.array(reason, "str"), "cnt": level.counts}),
-        pd.DataFrame(of_period, periodic),
-        pd.DataFrame(of_points, enough),
-        pd.DataFrame(of_shape, periodic[possible]),
-        pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[enough],
-    ]
-    return Measured(pd.concat(parts, axis=1).replace([np.inf, -np.inf], np.nan), trend)
+    return pd.DataFrame(columns, index=stars)
+
+
+def _plain_columns(curves: Curves) -> Columns:
+    """The features that need no period, and the magnitude of the mean flux."""
+    mean_flux = curves.mean(10 ** (-0.4 * curves.mag))
+    return statistics(curves) | {"intensity_mean": -2.5 * np.log10(mean_flux)}
 
 
 def _fourier(
     curves: Curves, period: np.ndarray, cadence: Cadence, options: FeatureOptions
 ) -> Columns:
     """Three rounds, each a joint fit of four harmonics to what the last one left."""
-    columns, frequency = {}, 1 / period
-    for name in ("Freq1", "Freq2", "Freq3") if options.residual_searches else ("Freq1",):
-        if name != "Freq1":
+    columns = {}
+    frequency = 1 / period
+    names = FREQUENCY_NAMES if options.residual_searches else FREQUENCY_NAMES[:1]
+    for name in names:
+        if name != names[0]:
             frequency = strongest_frequency(curves, cadence, options.periods)
-        deviation = curves.mag - curves.spread(curves.mean(curves.mag))
-        prior = np.sqrt(curves.mean(deviation**2))[:, None] * np.ones(HARMONICS)
+        prior = np.outer(curves.scatter(), np.ones(HARMONICS))
         # Errors that are too small would drown the prior, so they are scaled to the residuals.
-        excess = fit_series(curves, frequency, prior).chi2[:, 0] / curves.counts
-        scaled = replace(curves, err=curves.err * curves.spread(np.sqrt(np.maximum(excess, 1e-6))))
+        reduced_chi2 = fit_series(curves, frequency, prior).chi2[:, 0] / curves.counts
+        scaled = curves.with_errors_scaled(np.sqrt(np.maximum(reduced_chi2, MIN_REDUCED_CHI2)))
         fit = fit_series(scaled, frequency, prior)
         for j in range(HARMONICS):
             columns[f"{name}_harmonics_amplitude_{j}"] = fit.amplitude(j + 1)[:, 0]
@@ -155,5 +185,5 @@ def _phase_of_colours(curves: Curves, period: np.ndarray, colour_hmjd: np.ndarra
     """The phase at which the colours were measured, counted from the faintest point."""
     faintest = np.zeros(len(curves), int)
     for stars, points in curves.by_length():
-        faintest[stars] = points[:, 0] + curves.mag[points].argmax(1)
+        faintest[stars] = points[:, 0] + curves.mag[points].argmax(axis=1)
     return (colour_hmjd - curves.hmjd[faintest]) / period % 1

@@ -18,9 +18,7 @@ from carpyncho_like.science.core.visits import Cadence
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.groups import shared_cadence
 from carpyncho_like.science.periods.patterns import (
-    MEDIAN_CHI2,
     MIN_ROUGHNESS,
-    MIN_STARS_PER_VALUE,
     find_modes,
     roughness,
     scaled_residuals,
@@ -28,12 +26,19 @@ from carpyncho_like.science.periods.patterns import (
     sudden_modes,
 )
 from carpyncho_like.science.periods.search import Modes, search_periods, why_no_period
+from carpyncho_like.science.periods.zero_points import estimate_zero_points
 
+# With fewer, the stars' own variations would pass for trends.
 MIN_STARS = 30
+# How often the stars' signals and then the trends are fitted in turn.
 ROUNDS = 2
+# A peak that noise makes more than once in ten times is mostly trend, and no signal of the star's.
 MAX_LOG_FAP_OF_SIGNAL = -1
+# Priors on a signal's three harmonics, in units of the amplitude that the search found.
+SIGNAL_PRIOR = np.array([2, 1, 0.5])
 # Where the stars agree on nothing else, a visit needs an offset far beyond chance.
 BAD_NIGHT_SIGMAS = 8
+# A star with a longer period is slow.
 SLOW_PERIOD_DAYS = 10
 # Enough to tell whether most stars of a group are slow.
 STARS_POLLED = 100
@@ -41,32 +46,46 @@ STARS_POLLED = 100
 
 @dataclass(frozen=True)
 class GroupTrends:
-    """A group's visits, with a zero point for each visit and each origin, and its modes."""
+    """A group's visits, its zero points and its modes.
+
+    `visit_mag` is the zero point of each visit. `chip_mag` is what each of the `chip_exposures`
+    adds to that.
+    """
 
     cadence: Cadence
     visit_mag: np.ndarray
-    origins: np.ndarray
-    origin_mag: np.ndarray
+    chip_exposures: np.ndarray
+    chip_mag: np.ndarray
     modes: Modes
 
     @classmethod
     def none(cls, cadence: Cadence) -> Self:
-        visits, empty = len(cadence.hmjd), np.empty(0)
-        modes = Modes(np.empty((0, visits)), empty)
-        return cls(cadence, np.zeros(visits), empty.astype(np.int32), empty, modes)
+        """A group that has these visits and no trends."""
+        visits = len(cadence.hmjd)
+        return cls(
+            cadence, np.zeros(visits), np.empty(0, np.int32), np.empty(0), Modes.none(visits)
+        )
 
     @cached_property
     def has_zero_points(self) -> bool:
-        return bool(self.visit_mag.any() or self.origin_mag.any())
+        """Whether any zero point differs from zero."""
+        return bool(self.visit_mag.any() or self.chip_mag.any())
 
     def zero_points(self, curves: Curves) -> np.ndarray:
         """The magnitude to subtract from each point, before the modes."""
+        # The appended zero is for the points on no visit.
         offset = np.append(self.visit_mag, 0)[self.cadence.locate(curves.hmjd)]
-        if len(self.origins):
-            by_origin = np.zeros(max(self.origins.max(), curves.origin.max(initial=0)) + 1)
-            by_origin[self.origins] = self.origin_mag
-            offset += by_origin[np.maximum(curves.origin, 0)]
+        if len(self.chip_exposures):
+            chip_exposure = curves.chip_exposure
+            highest = max(self.chip_exposures.max(), chip_exposure.max(initial=0))
+            by_number = np.zeros(highest + 1)
+            by_number[self.chip_exposures] = self.chip_mag
+            offset += by_number[chip_exposure]
         return offset
+
+    def levelled(self, curves: Curves) -> Curves:
+        """The curves less their zero points."""
+        return curves.with_mag(curves.mag - self.zero_points(curves))
 
     def mode_offsets(self, curves: Curves, coefficients: np.ndarray) -> np.ndarray:
         """The magnitude to subtract from each point, given each star's share of the modes."""
@@ -80,12 +99,13 @@ def find_group_trends(
     """Find the visits of stars that share a cadence and, given enough stars, their trends."""
     trends = GroupTrends.none(shared_cadence(sample, periods.visit_days))
     sample = sample.where(sample.unclipped())
-    sample = sample.take(np.flatnonzero(~why_no_period(sample, periods).astype(bool)))
+    unsearchable = why_no_period(sample, periods).astype(bool)
+    sample = sample.take(np.flatnonzero(~unsearchable))
     if not remove or len(sample) < MIN_STARS or len(trends.cadence.hmjd) == 0:
         return trends
     # The first round keeps the stars' signals in: a drift with a period would pass for theirs.
     trends = _fit(trends, sample, may_be_slow=True)
-    level = sample.with_mag(sample.mag - trends.zero_points(sample))
+    level = trends.levelled(sample)
     slow = _are_mostly_slow(level, trends.cadence, periods)
     if slow:
         trends = _with_sudden_modes(trends, sample)
@@ -99,26 +119,27 @@ def find_group_trends(
 def _without_signal(
     sample: Curves, trends: GroupTrends, periods: PeriodRange, ranker: Trees | None
 ) -> Curves:
-    level = sample.with_mag(sample.mag - trends.zero_points(sample))
+    """The curves less each star's own periodic signal: the trends and the noise remain."""
+    level = trends.levelled(sample)
     found = search_periods(level, trends.cadence, trends.modes, periods, ranker)
     clean = level.with_mag(level.mag - trends.mode_offsets(level, found.mode_coefficients))
-    # A peak that noise could make is mostly trend, and is left in.
     size = np.where(found.log_fap < MAX_LOG_FAP_OF_SIGNAL, found.best.amplitude(1)[:, 0], 0)
-    residual = fit_series(clean, 1 / found.period, np.outer(size, [2, 1, 0.5])).residual
+    residual = fit_series(clean, 1 / found.period, np.outer(size, SIGNAL_PRIOR)).residual
     return sample.with_mag(sample.mag - clean.mag + residual)
 
 
 def _are_mostly_slow(curves: Curves, cadence: Cadence, periods: PeriodRange) -> bool:
     """Whether most stars are smooth from visit to visit, or have a long period."""
     curves = curves.take(np.arange(min(len(curves), STARS_POLLED)))
-    found = search_periods(curves, cadence, GroupTrends.none(cadence).modes, periods)
+    found = search_periods(curves, cadence, Modes.none(len(cadence.hmjd)), periods)
     long_period = (found.period > SLOW_PERIOD_DAYS) & (found.log_fap < MAX_LOG_FAP_OF_SIGNAL)
     smooth = roughness(scaled_residuals(curves, cadence)) < MIN_ROUGHNESS
     return bool(np.mean(long_period | smooth) > 0.5)
 
 
 def _with_sudden_modes(trends: GroupTrends, curves: Curves) -> GroupTrends:
-    level = curves.with_mag(curves.mag - trends.zero_points(curves))
+    """The trends without the modes that slow stars could have made."""
+    level = trends.levelled(curves)
     matrix = scaled_residuals(level, trends.cadence)
     return replace(
         trends, modes=sudden_modes(trends.modes, matrix, trends.cadence, trends.visit_mag)
@@ -126,43 +147,21 @@ def _with_sudden_modes(trends: GroupTrends, curves: Curves) -> GroupTrends:
 
 
 def _fit(trends: GroupTrends, curves: Curves, may_be_slow: bool) -> GroupTrends:
+    """Fit the visits' zero points, then the chips', and then the modes of what is left."""
     cadence = trends.cadence
-    visit, visits = cadence.locate(curves.hmjd), len(cadence.hmjd)
+    visit = cadence.locate(curves.hmjd)
+    visits = len(cadence.hmjd)
     if stars_agree(scaled_residuals(curves, cadence)):
-        visit_mag = _zero_points(curves, visit, visits)
+        visit_mag = estimate_zero_points(curves, visit, visits)
     elif may_be_slow:  # Their fits all miss the same lone visits, which would pass for bad nights.
         visit_mag = np.zeros(visits)
     else:
-        visit_mag = _zero_points(curves, visit, visits, BAD_NIGHT_SIGMAS)
+        visit_mag = estimate_zero_points(curves, visit, visits, BAD_NIGHT_SIGMAS)
     trends = replace(GroupTrends.none(cadence), visit_mag=visit_mag)
-    if curves.origin.max() > 0:
-        origins, cell = np.unique(curves.origin, return_inverse=True)
-        level = curves.with_mag(curves.mag - trends.zero_points(curves))
-        origin_mag = _zero_points(level, cell, len(origins))
-        trends = replace(trends, origins=origins[origins > 0], origin_mag=origin_mag[origins > 0])
-    level = curves.with_mag(curves.mag - trends.zero_points(curves))
-    return replace(trends, modes=find_modes(scaled_residuals(level, cadence), visit_mag))
-
-
-def _zero_points(curves: Curves, cell: np.ndarray, cells: int, min_sigmas: float = 0) -> np.ndarray:
-    """The robust mean offset of each cell's points, shrunk to zero where noise could explain it."""
-    curves, cell = curves.where(cell >= 0), cell[cell >= 0]
-    offset = np.zeros(cells)
-    for _ in range(6):
-        residual = curves.mag - offset[cell]
-        residual -= curves.spread(curves.mean(residual))
-        sigma = curves.spread(np.hypot(1.25 * curves.mean(np.abs(residual)), 0.01))
-        weight = 1 / (sigma * np.maximum(sigma, np.abs(residual) / 1.5))
-        total = np.bincount(cell, weight, cells) + 1e-300
-        offset += np.bincount(cell, weight * residual, cells) / total
-    # A star's points in one cell are not independent, so they are summed before they are squared.
-    pairs, pair = np.unique(curves.star * cells + cell, return_inverse=True)
-    pull = np.bincount(pair, weight * residual)
-    variance = np.bincount(pairs % cells, pull**2, cells) / total / total + 1e-12
-    measured = np.bincount(pairs % cells, minlength=cells) >= MIN_STARS_PER_VALUE
-    if not measured.any():
-        return np.zeros(cells)
-    typical = max(np.median(offset[measured] ** 2 / MEDIAN_CHI2 - 1.5 * variance[measured]), 0)
-    signal = np.maximum(typical, offset**2 - 9 * variance)
-    measured &= offset**2 >= min_sigmas**2 * variance
-    return np.where(measured, offset * signal / (signal + variance), 0)
+    if curves.chip_exposure.any():
+        numbers, cell = np.unique(curves.origin, return_inverse=True)
+        chip_mag = estimate_zero_points(trends.levelled(curves), cell, len(numbers))
+        is_chip = numbers > 0  # The others are imported points.
+        trends = replace(trends, chip_exposures=numbers[is_chip], chip_mag=chip_mag[is_chip])
+    residuals = scaled_residuals(trends.levelled(curves), cadence)
+    return replace(trends, modes=find_modes(residuals, visit_mag))

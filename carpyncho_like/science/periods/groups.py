@@ -10,11 +10,12 @@ Only times are used, so a star is in the same group in every aperture and in any
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
 from carpyncho_like.science.core.curves import Curves
-from carpyncho_like.science.core.visits import Cadence, find_cadence, visit_times
+from carpyncho_like.science.core.visits import NO_VISIT, Cadence, find_cadence, visit_times
 from carpyncho_like.science.periods.sampling import SAMPLE_STARS, choose_sample
 
 NO_GROUP = -1
@@ -44,8 +45,9 @@ OWN_VISIT_DELAY = 0.42
 
 def find_groups(sample: Curves, width_days: float) -> list[Curves]:
     """The stars that stand for each cadence group, in order of rank."""
-    sample = choose_sample(sample, 1, stars_per_moment=len(sample))
-    sample = choose_sample(_without_odd_stars(sample, width_days), 1, SAMPLE_STARS)
+    ranked = choose_sample(sample, min_points=1, stars_per_moment=len(sample))
+    usual = _without_odd_stars(ranked, width_days)
+    sample = choose_sample(usual, min_points=1, stars_per_moment=SAMPLE_STARS)
     cadences = _find_cadences(sample, width_days)
     group = best_cadence(sample, cadences)
     members = [np.flatnonzero(group == number) for number in range(len(cadences))]
@@ -141,6 +143,7 @@ def _without_odd_stars(curves: Curves, width_days: float) -> Curves:
 
 
 def _find_cadences(curves: Curves, width_days: float) -> list[Cadence]:
+    """Steps 2 to 4 of the method above. The star that gathers others is the seed."""
     visits = visit_times(curves, width_days)
     order = np.argsort(visits.hmjd, kind="stable")
     times, star_at_time = visits.hmjd[order], visits.star[order]
@@ -148,7 +151,8 @@ def _find_cadences(curves: Curves, width_days: float) -> list[Cadence]:
 
     def free_stars_at(hmjd: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The stars in no group that were seen at some of these times, and at how many."""
-        stars = star_at_time[_pairs_within(hmjd, times, width_days / 2)[1]]
+        _, nearby = _pairs_within(hmjd, times, width_days / 2)
+        stars = star_at_time[nearby]
         return np.unique(stars[free[stars]], return_counts=True)
 
     cadences = []
@@ -162,8 +166,7 @@ def _find_cadences(curves: Curves, width_days: float) -> list[Cadence]:
         # The seed may have missed most visits of its field; the stars that it gathered have not.
         others, shared = free_stars_at(_usual_cadence(visits.take(stars), width_days).hmjd)
         stars = np.union1d(stars, others[shared >= MIN_SHARE_ON_CADENCE * visits.counts[others]])
-        while (half := _second_field(visits.take(stars), width_days)).any():
-            stars = stars[half == half[stars == seed]]
+        stars = _field_of_seed(visits, stars, seed, width_days)
         usual = _usual_cadence(visits.take(stars), width_days)
         members = stars[best_cadence(visits.take(stars), [usual]) != NO_GROUP]
         if len(members) >= MIN_STARS_PER_GROUP:
@@ -174,7 +177,18 @@ def _find_cadences(curves: Curves, width_days: float) -> list[Cadence]:
     return cadences
 
 
+def _field_of_seed(visits: Curves, stars: np.ndarray, seed: int, width_days: float) -> np.ndarray:
+    """Halve the stars for as long as they are two fields, and keep the seed's half."""
+    while True:
+        half = _second_field(visits.take(stars), width_days)
+        if not half.any():
+            return stars
+        half_of_seed = half[stars == seed]
+        stars = stars[half == half_of_seed]
+
+
 def _usual_cadence(visits: Curves, width_days: float) -> Cadence:
+    """The visits that a fair share of these stars have, and at least two."""
     return find_cadence(visits, width_days, max(USUAL_SHARE_OF_STARS * len(visits), 2))
 
 
@@ -185,7 +199,7 @@ def _second_field(visits: Curves, width_days: float) -> np.ndarray:
     if len(cadence.hmjd) == 0:
         return one_field
     visit = cadence.locate(visits.hmjd)
-    located = visit >= 0
+    located = visit != NO_VISIT
     cells = visits.star[located], visit[located]
     seen = np.zeros((len(visits), len(cadence.hmjd)))
     seen[cells] = 1
@@ -204,7 +218,8 @@ def _second_field(visits: Curves, width_days: float) -> np.ndarray:
 def _halve(matrix: np.ndarray) -> np.ndarray:
     """Split the rows along their first principal component, where the two sides differ most."""
     centred = matrix - matrix.mean(axis=0)
-    position = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    _, components = np.linalg.eigh(centred.T @ centred)
+    position = centred @ components[:, -1]
     ordered = np.sort(position)
     below = np.arange(1, len(ordered))
     variance_between = np.cumsum(ordered)[:-1] ** 2 / (below * (len(ordered) - below))
@@ -219,7 +234,7 @@ def _are_two_fields(seen: np.ndarray, delay: np.ndarray, half: np.ndarray) -> bo
     apart = np.abs(delays[0] - delays[1]) > OWN_VISIT_DELAY
     rate = seen.mean(axis=0)
     chance = np.sqrt(rate * (1 - rate) * (1 / half.sum() + 1 / (~half).sum()))
-    for here, there in (rates, rates[::-1]):
+    for here, there in permutations(rates):
         missed_there = (here > OWN_VISIT_RATIO * there) & (here - there > OWN_VISIT_SIGMAS * chance)
         if here[missed_there | apart].sum() <= MIN_SHARE_OF_OWN_VISITS * here.sum():
             return False
@@ -229,6 +244,7 @@ def _are_two_fields(seen: np.ndarray, delay: np.ndarray, half: np.ndarray) -> bo
 def _ranges_within(
     times: np.ndarray, sorted_times: np.ndarray, days: float
 ) -> tuple[np.ndarray, np.ndarray]:
+    """For each time, the start and the stop of the `sorted_times` at most `days` from it."""
     first = np.searchsorted(sorted_times, times - days)
     return first, np.searchsorted(sorted_times, times + days, side="right")
 

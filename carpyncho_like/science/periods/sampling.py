@@ -17,13 +17,19 @@ SAMPLE_STARS = 3000
 STARS_READ = SAMPLE_STARS + 300
 # Three minutes, which is less than VVV needs to move on to the next tile.
 MOMENT_DAYS = 0.002
+# The hash is stored as `sample_rank`, so its constants must not change. Values count to six
+# decimals, a prime keeps the magnitude apart from the error, and the rest are from SplitMix64.
+HASHED_PER_UNIT = 1e6
+HASH_PRIME = 1_000_003
+HASH_MULTIPLIERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9)
+HASH_SHIFT = 31
 
 
 def sample_rank(curves: Curves) -> np.ndarray:
     """A hash of each curve's magnitudes and errors."""
-    mag = np.rint(curves.mag * 1e6).astype(np.int64)
-    err = np.rint(curves.err * 1e6).astype(np.int64)
-    return _hash_of_each_star(curves, mag * 1_000_003 + err)
+    mag = np.rint(curves.mag * HASHED_PER_UNIT).astype(np.int64)
+    err = np.rint(curves.err * HASHED_PER_UNIT).astype(np.int64)
+    return _hash_of_each_star(curves, mag * HASH_PRIME + err)
 
 
 def choose_sample(curves: Curves, min_points: int, stars_per_moment: int = STARS_READ) -> Curves:
@@ -54,16 +60,17 @@ def sample_of_batches(batches: Iterable[Curves], min_points: int) -> Curves:
 
 def _by_rank(curves: Curves) -> Curves:
     """Each curve once. The same photometry at other times is another curve."""
-    of_times = _hash_of_each_star(curves, np.rint(curves.hmjd * 1e6).astype(np.int64))
+    of_times = _hash_of_each_star(curves, np.rint(curves.hmjd * HASHED_PER_UNIT).astype(np.int64))
     keys = np.column_stack([sample_rank(curves), of_times])
-    return curves.take(np.unique(keys, axis=0, return_index=True)[1])
+    _, first_of_each = np.unique(keys, axis=0, return_index=True)
+    return curves.take(first_of_each)
 
 
 def _hash_of_each_star(curves: Curves, values: np.ndarray) -> np.ndarray:
+    """The sum of the hashes of a star's values, in 63 bits so that a database can hold it."""
     mixed = values.astype(np.uint64)
-    # The multipliers of SplitMix64.
-    for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
+    for multiplier in HASH_MULTIPLIERS:
         mixed *= np.uint64(multiplier)
-        mixed ^= mixed >> np.uint64(31)
+        mixed ^= mixed >> np.uint64(HASH_SHIFT)
     running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
     return (np.diff(running[curves.starts]) >> np.uint64(1)).astype(np.int64)

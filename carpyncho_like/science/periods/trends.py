@@ -9,7 +9,7 @@ import numpy as np
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.trees import Trees
-from carpyncho_like.science.core.visits import Cadence
+from carpyncho_like.science.core.visits import NO_VISIT, Cadence
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.group_trends import GroupTrends, find_group_trends
 from carpyncho_like.science.periods.groups import (
@@ -27,7 +27,8 @@ class Trends:
     """The groups' arrays laid end to end, so that they can be stored.
 
     Group `i` owns the visits from `visit_starts[i]` to `visit_starts[i + 1]`, and likewise the
-    origins. It has a row of `mode_strength`, which is 0 for the modes that it lacks.
+    `origins`, which are the numbers of its chip exposures. It has a row of `mode_strength`, which
+    is 0 for the modes that it lacks. The fields' names are the keys of the stored file.
     """
 
     width_days: float
@@ -43,6 +44,7 @@ class Trends:
 
     @classmethod
     def of_groups(cls, groups: Sequence[GroupTrends], width_days: float) -> Self:
+        """Lay these groups end to end."""
         visit_starts = np.cumsum([0] + [len(group.visit_mag) for group in groups])
         shapes = np.zeros((MAX_MODES, visit_starts[-1]))
         strength = np.zeros((len(groups), MAX_MODES))
@@ -58,13 +60,14 @@ class Trends:
             visit_mag=_joined([group.visit_mag for group in groups]),
             mode_shapes=shapes,
             mode_strength=strength,
-            origin_starts=np.cumsum([0] + [len(group.origins) for group in groups]),
-            origins=_joined([group.origins for group in groups]).astype(np.int32),
-            origin_mag=_joined([group.origin_mag for group in groups]),
+            origin_starts=np.cumsum([0] + [len(group.chip_exposures) for group in groups]),
+            origins=_joined([group.chip_exposures for group in groups]).astype(np.int32),
+            origin_mag=_joined([group.chip_mag for group in groups]),
         )
 
     @cached_property
     def groups(self) -> list[GroupTrends]:
+        """The trends of each cadence group."""
         return [self._group(number) for number in range(len(self.mode_strength))]
 
     def split(self, curves: Curves) -> Iterator[tuple[np.ndarray, GroupTrends]]:
@@ -83,7 +86,7 @@ class Trends:
         return offset
 
     def zero_points_in(self, group: GroupTrends, curves: Curves) -> np.ndarray:
-        """The same, for stars that `split` gave with this group.
+        """The zero points of stars that `split` gave with this group.
 
         Stars where fields overlap may be too few for trends of their own. They take each field's
         zero points at its visits.
@@ -96,7 +99,7 @@ class Trends:
         for number, stars in overlapping_fields(curves, [other.cadence for other in lenders]):
             inside, points = curves.take(stars), curves.points_of(stars)
             total[points] += lenders[number].zero_points(inside)
-            fields[points] += lenders[number].cadence.locate(inside.hmjd) >= 0
+            fields[points] += lenders[number].cadence.locate(inside.hmjd) != NO_VISIT
         return total / np.maximum(fields, 1)
 
     def _group(self, number: int) -> GroupTrends:
@@ -115,7 +118,18 @@ class Trends:
 def find_trends(
     sample: Curves, periods: PeriodRange, ranker: Trees | None = None, remove: bool = True
 ) -> Trends:
-    """Group a sample of a tile's stars by their visits, and find the trends of each group."""
+    """Group a sample of a tile's stars by their visits, and find the trends of each group.
+
+    Here 100 constant stars share one night on which all seem 0.1 mag fainter:
+
+    >>> rng = np.random.default_rng(0)
+    >>> star, night = np.divmod(np.arange(100 * 40), 40)
+    >>> days = np.sort(rng.uniform(0, 300, 40))[night]
+    >>> mag = rng.normal(14, 0.02, len(star)) + 0.1 * (night == 7)
+    >>> curves = Curves.from_points(star, days, mag, np.full(len(star), 0.02))
+    >>> int(find_trends(curves, PeriodRange(0.2, 100)).visit_mag.argmax())
+    7
+    """
     groups = [
         find_group_trends(stars, periods, ranker, remove)
         for stars in find_groups(sample, periods.visit_days)
