@@ -1,6 +1,7 @@
 """Features from file to file, with no workspace. They equal those that `import` and `run` give."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
@@ -17,11 +18,31 @@ from carpyncho_like.formats.curves.staging import Staging
 from carpyncho_like.formats.tables.opening import naming_file
 from carpyncho_like.repository.options import feature_options, trends_of
 from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.features import feets_bridge
 from carpyncho_like.science.features.measure import measure
 from carpyncho_like.science.periods.sampling import sample_of_batches
 from carpyncho_like.science.periods.trends import Trends
 
-Batch = tuple[pd.DataFrame, Curves]
+# Enough to keep the workers busy, and few enough to hold in memory.
+BATCHES_PER_WORKER = 4
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """Some stars of one tile: their `id` and `tile`, and their Ks curves."""
+
+    tile: str
+    names: pd.DataFrame
+    curves: Curves
+
+
+@dataclass(frozen=True)
+class _Task:
+    """A batch with its tile's trends, and its place in the output."""
+
+    number: int
+    batch: _Batch
+    trends: Trends
 
 
 def features_of_files(
@@ -38,9 +59,10 @@ def features_of_files(
         ]
         staged = staging.split([stars.index.to_numpy() for stars in groups])
 
-        def batches() -> Iterator[Batch]:
+        def batches() -> Iterator[_Batch]:
             """Each pass counts the unused points afresh."""
-            other_bands = repeated = 0
+            other_bands = 0
+            repeated = 0
             ks_code = staging.bands.index("Ks") if "Ks" in staging.bands else -1
             for stars, points in zip(groups, staged, strict=True):
                 with naming_file(paths[0]):
@@ -48,44 +70,55 @@ def features_of_files(
                 in_ks = int((points["band"] == ks_code).sum())
                 other_bands += len(points) - in_ks
                 repeated += in_ks - len(curves.mag)
-                yield stars, curves
+                names = pd.DataFrame({"id": stars.name.array, "tile": stars.tile.array})
+                yield _Batch(stars.tile.iloc[0], names, curves)
             notes.dropped["in other bands than Ks"] = other_bands
             notes.dropped[REPEATED] = repeated
 
+        # The first pass over the curves finds the trends, and the second measures.
         trends = _trends_by_tile(batches(), settings)
-        work = ((*batch, trends[batch[0].tile.iloc[0]]) for batch in batches())
-        while some := list(islice(work, 4 * pool.workers)):
-            done = {id(item): table for item, table in pool.map(partial(_measure, settings), some)}
-            yield from (done[id(item)] for item in some)
+        tasks = (_Task(number, batch, trends[batch.tile]) for number, batch in enumerate(batches()))
+        yield from _measure_in_order(tasks, settings, pool)
 
 
-def _trends_by_tile(batches: Iterator[Batch], settings: Settings) -> dict[str, Trends]:
+def _measure_in_order(
+    tasks: Iterator[_Task], settings: Settings, pool: Pool
+) -> Iterator[pd.DataFrame]:
+    while True:
+        some = list(islice(tasks, BATCHES_PER_WORKER * pool.workers))
+        if not some:
+            return
+        finished = pool.map(partial(_measure, settings), some)
+        tables = {task.number: table for task, table in finished}
+        yield from (tables[task.number] for task in some)
+
+
+def _trends_by_tile(batches: Iterator[_Batch], settings: Settings) -> dict[str, Trends]:
     trends = {}
-    for tile, of_tile in groupby(batches, key=lambda batch: batch[0].tile.iloc[0]):
-        sample = sample_of_batches((curves for _, curves in of_tile), settings.MIN_POINTS)
+    for tile, of_tile in groupby(batches, key=lambda batch: batch.tile):
+        sample = sample_of_batches((batch.curves for batch in of_tile), settings.MIN_POINTS)
         trends[tile] = trends_of(sample, settings)
     return trends
 
 
-def _measure(settings: Settings, work: tuple[pd.DataFrame, Curves, Trends]) -> pd.DataFrame:
-    stars, curves, trends = work
-    names = pd.DataFrame({"id": stars.name.array, "tile": stars.tile.array})
-    return feature_table(names, curves, trends, settings)
+def _measure(settings: Settings, task: _Task) -> pd.DataFrame:
+    return feature_table(task.batch.names, task.batch.curves, task.trends, settings)
 
 
 def feature_table(
     names: pd.DataFrame, curves: Curves, trends: Trends, settings: Settings
 ) -> pd.DataFrame:
     """`names`, followed by each curve's period and features."""
-    measured = measure(curves, trends, feature_options(settings))
-    columns = [name for name in feature.c.keys() if name != "source_id"]  # noqa: SIM118
+    options = feature_options(settings)
+    measured = measure(curves, trends, options)
+    columns = [column.key for column in feature.columns if column.key != "source_id"]
+    # By way of Arrow, so that the columns have the types that they have in the catalogue.
     table = to_arrow(feature, measured.table.reindex(columns=columns))
     frame = table.to_pandas(types_mapper=pd.ArrowDtype)
     frame = pd.concat([names.assign(period=frame.PeriodLS), frame], axis=1)
     if settings.FEETS_FEATURES:
-        from carpyncho_like.science.features.feets_bridge import extra_features
-
         clean = curves.with_mag(curves.mag - measured.trend_mag)
-        extra = extra_features(curves, clean, settings.FEETS_FEATURES, feature_options(settings))
+        extra = feets_bridge.extra_features(curves, clean, settings.FEETS_FEATURES, options)
+        # A feature of feets that has the name of one of ours gets a suffix.
         frame = frame.join(extra.rename(columns={name: f"{name}_feets" for name in frame}))
     return frame

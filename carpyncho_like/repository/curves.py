@@ -1,32 +1,47 @@
 """Between the rows of `light_curve` and the arrays that the science takes."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import LightCurve, Source, TrendOffsets
-from carpyncho_like.catalog.points import pack_points, unpack_offsets, unpack_points
+from carpyncho_like.catalog.points import pack_offsets, pack_points, unpack_offsets, unpack_points
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.periods.sampling import sample_rank
 
 
+class SourceCurves(NamedTuple):
+    """Some sources' ids, in rising order, and a curve for each."""
+
+    ids: np.ndarray
+    curves: Curves
+
+
 def read_curves(
     db: sa.Connection, sources: sa.ColumnElement[bool], band: str = "Ks", detrend: bool = False
-) -> tuple[np.ndarray, Curves]:
-    """The ids and curves of the sources that meet a condition, by id. A curve may be empty."""
+) -> SourceCurves:
+    """The curves of the sources that meet a condition. A curve may be empty."""
     of_band = (LightCurve.source_id == Source.id) & (LightCurve.band == band)
-    query: Any = sa.select(Source.id, LightCurve.points).outerjoin(LightCurve, of_band)
+    query = sa.select(Source.id, LightCurve.points).outerjoin(LightCurve, of_band)
     if detrend:
-        query = query.add_columns(TrendOffsets.offsets).outerjoin(
-            TrendOffsets, TrendOffsets.source_id == Source.id
-        )
-    rows = sorted(db.execute(query.where(sources)), key=lambda row: row[0])
-    curves = Curves(*unpack_points(row[1] or b"" for row in rows))
+        of_source = TrendOffsets.source_id == Source.id
+        query = query.add_columns(TrendOffsets.offsets).outerjoin(TrendOffsets, of_source)
+    # Sorted here, which spares the database from sorting the blobs.
+    rows = sorted(db.execute(query.where(sources)), key=lambda row: row.id)
+    curves = Curves(*unpack_points(row.points or b"" for row in rows))
     if detrend:
-        curves = curves.with_mag(curves.mag - unpack_offsets((r[2] for r in rows), curves.counts))
-    return np.array([row[0] for row in rows], np.int64), curves
+        trend_mag = unpack_offsets((row.offsets for row in rows), curves.counts)
+        curves = curves.with_mag(curves.mag - trend_mag)
+    return SourceCurves(np.array([row.id for row in rows], np.int64), curves)
+
+
+def offset_rows(stars: SourceCurves, trend_mag: np.ndarray) -> pd.DataFrame:
+    """A row of `TrendOffsets` for each star that had a trend taken from any of its points."""
+    offsets = pack_offsets(stars.curves.starts, trend_mag)
+    has_trend = stars.curves.sum(trend_mag != 0) > 0
+    return pd.DataFrame({"source_id": stars.ids, "offsets": offsets})[has_trend]
 
 
 def curve_rows(ids: np.ndarray, band: str, curves: Curves) -> pd.DataFrame:

@@ -1,42 +1,55 @@
-"""Computes periods and features."""
+"""The step that computes periods and features."""
 
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import TrendOffsets
 from carpyncho_like.catalog.models.features import FEATURE_VERSION, feature
 from carpyncho_like.engine.step import Job, Rows, Step
+from carpyncho_like.formats.store import arrays
+from carpyncho_like.repository import curves, options, photometry
+from carpyncho_like.science.features import measure
+from carpyncho_like.science.periods import trends
+
+if TYPE_CHECKING:
+    from carpyncho_like.science.features.colours import Photometry
 
 
-class MeasureFeatures(Step):
+@dataclass(frozen=True)
+class FeatureInputs:
+    """A batch's Ks curves, and the single-epoch magnitudes of the same stars."""
+
+    stars: curves.SourceCurves
+    single_epoch: Photometry
+
+
+class MeasureFeatures(Step[FeatureInputs]):
+    """Gives each star its row of features, and records the trends taken from its points."""
+
     name = "features"
     version = FEATURE_VERSION + 1  # Also raised when values change and their definitions do not.
     needs = ("curves", "photometry", "trends", "reddening")
     settings = ("MIN_PERIOD_DAYS", "MAX_PERIOD_DAYS", "MIN_POINTS", "CLIP")
     tables = (feature, TrendOffsets)
 
-    def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.repository.curves import read_curves
-        from carpyncho_like.repository.photometry import read_photometry
+    def read(self, job: Job, db: sa.Connection) -> FeatureInputs:
+        return FeatureInputs(
+            stars=curves.read_curves(db, job.sources),
+            single_epoch=photometry.read_photometry(db, job.sources),
+        )
 
-        return *read_curves(db, job.sources), read_photometry(db, job.sources)
-
-    def compute(self, job: Job, inputs: Any) -> Rows:
-        import pandas as pd
-
-        from carpyncho_like.catalog.points import pack_offsets
-        from carpyncho_like.formats.store.arrays import load_arrays
-        from carpyncho_like.repository.options import feature_options
-        from carpyncho_like.science.features.measure import measure
-        from carpyncho_like.science.periods.trends import Trends
-
-        ids, curves, photometry = inputs
-        trends = load_arrays(Trends, job.stored("trends"))
-        measured = measure(curves, trends, feature_options(job.workspace.settings), photometry)
-        offsets = pack_offsets(curves.starts, measured.trend_mag)
-        moved = curves.sum(measured.trend_mag != 0) > 0
+    def compute(self, job: Job, inputs: FeatureInputs) -> Rows:
+        measured = measure.measure(
+            inputs.stars.curves,
+            arrays.load_arrays(trends.Trends, job.stored("trends")),
+            options.feature_options(job.workspace.settings),
+            inputs.single_epoch,
+        )
         return {
-            feature: measured.table.assign(source_id=ids),
-            TrendOffsets: pd.DataFrame({"source_id": ids, "offsets": offsets})[moved],
+            feature: measured.table.assign(source_id=inputs.stars.ids),
+            TrendOffsets: curves.offset_rows(inputs.stars, measured.trend_mag),
         }

@@ -1,6 +1,8 @@
-"""Computes the further features that FEETS_FEATURES names."""
+"""The step that computes the further features that FEETS_FEATURES names."""
 
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
@@ -8,9 +10,21 @@ from carpyncho_like.catalog.models import ExtraFeature
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.repository import curves, options
+from carpyncho_like.science.features import feets_bridge
 
 
-class MeasureExtraFeatures(Step):
+@dataclass(frozen=True)
+class FeetsInputs:
+    """A batch's Ks curves as they were measured, which decide the clipping, and less the trends."""
+
+    raw: curves.SourceCurves
+    detrended: curves.SourceCurves
+
+
+class MeasureExtraFeatures(Step[FeetsInputs]):
+    """Gives each star a row for each further feature. It has no work unless some are named."""
+
     name = "feets"
     version = 2
     needs = ("features", "curves")
@@ -20,17 +34,19 @@ class MeasureExtraFeatures(Step):
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         return super().plan(workspace, ledger) if workspace.settings.FEETS_FEATURES else {}
 
-    def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.repository.curves import read_curves
+    def read(self, job: Job, db: sa.Connection) -> FeetsInputs:
+        return FeetsInputs(
+            raw=curves.read_curves(db, job.sources),
+            detrended=curves.read_curves(db, job.sources, detrend=True),
+        )
 
-        return *read_curves(db, job.sources), read_curves(db, job.sources, detrend=True)[1]
-
-    def compute(self, job: Job, inputs: Any) -> Rows:
-        from carpyncho_like.repository.options import feature_options
-        from carpyncho_like.science.features.feets_bridge import extra_features
-
-        ids, raw, clean = inputs
+    def compute(self, job: Job, inputs: FeetsInputs) -> Rows:
         settings = job.workspace.settings
-        table = extra_features(raw, clean, settings.FEETS_FEATURES, feature_options(settings))
-        table["source_id"] = ids[table.index]
+        table = feets_bridge.extra_features(
+            inputs.raw.curves,
+            inputs.detrended.curves,
+            settings.FEETS_FEATURES,
+            options.feature_options(settings),
+        )
+        table["source_id"] = inputs.raw.ids[table.index]
         return {ExtraFeature: table.melt("source_id", var_name="name")}

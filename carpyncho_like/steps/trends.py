@@ -1,15 +1,22 @@
-"""Finds a tile's cadence groups, and the trends that the stars of each share."""
+"""The step that finds a tile's cadence groups, and the trends that the stars of each share."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.models import LightCurve, Source, Tile
-from carpyncho_like.catalog.queries import in_tile
 from carpyncho_like.engine.step import Job, Rows, Step
+from carpyncho_like.formats.store import arrays
+from carpyncho_like.repository import options, trend_sample
+
+if TYPE_CHECKING:
+    from carpyncho_like.science.core.curves import Curves
 
 
-class FindTrends(Step):
+class FindTrends(Step["Curves"]):
+    """Reads a sample of a tile's curves, and stores their trends as one file."""
+
     name = "trends"
     version = 2
     needs = ("curves",)
@@ -17,31 +24,9 @@ class FindTrends(Step):
     per_batch = False
     suffix = ".npz"
 
-    def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.repository.curves import read_curves
-        from carpyncho_like.science.periods.sampling import STARS_READ, sample_of_batches
+    def read(self, job: Job, db: sa.Connection) -> Curves:
+        return trend_sample.read_sample(db, job.tile, job.workspace.settings.MIN_POINTS)
 
-        min_points = job.workspace.settings.MIN_POINTS
-        if db.scalar(sa.select(Tile.imported).where(Tile.name == job.tile)):
-            # Imported curves may be of any fields, so each must be seen.
-            batches = db.scalars(sa.select(Source.batch).where(job.sources).distinct()).all()
-            parts = [in_tile(job.tile, batch) for batch in batches]
-        else:
-            # The survey's own tile is one field, and its stars of lowest rank are the sample.
-            lowest = db.scalars(
-                sa.select(sa.func.min(Source.id))
-                .join(LightCurve)
-                .where(job.sources, LightCurve.band == "Ks", LightCurve.n_points >= min_points)
-                .group_by(LightCurve.sample_rank)
-                .order_by(LightCurve.sample_rank)
-                .limit(STARS_READ)
-            )
-            parts = [Source.id.in_(list(lowest))]
-        return sample_of_batches((read_curves(db, part)[1] for part in parts), min_points)
-
-    def compute(self, job: Job, inputs: Any) -> Rows:
-        from carpyncho_like.formats.store.arrays import save_arrays
-        from carpyncho_like.repository.options import trends_of
-
-        save_arrays(trends_of(inputs, job.workspace.settings), job.draft)
+    def compute(self, job: Job, inputs: Curves) -> Rows:
+        arrays.save_arrays(options.trends_of(inputs, job.workspace.settings), job.draft)
         return {}

@@ -1,0 +1,29 @@
+"""Reads the stars from which a tile's cadence groups and trends are found."""
+
+import sqlalchemy as sa
+
+from carpyncho_like.catalog.models import LightCurve, Source, Tile
+from carpyncho_like.catalog.queries import in_tile
+from carpyncho_like.repository.curves import read_curves
+from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.periods.sampling import STARS_READ, sample_of_batches
+
+
+def read_sample(db: sa.Connection, tile: str, min_points: int) -> Curves:
+    """The tile's sample of Ks curves, which is the same however the stars came in."""
+    if db.scalar(sa.select(Tile.imported).where(Tile.name == tile)):
+        # Imported curves may be of any fields, so each must be seen.
+        batches = db.scalars(sa.select(Source.batch).where(in_tile(tile, None)).distinct()).all()
+        parts = [in_tile(tile, batch) for batch in batches]
+    else:
+        # The survey's own tile is one field, and its stars of lowest rank are the sample.
+        lowest = db.scalars(
+            sa.select(sa.func.min(Source.id))
+            .join(LightCurve)
+            .where(in_tile(tile, None), LightCurve.band == "Ks", LightCurve.n_points >= min_points)
+            .group_by(LightCurve.sample_rank)
+            .order_by(LightCurve.sample_rank)
+            .limit(STARS_READ)
+        )
+        parts = [Source.id.in_(list(lowest))]
+    return sample_of_batches((read_curves(db, part).curves for part in parts), min_points)
