@@ -1,6 +1,5 @@
 """Gathers what the colour features need."""
 
-import numpy as np
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
