@@ -32,11 +32,11 @@ RR_LYRAE_WEIGHT = 12
 def contested_peaks(seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The peaks that a ranker would see in one simulated field, and which of them are right."""
     rng = np.random.default_rng(seed)
-    share = np.array([s * (RR_LYRAE_WEIGHT if "RRLyr" in k else 1) for k, (s, *_) in KINDS.items()])
+    share = np.array([KINDS[kind][0] for kind in KINDS])
+    share *= [RR_LYRAE_WEIGHT if "RRLyr" in kind else 1 for kind in KINDS]
     curves = constant_stars(rng, TILES[seed % len(TILES)], STARS, seed % 3 == 0)
-    curves, truth = with_signals(
-        rng, curves, rng.choice(list(KINDS), STARS, p=share / share.sum()), cusped_eclipses, 0.5
-    )
+    kinds = rng.choice(list(KINDS), STARS, p=share / share.sum())
+    curves, truth = with_signals(rng, curves, kinds, cusped_eclipses, 0.5)
     curves = curves.where(curves.unclipped())
     trends = find_group_trends(curves.take(np.arange(STARS_FOR_TRENDS)), PERIODS)
     level = trends.levelled(curves)

@@ -10,7 +10,7 @@ from carpyncho_like.repository.options import period_range
 from carpyncho_like.science.core import kernels
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.visits import VISIT_DAYS, Cadence, find_cadence, visit_means
-from carpyncho_like.science.periods.grid import Grid, PeriodRange
+from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.group_trends import GroupTrends, find_group_trends
 from carpyncho_like.science.periods.periodogram import periodogram
 from carpyncho_like.science.periods.search import search_periods, strongest_frequency
@@ -57,7 +57,7 @@ def test_period_is_refined_beyond_the_grid(period, shared):
 def test_a_whole_periodogram_equals_astropy(points):
     curve = one(*wave(points=points))
     expected = exact(curve, 0).power(0.005 + 0.002 * np.arange(5001), method="cython")
-    np.testing.assert_allclose(periodogram(curve, Grid(0.005, 0.002, 5001)), expected, atol=2e-3)
+    np.testing.assert_allclose(periodogram(curve, 0.005, 0.002, 5001), expected, atol=2e-3)
 
 
 def test_power_and_false_alarms_equal_astropy():

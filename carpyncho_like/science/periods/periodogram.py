@@ -15,8 +15,9 @@ MAX_POINTS_FOR_SUMS = 300
 _RIDGE = np.float32(1e-5)
 
 
-def periodogram(curve: Curves, grid: Grid) -> np.ndarray:
-    """The share of the curve's variance that a sine explains, at each frequency of the grid."""
+def periodogram(curve: Curves, low: float, step: float, size: int) -> np.ndarray:
+    """The share of the curve's variance that a sine explains, at `size` frequencies from `low`."""
+    grid = Grid(low, step, size)
     if len(curve.hmjd) <= MAX_POINTS_FOR_SUMS:
         return _by_sums(curve, grid)
     return nufft.periodogram(curve, grid)

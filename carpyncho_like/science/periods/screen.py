@@ -61,7 +61,7 @@ def highest_peaks(
         curve = means.take(np.array([star]))
         grid = periods.grid(density * curve.span_days[0])
         # A zero beyond each end lets the first and the last frequency be peaks.
-        power = np.pad(periodogram(curve, grid), 1)
+        power = np.pad(periodogram(curve, *grid), 1)
         _keep_peaks(power, grid.low - grid.step, grid.step, frequency[star], height[star])
     return frequency
 
