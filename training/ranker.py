@@ -36,7 +36,7 @@ def contested_peaks(seed: int) -> tuple[np.ndarray, np.ndarray]:
     share *= [RR_LYRAE_WEIGHT if "RRLyr" in kind else 1 for kind in KINDS]
     curves = constant_stars(rng, TILES[seed % len(TILES)], STARS, seed % 3 == 0)
     kinds = rng.choice(list(KINDS), STARS, p=share / share.sum())
-    curves, truth = with_signals(rng, curves, kinds, cusped_eclipses, 0.5)
+    curves, truth = with_signals(rng, curves, kinds, cusped_eclipses, share=0.5)
     curves = curves.where(curves.unclipped())
     trends = find_group_trends(curves.take(np.arange(STARS_FOR_TRENDS)), PERIODS)
     level = trends.levelled(curves)

@@ -120,15 +120,17 @@ def find_trends(
 ) -> Trends:
     """Group a sample of a tile's stars by their visits, and find the trends of each group.
 
-    Here 100 constant stars share one night on which all seem 0.1 mag fainter:
+    Here 100 constant stars share an offset on each night, which the zero points recover:
 
     >>> rng = np.random.default_rng(0)
     >>> star, night = np.divmod(np.arange(100 * 40), 40)
     >>> days = np.sort(rng.uniform(0, 300, 40))[night]
-    >>> mag = rng.normal(14, 0.02, len(star)) + 0.1 * (night == 7)
+    >>> offset = rng.normal(0, 0.04, 40)
+    >>> mag = rng.normal(14, 0.02, len(star)) + offset[night]
     >>> curves = Curves.from_points(star, days, mag, np.full(len(star), 0.02))
-    >>> int(find_trends(curves, PeriodRange(0.2, 100)).visit_mag.argmax())
-    7
+    >>> found = find_trends(curves, PeriodRange(0.2, 100))
+    >>> bool(np.std(found.visit_mag - offset) < 0.005)
+    True
     """
     groups = [
         find_group_trends(stars, periods, ranker, remove)
