@@ -31,7 +31,7 @@ def test_the_readme(data, tmp_path):
 
 
 def test_the_loader_of_the_docs(survey):
-    survey.plug(*code_blocks("docs/extending.md", "python"))
+    survey.plug(code_blocks("docs/extending.md", "python")[1])
     (survey.root / "input/spectra").mkdir()
     (survey.root / "input/spectra/a.csv").write_text("star,feh\n007,-1.5\n")
     survey.run()
