@@ -52,7 +52,7 @@ LUMINOSITY_FEH_SCALE = "DG22"
 A_KS_PER_E_JK = 0.428
 A_KS_PER_E_HK = 1.104
 
-# Where each run sends one digest of what is new: any of "alerts.log" (a file in the workspace),
+# Where each run sends one message with what is new: any of "alerts.log" (a file in the workspace),
 # "mailto:you@example.org" and "https://example.org/hook". With none, nothing is sent.
 ALERT_TO = []
 ALERTS = ["new_candidates", "failed_units"]

@@ -169,7 +169,7 @@ def test_an_edit_outlasts_a_new_master(survey):
         (lambda s: s.execute(sa.update(Source).values(name="x")), "Source.name is the pipeline's"),
         (lambda s: setattr(star_of(s), "dec", 100), f"{STAR}: dec must be from -90 to 90"),
         (lambda s: setattr(star_of(s), "dec", None), "needs both ra and dec"),
-        (lambda s: star_of(s).verdicts.append(Verdict(verdict="maybe")), "a verdict is"),
+        (lambda s: s.add(Verdict(source=star_of(s), verdict="maybe")), "a verdict is"),
     ],
 )
 def test_other_edits_are_refused_with_the_reason(own_b278, edit, reason):

@@ -57,7 +57,7 @@ def test_new_conditions_and_verdicts_redo_the_step(small):
     assert small.run() == {"dips": 1}
     assert small.value("select count(*) from dip") == 0
     with open_session(small.workspace) as session:
-        session.scalars(sa.select(Source)).first().verdicts.append(Verdict(verdict="rejected"))
+        session.add(Verdict(source=session.scalars(sa.select(Source)).first(), verdict="rejected"))
         session.commit()
     assert small.run() == {"dips": 1}
     assert small.value("select count(*) from dip") == 1

@@ -127,12 +127,11 @@ feature = sa.Table(
     _column("span_days", "Time from the first point to the last", "d"),
     *_RELEASED,
     *_SHAPE,
-    info={"description": "Features of each source's Ks curve, clipped and with trends removed."},
 )
 
 
 class Feature(Base):
-    """A row of the table `feature`. Each of its columns is an attribute: `Feature.PeriodLS`."""
+    """Features of each source's Ks curve, clipped and with trends removed."""
 
     __table__ = feature
     shown = ("PeriodLS", "log_fap", "Mean", "reason")
