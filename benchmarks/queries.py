@@ -14,15 +14,20 @@ import carpyncho_like
 from benchmarks.tools import seconds, show
 from carpyncho_like.catalog import bulk, readonly
 from carpyncho_like.catalog.database import transaction
-from carpyncho_like.catalog.models import Candidate, LightCurve, Source
+from carpyncho_like.catalog.models import Candidate, KnownVariable, LightCurve, Source
 from carpyncho_like.catalog.models.features import feature
+from carpyncho_like.catalog.point_layout import POINT_BYTES
+from carpyncho_like.catalog.queries import SOURCES_PER_BATCH
 from carpyncho_like.catalog.schema import refresh_statistics
 from carpyncho_like.web.review import ReviewServer
 from tests.support.commands import Survey, code_blocks
 from tests.support.servers import PostgresServer, browser_tab, serving
 from training import DATA
 
-FILLERS, SITE_ROWS = 1_000_000, 50_000
+FILLERS = 1_000_000
+SITE_ROWS = 50_000
+# One filler in so many is a known variable, with an id to look up.
+KNOWN_EVERY = 50
 QUERIES = ("candidates", "star", "curve", "cone", "amplitudes", "metallicity", "completeness")
 NEXT_STAR = """async () => {
   const before = page.name.textContent, started = performance.now();
@@ -52,19 +57,28 @@ def _fill(survey: Survey) -> None:
     rng = np.random.default_rng(0)
     ids = 32_780_002_000_000 + np.arange(FILLERS)
     sky = {"ra": rng.uniform(270, 271.8, FILLERS), "dec": rng.uniform(-31, -29.6, FILLERS)}
-    curve = {"band": "Ks", "n_points": 10, "sample_rank": 0, "points": [bytes(200)] * FILLERS}
+    curve = {
+        "band": "Ks",
+        "n_points": 10,
+        "sample_rank": 0,
+        "points": [bytes(10 * POINT_BYTES)] * FILLERS,
+    }
     with survey.workspace.database.connect() as db:
         with transaction(db):
             sources = {
                 "id": ids,
                 "tile_id": 3278,
-                "batch": ids % 10**7 // 5000,
+                "batch": ids % 10**7 // SOURCES_PER_BATCH,
                 "name": ids.astype(str),
             }
             bulk.insert(db, Source, sources | sky)
             bulk.insert(db, LightCurve, {"source_id": ids} | curve)
             bulk.insert(db, feature, {"source_id": ids, "PeriodLS": 0.3})
             bulk.insert(db, Candidate, {"source_id": ids, "model": "x", "is_candidate": False})
+            known_ids = ids[::KNOWN_EVERY]
+            known = {"source_id": known_ids, "catalog": "x", "vs_type": "EW", "is_best": True}
+            names = [f"OGLE-BLG-ECL-{number}" for number in range(len(known_ids))]
+            bulk.insert(db, KnownVariable, known | {"vs_id": names})
         refresh_statistics(db)
 
 
@@ -78,6 +92,7 @@ def _queries(survey: Survey, name: str) -> None:
     python = {
         "candidates": partial(catalogue.candidates, "b278"),
         "light_curve": partial(catalogue.light_curve, "32780000005228"),
+        "known_name": partial(catalogue.light_curve, "ogle-blg-ecl-12345"),
         "cone": partial(catalogue.cone, 270.753, -30.864, 60),
         "query": partial(catalogue.query, "select * from catalog where source_id = 32780000005228"),
     }
@@ -103,7 +118,9 @@ def _review(survey: Survey, name: str) -> None:
 
 
 def _site(release: Path) -> None:
-    options, rows = json.loads(f"[{(release / 'site/table.js').read_text()[10:-3]}]")
+    script = (release / "site/table.js").read_text()
+    arguments = script.removeprefix("showTable(").removesuffix(");\n")
+    options, rows = json.loads(f"[{arguments}]")
     many = [[f"{i}", *rows[i % len(rows)][1:]] for i in range(SITE_ROWS)]
     (release / "site/table.js").write_text(f"showTable({json.dumps(options)}, {json.dumps(many)});")
     with browser_tab() as tab:

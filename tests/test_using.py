@@ -45,7 +45,9 @@ def test_the_cookbook_runs_alike_in_our_command_and_the_plain_client(any_b278):
 def test_sqlite_answers_the_cookbook_from_indexes(b278):
     for query in code_blocks("docs/cookbook.md", "sql")[:4]:
         plan = b278.sql(f"EXPLAIN QUERY PLAN {query}").detail
-        assert not plan.str.contains(r"^SCAN [slcf]$|BLOOM|AUTOMATIC|ix_source_tile").any()
+        assert not plan.str.contains(
+            r"^SCAN (source|light_curve|l|candidate|feature)$|BLOOM|AUTOMATIC|ix_source_tile"
+        ).any()
 
 
 def test_the_python_examples(any_b278, monkeypatch):
@@ -57,7 +59,8 @@ def test_a_cone_wraps_round_and_may_be_empty(survey):
     survey.add(simulated(2)[1].assign(ra=lambda p: np.where(p.id, 359.9999, 0.0002), dec=0.0))
     catalogue = carpyncho_like.open_workspace(survey.root)
     assert catalogue.cone(0, 0, 1)["separation"].tolist() == pytest.approx([0.36, 0.72])
-    assert len(catalogue.cone(0, 0, 0.1)) == len(catalogue.cone(10, 89.9, 3600)) == 0
+    assert len(catalogue.cone(0, 0, 0.1)) == 0
+    assert len(catalogue.cone(10, 89.9, 3600)) == 0
     with pytest.raises(carpyncho_like.CarpynchoError, match="no source nobody"):
         catalogue.light_curve("nobody")
 
@@ -99,7 +102,8 @@ def test_arrays_are_taken_as_a_notebook_has_them():
         assert found["period"][0] == pytest.approx(expected["period"][0], rel=1e-8)
     ids = pd.array([None] + [4611686018427387905] * (len(t) - 1), "Int64")
     found = carpyncho_like.features(t, mag, err, ids, FEETS_FEATURES=["AndersonDarling"])
-    assert (found["id"].tolist(), found["cnt"][0]) == ([4611686018427387905], len(t) - 1)
+    assert found["id"].tolist() == [4611686018427387905]
+    assert found["cnt"][0] == len(t) - 1
     assert np.isfinite(found["AndersonDarling"][0])
     scores = [carpyncho_like.score(rows) for rows in (expected, expected[0], expected.to_pandas())]
     assert len({score["probability"][0] for score in scores}) == 1

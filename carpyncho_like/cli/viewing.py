@@ -1,5 +1,8 @@
 """Commands that show the catalogue."""
 
+import getpass
+import sys
+import webbrowser
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -14,9 +17,13 @@ from carpyncho_like.cli.common import (
     say,
 )
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.plots import from_workspace, style
+from carpyncho_like.web import review as review_page
 
 
-class Kind(StrEnum):
+class PlotKind(StrEnum):
+    """What `plot` can draw."""
+
     STAR = "star"
     PERIOD_AMPLITUDE = "period-amplitude"
     COLOUR_MAGNITUDE = "colour-magnitude"
@@ -26,8 +33,11 @@ class Kind(StrEnum):
 
 
 def plot(
-    kind: Kind,
-    name: Annotated[str | None, typer.Argument(help="For `star`: its name or id.")] = None,
+    kind: PlotKind,
+    name: Annotated[
+        str | None,
+        typer.Argument(help="For `star`: its name, its id, or its id in a known catalogue."),
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .png, .pdf or .svg to write.")
     ] = None,
@@ -35,25 +45,15 @@ def plot(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Draw one star, or the candidates."""
-    from carpyncho_like.catalog.database import snapshot
-    from carpyncho_like.catalog.queries import tile_names
-    from carpyncho_like.plots import catalogue, star, style
-    from carpyncho_like.repository.candidates import read_candidates
-    from carpyncho_like.repository.star_view import find_source, read_stars
-
-    if (kind is Kind.STAR) != (name is not None):
+    if (kind is PlotKind.STAR) != (name is not None):
         raise CarpynchoError("`plot star` takes a star's name or id, and the other plots take none")
     output = output or Path(f"{kind}.png")
     check_output(output, workspace=workspace)
     opened = open_workspace(workspace)
-    with opened.database.connect() as db, snapshot(db):
-        if name is not None:
-            source = find_source(db, name, tiles[0] if tiles else None)
-            figure = star.star_figure(read_stars(opened, db, [source])[source])
-        else:
-            figure = catalogue.catalogue_figure(kind, read_candidates(db, tile_names(db, tiles)))
-    if figure is None:
-        raise CarpynchoError(f"no candidate has the values that the {kind} plot shows")
+    if name is None:
+        figure = from_workspace.plot_candidates(opened, kind, tiles or [])
+    else:
+        figure = from_workspace.plot_star(opened, name, tiles[0] if tiles else None)
     style.save(figure, output)
     say(f"wrote {output}")
 
@@ -66,16 +66,10 @@ def review(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Vet the candidates by eye, on a local page."""
-    import getpass
-    import sys
-    import webbrowser
-
-    from carpyncho_like.web.review import ReviewServer, launch_page
-
-    server = ReviewServer(
+    server = review_page.ReviewServer(
         open_workspace(workspace), tiles or [], reviewer or getpass.getuser(), port
     )
-    with server, launch_page(server.url) as page:
+    with server, review_page.launch_page(server.url) as page:
         print(server.url, flush=True)
         say("verdicts are stored as you give them; Ctrl-C stops")
         if browser and sys.stderr.isatty():

@@ -7,51 +7,82 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from carpyncho_like.plots.style import BLUE, GREY, SUBTYPE_COLOURS, band_label, literal, styled
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.plots.style import (
+    BLUE,
+    GREY,
+    SUBTYPE_COLOURS,
+    NotebookFigure,
+    band_label,
+    literal,
+    styled,
+)
 from carpyncho_like.science.core.sky import galactic
 
+# Markers shrink as stars grow in number. Areas are in square points, chosen by eye.
+MARKER_AREA_OF_ONE_STAR = 280
+MIN_MARKER_AREA = 0.7
+MAX_MARKER_AREA = 9.8
+LEGEND_MARKER_AREA = 14
+# More markers than this are stored as an image, which keeps a PDF or SVG file small.
+MAX_VECTOR_MARKERS = 5000
+# A histogram of n stars has about this many times the root of n bins.
+BINS_PER_ROOT = 1.5
+MIN_BINS = 8
+MAX_BINS = 80
 
-def _by_subtype(axes: Axes, stars: pd.DataFrame, x: pd.Series, y: pd.Series) -> bool:
-    known = x.notna() & y.notna()
-    size = float(np.clip(400 / np.sqrt(known.sum() + 1), 1, 14)) * 0.7
-    for subtype, rows in stars[known].groupby("subtype").groups.items():
-        colour = SUBTYPE_COLOURS.get(subtype, GREY)
-        label = f"{subtype} ({len(rows):,})"
-        axes.scatter(x[rows], y[rows], size, colour, lw=0, label=label, rasterized=len(rows) > 5000)
-    if known.any():
-        axes.legend(
-            loc="lower left",
-            bbox_to_anchor=(0, 1),
-            ncols=3,
-            borderaxespad=0,
-            handletextpad=0,
-            markerscale=(14 / size) ** 0.5,
+
+def _scatter_by_subtype(axes: Axes, stars: pd.DataFrame, x: pd.Series, y: pd.Series) -> bool:
+    has_values = x.notna() & y.notna()
+    if not has_values.any():
+        return False
+    area = MARKER_AREA_OF_ONE_STAR / np.sqrt(has_values.sum() + 1)
+    area = float(np.clip(area, MIN_MARKER_AREA, MAX_MARKER_AREA))
+    for subtype, rows in stars[has_values].groupby("subtype").groups.items():
+        axes.scatter(
+            x[rows],
+            y[rows],
+            s=area,
+            c=SUBTYPE_COLOURS.get(subtype, GREY),
+            lw=0,
+            label=f"{subtype} ({len(rows):,})",
+            rasterized=len(rows) > MAX_VECTOR_MARKERS,
         )
-    return known.any()
+    axes.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3,
+        borderaxespad=0,
+        handletextpad=0,
+        markerscale=np.sqrt(LEGEND_MARKER_AREA / area),
+    )
+    return True
 
 
 def _histogram(axes: Axes, values: pd.Series) -> bool:
-    axes.set_ylabel("RRab stars")
-    if values.count() == 0:
+    values = values.dropna()
+    if values.empty:
         return False
-    bins = int(np.clip(1.5 * np.sqrt(values.count()), 8, 80))
-    axes.hist(values.dropna(), bins, color=BLUE)
+    bins = int(np.clip(BINS_PER_ROOT * np.sqrt(len(values)), MIN_BINS, MAX_BINS))
+    axes.hist(values, bins, color=BLUE)
     # A bin of one star is too low to see beside one of thousands, so each tail's end is marked.
     axes.plot([values.min(), values.max()], [0, 0], "^", color=BLUE, ms=4, clip_on=False)
-    axes.axvline(values.median(), color="k", lw=1, ls="--", label=f"median {values.median():.2f}")
+    median = values.median()
+    axes.axvline(median, color="k", lw=1, ls="--", label=f"median {median:.2f}")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
+    axes.set_ylabel("RRab stars")
     return True
 
 
 def _period_amplitude(axes: Axes, stars: pd.DataFrame) -> bool:
     axes.set(xlabel="Period (d)", ylabel=r"$K_\mathrm{s}$ amplitude (mag)")
-    return _by_subtype(axes, stars, stars.period, stars.amplitude)
+    return _scatter_by_subtype(axes, stars, stars.period, stars.amplitude)
 
 
 def _colour_magnitude(axes: Axes, stars: pd.DataFrame) -> bool:
     axes.set(xlabel=r"$J - K_\mathrm{s}$ (mag)", ylabel=band_label("Ks"))
     axes.invert_yaxis()
-    return _by_subtype(axes, stars, stars.j_mean - stars.ks_mean, stars.ks_mean)
+    return _scatter_by_subtype(axes, stars, stars.j_mean - stars.ks_mean, stars.ks_mean)
 
 
 def _sky(axes: Axes, stars: pd.DataFrame) -> bool:
@@ -59,9 +90,10 @@ def _sky(axes: Axes, stars: pd.DataFrame) -> bool:
     axes.set_aspect("equal", "datalim")
     axes.invert_xaxis()
     placed = stars.dropna(subset="ra")
-    return _by_subtype(
-        axes, placed, *(pd.Series(angle, placed.index) for angle in galactic(placed.ra, placed.dec))
-    )
+    longitude, latitude = galactic(placed.ra, placed.dec)
+    x = pd.Series(longitude, placed.index)
+    y = pd.Series(latitude, placed.index)
+    return _scatter_by_subtype(axes, placed, x, y)
 
 
 def _metallicity(axes: Axes, stars: pd.DataFrame) -> bool:
@@ -85,14 +117,26 @@ PLOTS: dict[str, Callable[[Axes, pd.DataFrame], bool]] = {
 }
 
 
-@styled()
-def catalogue_figure(kind: str, stars: pd.DataFrame) -> Figure | None:
-    """None if no star has the values that it shows. Rejected candidates are left out."""
-    figure = Figure((5, 3.8))
-    return figure if PLOTS[kind](figure.subplots(), stars[stars.verdict != "rejected"]) else None
+def catalogue_figure(kind: str, stars: pd.DataFrame) -> Figure:
+    """Draw one of the `PLOTS`, of the candidates that no reviewer has rejected."""
+    if kind not in PLOTS:
+        raise CarpynchoError(f"no plot {kind}; choose from {', '.join(PLOTS)}")
+    figure = _draw(kind, stars)
+    if figure is None:
+        raise CarpynchoError(f"no candidate has the values that the {kind} plot shows")
+    return figure
 
 
 def all_figures(stars: pd.DataFrame) -> Iterator[tuple[str, Figure]]:
+    """Yield the name and figure of each plot that has something to show."""
     for kind in PLOTS:
-        if figure := catalogue_figure(kind, stars):
+        figure = _draw(kind, stars)
+        if figure is not None:
             yield kind, figure
+
+
+@styled()
+def _draw(kind: str, stars: pd.DataFrame) -> Figure | None:
+    figure = NotebookFigure(figsize=(5, 3.8))
+    has_drawn = PLOTS[kind](figure.subplots(), stars[stars.verdict != "rejected"])
+    return figure if has_drawn else None

@@ -4,17 +4,15 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import Any
 
+import pandas as pd
 import sqlalchemy as sa
 
-from carpyncho_like import __version__
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.database import now, prefer_indexes, snapshot
-from carpyncho_like.catalog.models import ImportedFile, InputFile, Pawprint, Release, Source, Tile
+from carpyncho_like.catalog.models import Release, Source
 from carpyncho_like.catalog.queries import in_tile, tile_names, upsert
-from carpyncho_like.config import PRIVATE_SETTINGS
-from carpyncho_like.engine.ledger import ALL_TILES, safe_name
+from carpyncho_like.engine.ledger import safe_name
 from carpyncho_like.engine.status import require_finished
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
@@ -22,117 +20,115 @@ from carpyncho_like.formats.tables.mrt import write_machine_readable
 from carpyncho_like.formats.tables.write import write_frames, write_parquet
 from carpyncho_like.release import tile_tables
 from carpyncho_like.release.client_files import write_client_files
-from carpyncho_like.release.manifest import write_manifest
+from carpyncho_like.release.manifest import MANIFEST, file_checksum, write_manifest
 from carpyncho_like.repository.candidates import COLUMNS, read_candidates
 from carpyncho_like.repository.model_store import model_in_use
+from carpyncho_like.repository.release_description import ReleaseDescription, describe_release
 from carpyncho_like.web.pages import render
 from carpyncho_like.web.site import write_site
+
+# The address is published, so it may hold no password, query or fragment.
+_BASE_URL = re.compile(r"https?://[^\s@?#]+")
 
 
 def create_release(
     workspace: Workspace, name: str, folder: Path, tiles: list[str], base_url: str | None
 ) -> int:
-    """Returns the number of candidates."""
-    if base_url is not None and not re.fullmatch(r"https?://[^\s@?#]+", base_url):
+    """Write a release of these tiles, or of all, and return the number of its candidates.
+
+    With `base_url`, the address that will serve `folder`, Carpyncho's client can read it too.
+    """
+    if base_url is not None and not _BASE_URL.fullmatch(base_url):
         raise CarpynchoError("--base-url must look like https://example.org/folder")
     folder = folder.resolve()
     draft = folder.with_name(f".{folder.name}.draft")
-    with (
-        workspace.database.connect() as db,
-        workspace.database.claim(db, f"release {folder}", wait=True),
-    ):
-        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise CarpynchoError(
-                f"{folder} is not empty, and a release never changes; choose another"
-            )
+    database = workspace.database
+    with database.connect() as db, database.claim(db, f"release {folder}", wait=True):
+        _require_unused(folder)
         shutil.rmtree(draft, ignore_errors=True)  # What a killed attempt has left.
         try:
             with snapshot(db):
-                if not (tiles := tile_names(db, tiles)):
-                    raise CarpynchoError("the catalogue has no tile to release")
-                require_finished(workspace, db, tiles)
-                for tile in tiles:
-                    if db.scalar(sa.select(Source.id).where(in_tile(tile)).limit(1)) is None:
-                        raise CarpynchoError(
-                            f"{tile} has no sources; run `carpyncho-like master {tile}`"
-                        )
+                tiles = _releasable_tiles(workspace, db, tiles)
+                about = describe_release(workspace, db, name, tiles)
                 draft.mkdir(parents=True)
-                seal, candidates = _write(
-                    workspace, db, draft, _describe(workspace, db, name, tiles), base_url
-                )
-            os.sync()
+                candidate_count = _write_files(workspace, db, draft, about, base_url)
+            os.sync()  # After a power cut, the final name must not stand on unwritten files.
             draft.replace(folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-        upsert(
-            db,
-            Release,
-            {"folder": str(folder), "name": name, "created_at": now(), "manifest_sha256": seal},
-        )
-    return candidates
+        record = {
+            "folder": str(folder),
+            "name": name,
+            "created_at": now(),
+            "manifest_sha256": file_checksum(folder / MANIFEST),
+        }
+        upsert(db, Release, record)
+    return candidate_count
 
 
-def _write(
+def _require_unused(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise CarpynchoError(f"{folder} is not empty, and a release never changes; choose another")
+
+
+def _releasable_tiles(workspace: Workspace, db: sa.Connection, wanted: list[str]) -> list[str]:
+    """Return the tiles to release, each of which must have sources and no work left."""
+    tiles = tile_names(db, wanted)
+    if not tiles:
+        raise CarpynchoError("the catalogue has no tile to release")
+    require_finished(workspace, db, tiles)
+    for tile in tiles:
+        first_source = db.scalar(sa.select(Source.id).where(in_tile(tile)).limit(1))
+        if first_source is None:
+            raise CarpynchoError(f"{tile} has no sources; run `carpyncho-like master {tile}`")
+    return tiles
+
+
+def _write_files(
     workspace: Workspace,
     db: sa.Connection,
     folder: Path,
-    about: dict[str, Any],
+    about: ReleaseDescription,
     base_url: str | None,
-) -> tuple[str, int]:
-    candidates = read_candidates(db, about["tiles"])
-    rows = {}
-    table = bulk.described(candidates, COLUMNS)
-    for ending in ("parquet", "fits", "vot", "csv"):
-        write_frames([table], path := folder / f"candidates.{ending}")
-        rows[path] = len(table)
-    write_machine_readable(table, "RR Lyrae candidates", path := folder / "candidates.mrt")
-    rows[path] = len(table)
+) -> int:
+    """Write every file, the manifest last, and return the number of candidates."""
+    candidates = read_candidates(db, about.tiles)
+    row_counts = _write_candidates(candidates, folder)
 
     prefer_indexes(db)
-    folders = {tile: folder / "tiles" / safe_name(tile) for tile in about["tiles"]}
-    for tile, own in folders.items():
-        own.mkdir(parents=True)
-        for read in (tile_tables.light_curves, tile_tables.features):
-            path = own / f"{read.__name__}.parquet"
-            rows[path] = write_parquet(read(db, tile), path)
-    downloads = {path.relative_to(folder).as_posix(): count for path, count in rows.items()}
+    tile_folders = {tile: folder / "tiles" / safe_name(tile) for tile in about.tiles}
+    for tile, tile_folder in tile_folders.items():
+        row_counts |= _write_tile(db, tile, tile_folder)
+    downloads = {path.relative_to(folder).as_posix(): rows for path, rows in row_counts.items()}
     if base_url:
-        trained_on = about["models"]["classifier"]["training_data"]["tiles"]
-        rows |= write_client_files(folder, folders, candidates, trained_on, base_url)
+        classifier = model_in_use(workspace, db, "classifier")
+        trained_on = classifier.card["training_data"]["tiles"]
+        row_counts |= write_client_files(folder, tile_folders, candidates, trained_on, base_url)
 
     write_site(workspace, db, folder, about, candidates, downloads)
     readme = render(
         "release.md", about=about, candidates=candidates, columns=COLUMNS, base_url=base_url
     )
     (folder / "README.md").write_text(readme, "utf-8")
-    return write_manifest(folder, about, rows), len(table)
+    write_manifest(folder, about, row_counts)
+    return len(candidates)
 
 
-def _describe(
-    workspace: Workspace, db: sa.Connection, name: str, tiles: list[str]
-) -> dict[str, Any]:
-    def of_tiles(table: Any, *columns: Any) -> Any:
-        query = sa.select(Tile.name.label("tile"), table.name, table.checksum, *columns)
-        return query.join(Tile).where(Tile.name.in_(tiles))
+def _write_candidates(candidates: pd.DataFrame, folder: Path) -> dict[Path, int]:
+    table = bulk.described(candidates, COLUMNS)
+    paths = [folder / f"candidates.{ending}" for ending in ("parquet", "fits", "vot", "csv")]
+    for path in paths:
+        write_frames([table], path)
+    journal_table = folder / "candidates.mrt"
+    write_machine_readable(table, "RR Lyrae candidates", journal_table)
+    return dict.fromkeys([*paths, journal_table], len(table))
 
-    listed = sa.select(
-        InputFile.tile, InputFile.name, InputFile.checksum, InputFile.step.label("kind")
-    )
-    queries = (
-        listed.where(InputFile.tile.in_([ALL_TILES, *tiles])),
-        of_tiles(Pawprint, sa.literal("pawprint").label("kind"), Pawprint.casu_version),
-        of_tiles(ImportedFile, sa.literal("import").label("kind"), ImportedFile.time_system),
-    )
-    models = {kind: model_in_use(workspace, db, kind) for kind in ("classifier", "rrab")}
+
+def _write_tile(db: sa.Connection, tile: str, folder: Path) -> dict[Path, int]:
+    folder.mkdir(parents=True)
+    curves_path = folder / tile_tables.LIGHT_CURVES_FILE
+    features_path = folder / tile_tables.FEATURES_FILE
     return {
-        "name": name,
-        "created_at": f"{now():%Y-%m-%dT%H:%M:%SZ}",
-        "software": {"name": "carpyncho-like", "version": __version__},
-        "tiles": tiles,
-        "settings": workspace.settings.model_dump(exclude=PRIVATE_SETTINGS),
-        "models": {kind: {"name": model.name} | model.card for kind, model in models.items()},
-        "input_checksums": "XXH3-128",
-        "inputs": [
-            row._asdict() for q in queries for row in sorted(db.execute(q), key=lambda r: r[:3])
-        ],
+        curves_path: write_parquet(tile_tables.light_curves(db, tile), curves_path),
+        features_path: write_parquet(tile_tables.features(db, tile), features_path),
     }

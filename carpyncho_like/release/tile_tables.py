@@ -3,39 +3,54 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import ExtraFeature, LightCurve, Pawprint, Source, TrendOffsets
 from carpyncho_like.catalog.models.features import feature
+from carpyncho_like.catalog.point_layout import ORIGINS_PER_PAWPRINT
 from carpyncho_like.catalog.points import unpack_offsets, unpack_points
 from carpyncho_like.catalog.queries import in_tile, tile_id
-from carpyncho_like.catalog.views import ORIGINS_PER_PAWPRINT, catalog, observation
+from carpyncho_like.catalog.views import catalog, observation
 from carpyncho_like.science.core.curves import is_heliocentric
 
-_LABELS = catalog.c["tile", "name", "ra", "dec", "is_primary", "vs_type", "vs_catalog"]
+LIGHT_CURVES_FILE = "light_curves.parquet"
+FEATURES_FILE = "features.parquet"
+
+_FEATURE_COLUMNS = [
+    catalog.c.tile,
+    feature.c.source_id,
+    *catalog.c["name", "ra", "dec", "is_primary", "vs_type", "vs_catalog"],
+    *[column for column in feature.c if column.name != "source_id"],
+]
 
 
-def _field(name: str, kind: pa.DataType, like: sa.Column | None = None, **changes: str) -> pa.Field:
-    info = (like.info if like is not None else dict.fromkeys(bulk.DESCRIPTIONS, "")) | changes
-    return pa.field(name, kind, metadata={key: info[key] for key in bulk.DESCRIPTIONS})
+def _field_like(name: str, kind: pa.DataType, column: sa.Column) -> pa.Field:
+    """Return a field with the unit, description and UCD of a view's column."""
+    return pa.field(name, kind, metadata={key: column.info[key] for key in bulk.DESCRIPTIONS})
 
 
-_WORD = pa.dictionary(pa.int32(), pa.string())
-POINTS = pa.schema(
+def _new_field(name: str, kind: pa.DataType, description: str, unit: str = "") -> pa.Field:
+    return pa.field(name, kind, metadata={"unit": unit, "description": description, "ucd": ""})
+
+
+# Text that repeats on many rows is stored once.
+_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
+POINT_SCHEMA = pa.schema(
     [
-        _field("tile", _WORD, catalog.c.tile),
-        _field("source_id", pa.int64(), catalog.c.source_id),
-        _field("name", _WORD, catalog.c.name),
-        _field("band", _WORD, observation.c.band),
-        _field("hmjd", pa.float64(), observation.c.hmjd),
-        _field("mag", pa.float64(), observation.c.raw_mag),
-        _field("err", pa.float64(), observation.c.err),
-        _field("trend_mag", pa.float64(), unit="mag", description="Subtract it to remove trends"),
-        _field("pawprint", _WORD, observation.c.pawprint),
-        _field("chip", pa.int8(), observation.c.chip),
-        _field(
+        _field_like("tile", _REPEATED_TEXT, catalog.c.tile),
+        _field_like("source_id", pa.int64(), catalog.c.source_id),
+        _field_like("name", _REPEATED_TEXT, catalog.c.name),
+        _field_like("band", _REPEATED_TEXT, observation.c.band),
+        _field_like("hmjd", pa.float64(), observation.c.hmjd),
+        _field_like("mag", pa.float64(), observation.c.raw_mag),
+        _field_like("err", pa.float64(), observation.c.err),
+        _new_field("trend_mag", pa.float64(), "Subtract it to remove trends", unit="mag"),
+        _field_like("pawprint", _REPEATED_TEXT, observation.c.pawprint),
+        _field_like("chip", pa.int8(), observation.c.chip),
+        _new_field(
             "is_heliocentric",
             pa.bool_(),
             description="False for a star with no position, or days of unknown zero",
@@ -45,64 +60,88 @@ POINTS = pa.schema(
 
 
 def light_curves(db: sa.Connection, tile: str) -> Iterator[pa.Table]:
-    """A row for each point. Pawprints are in order of name, whatever their order of loading."""
-    own = sa.select(Pawprint.name, Pawprint.number).where(Pawprint.tile_id == tile_id(tile))
-    pawprints = sorted(db.execute(own))
-    place = np.zeros(max((row.number for row in pawprints), default=0) + 1, np.int32)
-    place[[row.number for row in pawprints]] = np.arange(len(pawprints))
+    """Yield a table for each batch of sources, with a row for each point."""
+    pawprint_names, place_of_number = _pawprints_by_name(db, tile)
     has_trend = (TrendOffsets.source_id == Source.id) & (LightCurve.band == "Ks")
-    query = sa.select(
-        Source.id, LightCurve.band, Source.name, LightCurve.points, TrendOffsets.offsets
+    query = (
+        sa.select(Source.id, LightCurve.band, Source.name, LightCurve.points, TrendOffsets.offsets)
+        .join_from(Source, LightCurve)
+        .outerjoin(TrendOffsets, has_trend)
     )
-    query = query.select_from(Source).join(LightCurve).outerjoin(TrendOffsets, has_trend)
     for batch in _batches(db, tile):
-        rows = sorted(db.execute(query.where(in_tile(tile, batch))), key=lambda row: row[:2])
-        starts, hmjd, mag, err, origin = unpack_points(row.points for row in rows)
-        curve = np.repeat(np.arange(len(rows), dtype=np.int32), np.diff(starts))
-        number, chip = np.divmod(np.maximum(origin, 0), ORIGINS_PER_PAWPRINT)
-        columns = [
-            _words([tile], np.zeros_like(curve)),
-            np.array([row.id for row in rows], np.int64)[curve],
-            _words([row.name for row in rows], curve),
-            _words([row.band for row in rows], curve),
-            *(hmjd, mag, err, unpack_offsets((row.offsets for row in rows), np.diff(starts))),
-            _words([row.name for row in pawprints], pa.array(place[number], mask=origin <= 0)),
-            pa.array(chip.astype(np.int8), mask=origin <= 0),
-            is_heliocentric(origin),
-        ]
-        yield pa.table(columns, schema=POINTS)
+        curves = db.execute(query.where(in_tile(tile, batch))).all()
+        curves = sorted(curves, key=lambda curve: (curve.id, curve.band))
+        points = unpack_points(curve.points for curve in curves)
+        point_counts = np.diff(points.starts)
+        curve_of_point = np.repeat(np.arange(len(curves), dtype=np.int32), point_counts)
+        is_imported = points.origin <= 0
+        pawprint_number, chip = np.divmod(np.maximum(points.origin, 0), ORIGINS_PER_PAWPRINT)
+        pawprint_place = pa.array(place_of_number[pawprint_number], mask=is_imported)
+        columns = {
+            "tile": _repeated_text([tile], np.zeros_like(curve_of_point)),
+            "source_id": np.array([curve.id for curve in curves], np.int64)[curve_of_point],
+            "name": _repeated_text([curve.name for curve in curves], curve_of_point),
+            "band": _repeated_text([curve.band for curve in curves], curve_of_point),
+            "hmjd": points.hmjd,
+            "mag": points.mag,
+            "err": points.err,
+            "trend_mag": unpack_offsets((curve.offsets for curve in curves), point_counts),
+            "pawprint": _repeated_text(pawprint_names, pawprint_place),
+            "chip": pa.array(chip.astype(np.int8), mask=is_imported),
+            "is_heliocentric": is_heliocentric(points.origin),
+        }
+        yield pa.table(columns, schema=POINT_SCHEMA)
 
 
 def features(db: sa.Connection, tile: str) -> Iterator[pa.Table]:
-    """A row for each source. Those of FEETS_FEATURES come last, with `feets_` before them."""
-    columns = [_LABELS[0], feature.c.source_id, *_LABELS[1:], *list(feature.c)[1:]]
+    """Yield a table for each batch, with a row for each source.
+
+    The features that the setting FEETS_FEATURES adds come last, with `feets_` before their names.
+    """
     query = (
-        sa.select(*columns)
-        .select_from(Source)
-        .join(feature)
+        sa.select(*_FEATURE_COLUMNS)
+        .join_from(Source, feature)
         .join(catalog, catalog.c.source_id == Source.id)
     )
-    extra = sa.select(ExtraFeature.__table__).join(Source)
-    names = sorted(
-        db.scalars(extra.with_only_columns(ExtraFeature.name).where(in_tile(tile)).distinct())
-    )
+    names_query = sa.select(ExtraFeature.name).join(Source).where(in_tile(tile)).distinct()
+    feets_names = sorted(db.scalars(names_query))
     for batch in _batches(db, tile):
         frame = bulk.read(db, query.where(in_tile(tile, batch))).sort_values("source_id")
-        table = bulk.described(frame, columns)
-        if names:
-            values = bulk.read(db, extra.where(in_tile(tile, batch))).pivot(
-                index="source_id", columns="name", values="value"
-            )
-            for name, column in values.reindex(index=frame.source_id, columns=names).items():
-                field = _field(f"feets_{name}", pa.float64(), description=f"{name} of feets")
-                table = table.append_column(field, pa.array(column, pa.float64(), from_pandas=True))
+        table = bulk.described(frame, _FEATURE_COLUMNS)
+        if feets_names:
+            feets_values = _feets_features(db, tile, batch)
+            feets_values = feets_values.reindex(index=frame.source_id, columns=feets_names)
+            for name, values in feets_values.items():
+                field = _new_field(f"feets_{name}", pa.float64(), f"{name} of feets")
+                table = table.append_column(field, pa.array(values, pa.float64(), from_pandas=True))
         yield table
 
 
+def _feets_features(db: sa.Connection, tile: str, batch: int) -> pd.DataFrame:
+    """Return a row for each source, and a column for each feature."""
+    query = sa.select(ExtraFeature.__table__).join(Source).where(in_tile(tile, batch))
+    return bulk.read(db, query).pivot(index="source_id", columns="name", values="value")
+
+
+def _pawprints_by_name(db: sa.Connection, tile: str) -> tuple[list[str], np.ndarray]:
+    """Return the pawprints' names in order, and the place in that list of each pawprint number.
+
+    Numbers follow the order of loading, on which a release's bytes must not depend.
+    """
+    query = sa.select(Pawprint.name, Pawprint.number).where(Pawprint.tile_id == tile_id(tile))
+    pawprints = sorted(db.execute(query))
+    numbers = [pawprint.number for pawprint in pawprints]
+    place_of_number = np.zeros(max(numbers, default=0) + 1, np.int32)
+    place_of_number[numbers] = np.arange(len(pawprints))
+    return [pawprint.name for pawprint in pawprints], place_of_number
+
+
 def _batches(db: sa.Connection, tile: str) -> range:
-    return range((db.scalar(sa.select(sa.func.max(Source.batch)).where(in_tile(tile))) or 0) + 1)
+    last_batch = db.scalar(sa.select(sa.func.max(Source.batch)).where(in_tile(tile)))
+    return range((last_batch or 0) + 1)
 
 
-def _words(words: list[str], index: np.ndarray) -> pa.DictionaryArray:
-    distinct = pa.array(words, pa.string()).dictionary_encode()
-    return pa.DictionaryArray.from_arrays(distinct.indices.take(index), distinct.dictionary)
+def _repeated_text(texts: list[str], places: np.ndarray | pa.Array) -> pa.DictionaryArray:
+    """Return `texts[place]` for each place, with each distinct text stored once."""
+    encoded = pa.array(texts, pa.string()).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(encoded.indices.take(places), encoded.dictionary)

@@ -1,57 +1,66 @@
 """The table of candidates that plots and releases are made from."""
 
-from typing import Any
-
 import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.models import Distance, Fit, Twin, Verdict
+from carpyncho_like.catalog.models import Distance, Fit, Verdict
+from carpyncho_like.catalog.star_rules import fit_is_shown, is_primary_in_tiles
 from carpyncho_like.catalog.views import catalog
 
-_OF_FIT = (
-    *("period_err", "epoch", "u1", "u2", "u3", "u4", "a1", "a2", "a3", "phi21", "phi31"),
-    *("rmse", "aperture", "feh_c09"),
+# A star is listed if it meets either condition. Each finds its few stars through an index, but
+# joined by OR they would scan the tile, so each gets a query of its own.
+_PASSES_THRESHOLD = sa.text("is_candidate")
+_HAS_VERDICT = catalog.c.source_id.in_(sa.select(Verdict.source_id))
+_IS_ACCEPTED = _HAS_VERDICT & (catalog.c.verdict == "accepted")
+LISTING_CONDITIONS = (_PASSES_THRESHOLD, _IS_ACCEPTED)
+
+_VIEW_COLUMNS = [column for column in catalog.c if column.name not in ("is_primary", "reason")]
+_FIT_COLUMNS = Fit.__table__.c[
+    "period_err",
+    "epoch",
+    "u1",
+    "u2",
+    "u3",
+    "u4",
+    "a1",
+    "a2",
+    "a3",
+    "phi21",
+    "phi31",
+    "rmse",
+    "aperture",
+    "feh_c09",
+]
+_DISTANCE_COLUMNS = Distance.__table__.c["e_jk_err", "a_ks_err"]
+_STORED_COLUMNS: list[sa.ColumnElement] = [*_VIEW_COLUMNS, *_FIT_COLUMNS, *_DISTANCE_COLUMNS]
+_IS_NEW = sa.Column(
+    "is_new",
+    sa.Boolean,
+    info={"unit": "", "description": "Whether no known catalogue lists it", "ucd": "meta.code"},
 )
-_IS_NEW = {"unit": "", "description": "Whether no known catalogue lists it", "ucd": "meta.code"}
-_OWN = [column for column in catalog.c if column.name not in ("is_primary", "reason")]
-_JOINED = [*Fit.__table__.c[_OF_FIT], *Distance.__table__.c["e_jk_err", "a_ks_err"]]
-COLUMNS: list[Any] = [*_OWN[:6], sa.Column("is_new", sa.Boolean, info=_IS_NEW), *_OWN[6:], *_JOINED]
+_PLACE_OF_IS_NEW = [column.name for column in _VIEW_COLUMNS].index("vs_type")
+# The columns of a release's table of candidates, in order.
+COLUMNS = [*_STORED_COLUMNS[:_PLACE_OF_IS_NEW], _IS_NEW, *_STORED_COLUMNS[_PLACE_OF_IS_NEW:]]
 
 
 def read_candidates(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
-    """The sources that pass the threshold or were accepted by eye, each star once, by id."""
-    # The view shows a fit only for an RRab.
-    shown = (Fit.source_id == catalog.c.source_id) & catalog.c.ks_mean_err.is_not(None)
-    query = sa.select(*_OWN, *_JOINED).select_from(catalog).outerjoin(Fit, shown)
-    query = query.outerjoin(Distance, Distance.source_id == Fit.source_id).where(
-        catalog.c.tile.in_(tiles)
+    """Return the sources that pass the threshold or were accepted by eye, in order of id.
+
+    Each star stands once, as the source that is primary among these tiles.
+    """
+    query = (
+        sa.select(*_STORED_COLUMNS)
+        .select_from(catalog)
+        .outerjoin(Fit, sa.and_(Fit.source_id == catalog.c.source_id, fit_is_shown()))
+        .outerjoin(Distance, Distance.source_id == Fit.source_id)
+        .where(catalog.c.tile.in_(tiles), is_primary_in_tiles(tiles))
     )
-    reviewed = catalog.c.source_id.in_(sa.select(Verdict.source_id)) & (
-        catalog.c.verdict == "accepted"
-    )
-    parts = [bulk.read(db, query.where(chosen)) for chosen in (sa.text("is_candidate"), reviewed)]
-    stars = pd.concat([part for part in parts if len(part)] or parts[:1]).drop_duplicates(
-        "source_id"
-    )
-    stars = stars.sort_values("source_id", ignore_index=True)
+    rows_by_id = {}
+    for listed in LISTING_CONDITIONS:
+        for row in db.execute(query.where(listed)):
+            rows_by_id[row.source_id] = row
+    rows = [rows_by_id[source_id] for source_id in sorted(rows_by_id)]
+    stars = bulk.to_frame(rows, _STORED_COLUMNS)
     stars["reviewed_at"] = pd.to_datetime(stars.reviewed_at).dt.strftime("%Y-%m-%dT%H:%M:%S")
-    return stars.assign(is_new=stars.vs_type.isna())[~_outranked(db, stars, tiles)].reset_index(
-        drop=True
-    )
-
-
-def _outranked(db: sa.Connection, stars: pd.DataFrame, tiles: list[str]) -> pd.Series:
-    """As `is_primary` decides, but among these tiles alone."""
-    rank = ["is_candidate", "n_obs"]
-    twins = sa.select(Twin.__table__, *catalog.c[tuple(rank)])
-    twins = twins.join(catalog, catalog.c.source_id == Twin.twin_id)
-    twins, ids = twins.where(catalog.c.tile.in_(tiles)), stars.source_id.tolist()
-    parts = [
-        bulk.read(db, twins.where(Twin.source_id.in_(ids[i : i + 10_000])))
-        for i in range(0, len(ids) + 1, 10_000)
-    ]
-    rows = pd.concat([stars[["source_id", *rank]].assign(twin_id=stars.source_id), *parts])
-    rows = rows.sort_values([*rank, "twin_id"], ascending=[False, False, True])
-    leader = rows.drop_duplicates("source_id").set_index("source_id").twin_id
-    return stars.source_id.map(leader) != stars.source_id
+    return stars.assign(is_new=stars.vs_type.isna())

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import Fit, LightCurve, Source
+from carpyncho_like.catalog.star_rules import fit_is_shown
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.repository.curves import read_curves
 from carpyncho_like.repository.model_store import stored_model
 from carpyncho_like.science.core.curves import BARYCENTRIC, UNKNOWN_ZERO, Curves, is_heliocentric
@@ -22,26 +20,37 @@ from carpyncho_like.science.rrlyrae.fit import U
 from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 from carpyncho_like.science.rrlyrae.shapes import Shapes, fourier_basis
 
+# A plot shows about this many frequencies, from a grid twice as fine as the search's.
 PERIODOGRAM_POINTS = 1500
+PERIODOGRAM_REFINEMENT = 2
+# A star that is no RRab is drawn with a sine and a cosine of three harmonics.
+FOURIER_TERMS = 6
+# The phases among which that series' minimum light is sought.
+TRIAL_PHASES = np.arange(100) / 100
+
+MagnitudesAtPhases = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
 class Star:
-    """`model` gives magnitudes at phases from `epoch`: the RRab fit, or else three harmonics.
+    """All that a plot or a page shows of one source.
 
-    `curve` is the one in Ks. For a star with none, it is that of the band with most points.
+    `row` is its row of `catalog`. `curve` is the one in Ks or, for a star with none, in the `band`
+    with most points. `kept` marks the points that survive clipping. `model` gives magnitudes at
+    phases counted from `epoch`, the time of minimum light.
     """
 
-    row: dict[str, Any]
+    row: sa.Row
     band: str
     curve: Curves
     kept: np.ndarray
     epoch: float
-    model: Callable[[np.ndarray], np.ndarray]
+    model: MagnitudesAtPhases
     periods: PeriodRange
 
     @property
     def time_label(self) -> str:
+        """The name of the curve's time system, for an axis."""
         origin = self.curve.origin
         if is_heliocentric(origin).all():
             return "Heliocentric MJD"
@@ -50,78 +59,73 @@ class Star:
         return "Barycentric MJD" if (origin == BARYCENTRIC).all() else "MJD"
 
     def periodogram(self) -> tuple[np.ndarray, np.ndarray]:
-        """Frequencies, and the highest power near each."""
+        """Return frequencies in cycles a day, and the highest power from each to the next."""
         means = visit_means(self.curve.where(self.kept), self.periods.visit_days)
-        low, step, count = self.periods.grid(2 * means.span_days[0])
-        firsts = np.arange(0, count, max(count // PERIODOGRAM_POINTS, 1))
-        return low + step * firsts, np.maximum.reduceat(
-            periodogram(means, low, step, count), firsts
-        )
-
-
-def find_source(db: sa.Connection, star: str | int, tile: str | None = None) -> int:
-    """By name, else by id."""
-    query = sa.select(catalog.c.source_id, catalog.c.tile).where(
-        catalog.c.tile == tile if tile else sa.true()
-    )
-    found = db.execute(query.where(catalog.c.name == str(star))).all()
-    if not found and str(star).isdecimal() and int(star) < 2**63:
-        found = db.execute(query.where(catalog.c.source_id == int(star))).all()
-    if len(found) != 1:
-        tiles = " and ".join(row.tile for row in found)
-        raise CarpynchoError(
-            f"{star} is in {tiles}; name the tile" if found else f"no source {star}"
-        )
-    return found[0].source_id
+        lowest, step, count = self.periods.grid(PERIODOGRAM_REFINEMENT * means.span_days[0])
+        power = periodogram(means, lowest, step, count)
+        bin_size = max(count // PERIODOGRAM_POINTS, 1)
+        bin_starts = np.arange(0, count, bin_size)
+        return lowest + step * bin_starts, np.maximum.reduceat(power, bin_starts)
 
 
 def read_stars(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[int, Star]:
-    rows = {
-        row.source_id: row
-        for row in db.execute(catalog.select().where(catalog.c.source_id.in_(ids)))
-    }
-    fits = {fit.source_id: fit for fit in db.execute(sa.select(Fit).where(Fit.source_id.in_(ids)))}
-    shapes = {
-        name: stored_model(workspace, name).load(RRabModel).shapes
-        for name in {f.model for f in fits.values()}
-    }
-    found, curves = read_curves(db, Source.id.in_(ids), detrend=True)
+    """Return these sources by id, with trends removed from their Ks curves."""
+    rows_query = catalog.select().where(catalog.c.source_id.in_(ids))
+    rows = {row.source_id: row for row in db.execute(rows_query)}
+    fits_query = sa.select(Fit.__table__).where(Fit.source_id.in_(ids), fit_is_shown())
+    rrab_fits = {fit.source_id: fit for fit in db.execute(fits_query)}
+    model_names = {fit.model for fit in rrab_fits.values()}
+    shapes = {name: stored_model(workspace, name).load(RRabModel).shapes for name in model_names}
     periods = PeriodRange(workspace.settings.MIN_PERIOD_DAYS, workspace.settings.MAX_PERIOD_DAYS)
-    kept, stars = curves.unclipped(), {}
-    for place, source in enumerate(found.tolist()):
-        row = rows[source]
-        fit = fits.get(source)
-        points = slice(*curves.starts[place : place + 2])
-        curve = curves.take(np.array([place]))
-        band, own_kept = "Ks", kept[points]
+    source_ids, ks_curves = read_curves(db, Source.id.in_(ids), detrend=True)
+    ks_kept = ks_curves.unclipped()
+
+    stars = {}
+    for place, source_id in enumerate(source_ids.tolist()):
+        band = "Ks"
+        curve = ks_curves.take(np.array([place]))
+        kept = ks_kept[ks_curves.starts[place] : ks_curves.starts[place + 1]]
         if len(curve.mag) == 0:
-            band, curve = _longest_curve(db, source)
-            own_kept = np.ones(len(curve.mag), bool)
-        if fit and row.ks_mean_err is not None:
-            epoch, model = _rrab_model(fit, shapes[fit.model], curve.where(own_kept))
+            band, curve = _longest_curve(db, source_id)
+            kept = np.ones(len(curve.mag), bool)
+        row = rows[source_id]
+        if source_id in rrab_fits:
+            fit = rrab_fits[source_id]
+            epoch = fit.epoch
+            model = _rrab_model(fit, shapes[fit.model], curve.where(kept))
         else:
-            epoch, model = _free_model(curve.where(own_kept), row.period or 1)
-        stars[source] = Star(row._asdict(), band, curve, own_kept, epoch, model, periods)
+            epoch, model = _fourier_model(curve.where(kept), row.period or 1)
+        stars[source_id] = Star(row, band, curve, kept, epoch, model, periods)
     return stars
 
 
-def _longest_curve(db: sa.Connection, source: int) -> tuple[str, Curves]:
-    bands = sa.select(LightCurve.band).where(LightCurve.source_id == source)
-    band = db.scalar(bands.order_by(LightCurve.n_points.desc(), LightCurve.band).limit(1)) or "Ks"
-    return band, read_curves(db, Source.id == source, band)[1]
+def _longest_curve(db: sa.Connection, source_id: int) -> tuple[str, Curves]:
+    bands = sa.select(LightCurve.band).where(LightCurve.source_id == source_id)
+    longest_first = bands.order_by(LightCurve.n_points.desc(), LightCurve.band)
+    band = db.scalar(longest_first.limit(1)) or "Ks"
+    _, curve = read_curves(db, Source.id == source_id, band)
+    return band, curve
 
 
-def _rrab_model(fit: Any, shapes: Shapes, curve: Curves) -> tuple[float, Callable[..., np.ndarray]]:
-    shape = partial(shapes.curves, np.array([getattr(fit, name) for name in U]), "Ks")
+def _rrab_model(fit: sa.Row, shapes: Shapes, curve: Curves) -> MagnitudesAtPhases:
+    """Return the fitted shape, at the level of this curve."""
+    amplitudes = np.array([getattr(fit, name) for name in U])
+    observed_phase = (curve.hmjd - fit.epoch) / fit.period
     # The stored curve is that of the third aperture, which may not be the one that was fitted.
-    level = np.median(curve.mag - shape((curve.hmjd - fit.epoch) / fit.period))
-    return fit.epoch, lambda phase: level + shape(phase)
+    level = np.median(curve.mag - shapes.curves(amplitudes, "Ks", observed_phase))
+    return lambda phase: level + shapes.curves(amplitudes, "Ks", phase)
 
 
-def _free_model(curve: Curves, period: float) -> tuple[float, Callable[..., np.ndarray]]:
-    """With minimum light at phase 0, as for an RRab."""
+def _fourier_model(curve: Curves, period: float) -> tuple[float, MagnitudesAtPhases]:
+    """Return the epoch of minimum light, and a Fourier series that has it at phase 0."""
     level = curve.mean(curve.mag)[0]
-    basis = fourier_basis(curve.hmjd / period)[:6]
-    series = np.linalg.solve(basis @ basis.T + np.eye(6), basis @ (curve.mag - level))
-    faintest = np.argmax(series @ fourier_basis(np.arange(100) / 100)[:6]) / 100
-    return faintest * period, lambda phase: level + series @ fourier_basis(phase + faintest)[:6]
+    basis = fourier_basis(curve.hmjd / period)[:FOURIER_TERMS]
+    # Least squares, with a ridge that keeps it solvable for a curve of very few points.
+    normal_matrix = basis @ basis.T + np.eye(FOURIER_TERMS)
+    coefficients = np.linalg.solve(normal_matrix, basis @ (curve.mag - level))
+
+    def series(phase: np.ndarray) -> np.ndarray:
+        return coefficients @ fourier_basis(phase)[:FOURIER_TERMS]
+
+    faintest_phase = TRIAL_PHASES[np.argmax(series(TRIAL_PHASES))]
+    return faintest_phase * period, lambda phase: level + series(phase + faintest_phase)

@@ -4,9 +4,9 @@ import base64
 import html
 import re
 from pathlib import Path
-from typing import Any
 
 import jinja2
+from matplotlib.figure import Figure
 
 from carpyncho_like.plots.style import as_png
 
@@ -15,12 +15,14 @@ STATIC = Path(__file__).parent / "static"
 _MARKDOWN = re.compile(r"[\\`*\[\]#|~$:@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
 
-def _inline(figure: Any) -> str:
+def _inline(figure: Figure) -> str:
     return "data:image/png;base64," + base64.b64encode(as_png(figure)).decode()
 
 
-def _cell(value: Any) -> str:
-    return "" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def _markdown_text(value: object) -> str:
@@ -36,5 +38,6 @@ _templates = jinja2.Environment(
 _templates.filters.update(inline=_inline, cell=_cell, text=_markdown_text)
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, **values: object) -> str:
+    """Return the text of a file in `templates/`, filled with these values."""
     return _templates.get_template(template).render(**values)

@@ -3,24 +3,24 @@
 import json
 import re
 import secrets
+import socket
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import snapshot
-from carpyncho_like.catalog.models import Verdict
 from carpyncho_like.catalog.queries import tile_names
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.repository.candidates import LISTING_CONDITIONS
 from carpyncho_like.repository.star_view import read_stars
 from carpyncho_like.repository.verdicts import give_verdict, undo_verdict
 from carpyncho_like.web import star_data
@@ -28,13 +28,18 @@ from carpyncho_like.web.pages import STATIC, render
 
 MAX_BODY_BYTES = 20_000
 TOKEN_BYTES = 24
-_POLICY = "default-src 'self'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
-_STAR = re.compile(r"/stars/(\d{1,18})")
+_CONTENT_POLICY = (
+    "default-src 'self'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+)
+_STAR_ROUTE = re.compile(r"/stars/(\d{1,18})")
 
 
 class ReviewServer(ThreadingHTTPServer):
+    """Serves the review page on loopback, and stores the verdicts that it sends."""
+
     def __init__(self, workspace: Workspace, tiles: list[str], reviewer: str, port: int) -> None:
-        self.workspace, self.reviewer = workspace, reviewer
+        self.workspace = workspace
+        self.reviewer = reviewer
         with workspace.database.connect() as db:
             self.tiles = tile_names(db, tiles)
         for source, _ in self.queue()[:1]:
@@ -47,7 +52,10 @@ class ReviewServer(ThreadingHTTPServer):
         self.token = secrets.token_hex(TOKEN_BYTES)
         self.url = f"http://127.0.0.1:{self.server_port}/?token={self.token}"
 
-    def handle_error(self, request: Any, client_address: Any) -> None:
+    def handle_error(
+        self, request: socket.socket | tuple[bytes, socket.socket], client_address: tuple[str, int]
+    ) -> None:
+        """Log an error, unless it is only that the browser has gone."""
         if not isinstance(sys.exception(), ConnectionError):  # A tab was closed.
             super().handle_error(request, client_address)
 
@@ -55,22 +63,19 @@ class ReviewServer(ThreadingHTTPServer):
         """The id and verdict of each candidate or accepted star, the most probable first."""
         stars = sa.select(catalog.c.source_id, catalog.c.verdict, catalog.c.probability)
         stars = stars.where(sa.text("is_primary"), catalog.c.tile.in_(self.tiles))
-        reviewed = catalog.c.source_id.in_(sa.select(Verdict.source_id))
-        query = sa.union(
-            stars.where(sa.text("is_candidate")),
-            stars.where(reviewed, catalog.c.verdict == "accepted"),
-        )
+        query = sa.union(*[stars.where(listed) for listed in LISTING_CONDITIONS])
         with self.workspace.database.connect() as db:
             rows = db.execute(query).all()
         rows = sorted(rows, key=lambda row: (-(row.probability or 0), row.source_id))
         return [(str(row.source_id), row.verdict) for row in rows]
 
-    def star(self, source: int) -> dict[str, Any]:
+    def star(self, source: int) -> dict[str, object]:
+        """Return all that the page shows of one source."""
         with self.workspace.database.connect() as db, snapshot(db):
             return star_data.whole(read_stars(self.workspace, db, [source])[source])
 
-    def judge(self, source: int, request: dict[str, Any]) -> dict[str, Any]:
-        """Returns the star as it now stands."""
+    def judge(self, source: int, request: Mapping[str, str]) -> dict[str, object]:
+        """Give or undo a verdict, and return the star as it now stands."""
         with self.workspace.database.connect() as db:
             if request["action"] == "undo":
                 undo_verdict(db, source)
@@ -101,6 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send_error(
                 HTTPStatus.FORBIDDEN, explain="Open the address that was printed"
             )
+        star = _STAR_ROUTE.fullmatch(self._route)
         if self._route == "/":
             page = render("review.html", reviewer=self.server.reviewer, token=self.server.token)
             self._send(page, "text/html")
@@ -108,7 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send((STATIC / self._route[1:]).read_text("utf-8"), "text/javascript")
         elif self._route == "/queue":
             self._answer(self.server.queue)
-        elif star := _STAR.fullmatch(self._route):
+        elif star:
             self._answer(lambda: self.server.star(int(star[1])))
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
@@ -118,14 +124,14 @@ class _Handler(BaseHTTPRequestHandler):
         if not self._is_allowed() or self.headers.get_content_type() != "application/json":
             return self.send_error(HTTPStatus.FORBIDDEN)
         size = self.headers.get("Content-Length", "")
-        star = _STAR.fullmatch(self._route)
+        star = _STAR_ROUTE.fullmatch(self._route)
         if not (star and size.isdecimal() and int(size) <= MAX_BODY_BYTES):
             return self.send_error(HTTPStatus.BAD_REQUEST)
         self._answer(
             lambda: self.server.judge(int(star[1]), json.loads(self.rfile.read(int(size))))
         )
 
-    def log_message(self, *_: Any) -> None:
+    def log_message(self, *_: object) -> None:
         pass
 
     @property
@@ -149,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
             or (is_cross_site and not opens_page)
         )
 
-    def _answer(self, compute: Any) -> None:
+    def _answer(self, compute: Callable[[], object]) -> None:
         try:
             self._send(json.dumps(compute(), default=str), "application/json")
         except (CarpynchoError, KeyError, TypeError, ValueError, sa.exc.IntegrityError):
@@ -160,8 +166,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
-        self.send_header("Content-Security-Policy", _POLICY)
-        self.send_header("X-Content-Type-FeatureOptions", "nosniff")
+        self.send_header("Content-Security-Policy", _CONTENT_POLICY)
+        self.send_header("X-Content-Type-Options", "nosniff")
         self.send_header("Referrer-Policy", "same-origin")
         self.send_header("Cache-Control", "no-store")
         self.end_headers()

@@ -3,7 +3,6 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
@@ -11,16 +10,27 @@ import sqlalchemy as sa
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.plots.catalogue import all_figures
 from carpyncho_like.plots.style import as_png
+from carpyncho_like.repository.release_description import ReleaseDescription
 from carpyncho_like.repository.star_view import read_stars
 from carpyncho_like.web import star_data
 from carpyncho_like.web.pages import STATIC, render
 
 STARS_PER_FILE = 250
 # The table's columns, with the decimals of those that are numbers.
-SHOWN = {
-    **dict.fromkeys(("name", "tile", "subtype")),
-    **{"probability": 3, "period": 6, "ks_mean": 3, "feh": 2, "distance_kpc": 2, "ra": 5, "dec": 5},
-    **dict.fromkeys(("vs_type", "verdict", "note")),
+DECIMALS_OF_COLUMNS = {
+    "name": None,
+    "tile": None,
+    "subtype": None,
+    "probability": 3,
+    "period": 6,
+    "ks_mean": 3,
+    "feh": 2,
+    "distance_kpc": 2,
+    "ra": 5,
+    "dec": 5,
+    "vs_type": None,
+    "verdict": None,
+    "note": None,
 }
 
 
@@ -28,11 +38,13 @@ def write_site(
     workspace: Workspace,
     db: sa.Connection,
     folder: Path,
-    about: dict[str, Any],
+    about: ReleaseDescription,
     candidates: pd.DataFrame,
     downloads: dict[str, int],
 ) -> None:
-    (site := folder / "site").mkdir()
+    """Write `index.html` and `site/`. `downloads` has the rows of each file to link to."""
+    site = folder / "site"
+    site.mkdir()
     for name in ("charts.js", "site.js"):
         shutil.copyfile(STATIC / name, site / name)
     plots = []
@@ -41,8 +53,9 @@ def write_site(
         plots.append(kind)
 
     stars = candidates.sort_values("probability", ascending=False, kind="stable")
-    table = stars.round({name: places for name, places in SHOWN.items() if places})[list(SHOWN)]
-    options = json.dumps({"columns": SHOWN, "starsPerFile": STARS_PER_FILE})
+    decimals = {name: places for name, places in DECIMALS_OF_COLUMNS.items() if places}
+    table = stars.round(decimals)[list(DECIMALS_OF_COLUMNS)]
+    options = json.dumps({"columns": DECIMALS_OF_COLUMNS, "starsPerFile": STARS_PER_FILE})
     (site / "table.js").write_text(
         f"showTable({options}, {table.to_json(orient='values')});\n", "ascii"
     )

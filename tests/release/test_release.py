@@ -1,3 +1,4 @@
+import importlib
 import json
 import shutil
 from pathlib import Path
@@ -50,7 +51,8 @@ def test_every_format_holds_the_catalogue(b278, released, ending):
         np.ma.filled(table["distance_kpc"], np.nan), expected.distance_kpc, atol=1e-4
     )
     if ending != "csv":
-        assert (table["period"].unit, table["ra"].description) == ("d", "Right ascension (J2000)")
+        assert table["period"].unit == "d"
+        assert table["ra"].description == "Right ascension (J2000)"
     if ending in ("fits", "vot"):
         assert table["ra"].meta["ucd"] == "pos.eq.ra;meta.main"
     if ending == "fits":
@@ -101,8 +103,7 @@ def test_verify_notices_any_difference(released, name):
 
 @pytest.mark.filterwarnings("ignore")
 def test_carpynchos_own_client_reads_it(released, tmp_path):
-    import carpyncho
-
+    carpyncho = importlib.import_module("carpyncho")  # Here, since importing it warns.
     client = carpyncho.Carpyncho(
         index_url=f"{released[1]}/index.json", cache_path=tmp_path / "cache"
     )
@@ -117,7 +118,9 @@ def test_carpynchos_own_client_reads_it(released, tmp_path):
         "vs_catalog",
         *RELEASED_FEATURES,
     ]
-    assert (len(features), features.vs_type.isna().sum(), len(points)) == (424, 0, 49_102)
+    assert len(features) == 424
+    assert features.vs_type.notna().all()
+    assert len(points) == 49_102
     assert points.pwp_stack_src_id.is_unique
     assert client.get_catalog("others", "cpy_rr_v1").prob.is_monotonic_decreasing
     client.cache.close()
@@ -148,7 +151,6 @@ def test_it_is_one_snapshot_while_the_catalogue_changes(any_b278, released, monk
         return read(db, tile)
 
     read = tile_tables.light_curves
-    change_first.__name__ = "light_curves"
     monkeypatch.setattr(creation.tile_tables, "light_curves", change_first)
     any_b278("release", "create", "x", "-o", "x")
     assert data_files("x") == data_files(released[0])

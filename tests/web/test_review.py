@@ -53,11 +53,9 @@ def test_one_key_for_each_verdict_and_they_outlive_reprocessing(any_b278, page):
     stored = survey.sql(VERDICTS).set_index("name").loc[names[:3]]
     assert stored.verdict.tolist() == ["accepted", "rejected", "accepted"]
     assert stored.subtype.tolist()[::2] == ["RRab", "RRc"]
-    assert (stored.feh.notna().tolist(), set(stored.reviewer), stored.note.iloc[0]) == (
-        [True, False, False],
-        {"a reviewer"},
-        MARKUP,
-    )
+    assert stored.feh.notna().tolist() == [True, False, False]
+    assert set(stored.reviewer) == {"a reviewer"}
+    assert stored.note.iloc[0] == MARKUP
     assert "3 verdicts" in survey.refusal("remove", "b278")
 
 
@@ -135,10 +133,14 @@ def test_verdicts_feed_training(own_b278):
             "select source_id from catalog where is_candidate and vs_type > '' limit 20"
         ).source_id:
             requests.post(at(url, f"/stars/{source}"), json={"action": "reject"}).raise_for_status()
-    cards = [
-        json.loads(own_b278("train", option).out) for option in ("--verdicts", "--no-verdicts")
-    ]
-    assert [(card["verdicts"], card["performance"]["rr_lyrae"]) for card in cards] == [
-        (20, known - 20),
-        (0, known),
-    ]
+    with_verdicts = json.loads(own_b278("train", "--verdicts").out)
+    assert with_verdicts["verdicts"] == 20
+    assert with_verdicts["performance"]["rr_lyrae"] == known - 20
+    without = json.loads(own_b278("train", "--no-verdicts").out)
+    assert without["verdicts"] == 0
+    assert without["performance"]["rr_lyrae"] == known
+
+
+def test_a_browser_is_told_not_to_guess_types(b278):
+    with server_of(b278) as url:
+        assert requests.get(url).headers["X-Content-Type-Options"] == "nosniff"

@@ -1,0 +1,22 @@
+"""The Python interface: a workspace's catalogue as Astropy tables, and the science on arrays."""
+
+from carpyncho_like.api.arrays import (
+    features,
+    fit,
+    metallicity,
+    optical_metallicity,
+    read_light_curves,
+    score,
+)
+from carpyncho_like.api.catalogue import Catalogue, open_workspace
+
+__all__ = [
+    "Catalogue",
+    "features",
+    "fit",
+    "metallicity",
+    "open_workspace",
+    "optical_metallicity",
+    "read_light_curves",
+    "score",
+]

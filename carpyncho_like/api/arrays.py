@@ -1,0 +1,217 @@
+"""The science on arrays, which needs no workspace or database."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from astropy.table import Table
+from numpy.typing import ArrayLike
+
+from carpyncho_like.api.units import with_units
+from carpyncho_like.config import load_settings
+from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.curves.in_memory import as_curves, in_unit
+from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
+from carpyncho_like.formats.curves.small_files import read_named_curves
+from carpyncho_like.formats.store.model_files import Model
+from carpyncho_like.operations.features_from_files import feature_table
+from carpyncho_like.operations.fits_from_files import fit_curves
+from carpyncho_like.repository.model_store import find_model, load_classifier
+from carpyncho_like.repository.options import trends_of
+from carpyncho_like.science.core.curves import Curves, is_heliocentric
+from carpyncho_like.science.periods.sampling import choose_sample
+from carpyncho_like.science.rrlyrae import metallicity as near_infrared
+from carpyncho_like.science.rrlyrae import optical_metallicity as optical
+from carpyncho_like.support.pandas_modes import pandas_3_modes
+
+# The times, magnitudes and errors of one band.
+Points = Sequence[ArrayLike]
+
+
+@pandas_3_modes()
+def read_light_curves(
+    path: str | Path,
+    band: str | None = None,
+    time: str | None = None,
+    columns: Mapping[str, str | int] | None = None,
+) -> Table:
+    """Return a file's points as `carpyncho-like import` reads them.
+
+    The table's `meta["notes"]` says what was dropped or assumed.
+
+    Args:
+        path: A file of light curves.
+        band: As the command's `--band`: the band of the points, if the file does not say.
+        time: As `--time`: the system of the times, such as "mjd" or "hjd-2450000".
+        columns: As `--column`: the name or number of the column for a role, such as "mag".
+
+    >>> _ = Path("star.csv").write_text("hjd,kmag,err\\n2455300.5,14.2,0.02\\n2455301.5,14.4,0.02\\n")
+    >>> read_light_curves("star.csv")["hmjd"].tolist()
+    [55300.0, 55301.0]
+    """
+    roles = [f"{role}={name}" for role, name in (columns or {}).items()]
+    notes = ReadNotes()
+    found = read_named_curves(Path(path), ReadOptions.parse(None, time, band, roles), notes)
+    parts = []
+    for band_of_curves, curves in found.bands.items():
+        if len(curves.mag) == 0:
+            continue
+        points = {
+            "id": found.names[curves.star],
+            "band": band_of_curves,
+            "hmjd": curves.hmjd,
+            "mag": curves.mag,
+            "err": curves.err,
+            "is_heliocentric": is_heliocentric(curves.origin),
+        }
+        parts.append(pd.DataFrame(points))
+    table = with_units(pd.concat(parts))
+    table["mag"].description = "Magnitude as measured"
+    table.meta["notes"] = list(notes.lines())
+    return table
+
+
+@pandas_3_modes()
+def features(
+    hmjd: ArrayLike,
+    mag: ArrayLike,
+    err: ArrayLike,
+    ids: ArrayLike | None = None,
+    **settings: object,
+) -> Table:
+    """Return a row for each star, with its period and the other features of its light curve.
+
+    Args:
+        hmjd: Heliocentric times, as days from any origin or as an Astropy Time.
+        mag: Ks magnitudes.
+        err: Their errors.
+        ids: The star of each point, for many stars of one tile. The trends that they share are
+            then removed.
+        **settings: Any setting of a workspace, such as `MAX_PERIOD_DAYS=10`.
+
+    >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
+    >>> mag = 14.5 + 0.12 * np.sin(2 * np.pi * hmjd / 0.55)
+    >>> print(features(hmjd, mag, np.full(80, 0.02))["period"][0].round(4))
+    0.55
+    """
+    chosen = load_settings(None, **settings)
+    names, curves = as_curves(hmjd, mag, err, ids)
+    trends = trends_of(choose_sample(curves, chosen.MIN_POINTS), chosen)
+    return with_units(feature_table(pd.DataFrame({"id": names}), curves, trends, chosen))
+
+
+@pandas_3_modes()
+def score(
+    features: Table | pd.DataFrame, model: str | Path | None = None, threshold: float | None = None
+) -> Table:
+    """Return each star's `probability` of being an RR Lyrae, `is_candidate`, `subtype`, `in_domain`.
+
+    Args:
+        features: Rows as the function `features` returns them.
+        model: The folder of a classifier. By default, the bundled one.
+        threshold: The probability that makes a candidate. By default, the classifier's own.
+
+    >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
+    >>> noise = np.random.default_rng(1).normal(14.5, 0.02, 80)
+    >>> print(score(features(hmjd, noise, np.full(80, 0.02)))["is_candidate"][0])
+    False
+    """
+    rows = features if isinstance(features, pd.DataFrame) else Table(features).to_pandas()
+    classifier = load_classifier(_find_model(model, "classifier"))
+    return with_units(classifier.score(rows, threshold))
+
+
+@pandas_3_modes()
+def fit(
+    hmjd: ArrayLike,
+    mag: ArrayLike,
+    err: ArrayLike,
+    period: float,
+    j: Points | None = None,
+    h: Points | None = None,
+    model: str | Path | None = None,
+    **settings: object,
+) -> Table:
+    """Fit one RRab star, and return a row with its shape, mean magnitudes, [Fe/H] and distance.
+
+    The column `reason` says why any of these is missing.
+
+    Args:
+        hmjd: Heliocentric times, as days from any origin or as an Astropy Time.
+        mag: Ks magnitudes.
+        err: Their errors.
+        period: The period in days, which the fit refines.
+        j: The times, magnitudes and errors in J, which give the reddening.
+        h: The same in H.
+        model: The folder of an RRab model. By default, the bundled one.
+        **settings: Any setting of a workspace.
+
+    >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
+    >>> angle = 2 * np.pi * hmjd / 0.55
+    >>> mag = 14.5 + 0.11 * np.sin(angle) + 0.04 * np.sin(2 * angle) + 0.02 * np.sin(3 * angle)
+    >>> print(fit(hmjd, mag, np.full(80, 0.02), period=0.55)["ks_mean"][0].round(1))
+    14.5
+    """
+    curves = {"Ks": _one_curve((hmjd, mag, err)), "J": _one_curve(j), "H": _one_curve(h)}
+    period_days = in_unit(period, "d").ravel()
+    if period_days.size != 1:
+        raise CarpynchoError(f"one star takes one period, not {period_days.size}")
+    fitted = fit_curves(curves, period_days, _rrab_model(model), load_settings(None, **settings))
+    return with_units(fitted.table)
+
+
+@pandas_3_modes()
+def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None) -> Table:
+    """Return the [Fe/H] of RRab stars from the shapes of their Ks light curves.
+
+    Args:
+        period: Each star's period in days.
+        u: A row for each star, with `u1` to `u4` of its `fit`.
+        model: The folder of an RRab model. By default, the bundled one.
+
+    >>> print(metallicity(0.55, [0.8, 0.0, 0.0, 0.0])["feh"].unit)
+    dex
+    """
+    amplitudes = u.to_pandas() if isinstance(u, Table) else u
+    fits = pd.DataFrame(np.atleast_2d(in_unit(amplitudes, "mag")), columns=["u1", "u2", "u3", "u4"])
+    fits["period"] = in_unit(period, "d")
+    return with_units(near_infrared.metallicity(fits, _rrab_model(model)))
+
+
+@pandas_3_modes()
+def optical_metallicity(period: ArrayLike, a1: ArrayLike, a2: ArrayLike, phi31: ArrayLike) -> Table:
+    """Return the rectified [Fe/H] and Oosterhoff group of RRab stars, from I-band sine series.
+
+    Args:
+        period: Each star's period in days.
+        a1: The amplitude of the first harmonic, in magnitudes.
+        a2: That of the second.
+        phi31: The phase of the third harmonic less three times that of the first, in radians.
+
+    >>> print(optical_metallicity(0.604163, a1=0.2556, a2=0.1301, phi31=5.5733)["oosterhoff"][0])
+    II
+    """
+    given = {
+        "period": np.atleast_1d(in_unit(period, "d")),
+        "a1": np.atleast_1d(in_unit(a1, "mag")),
+        "a2": np.atleast_1d(in_unit(a2, "mag")),
+        "phi31": np.atleast_1d(in_unit(phi31, "rad")),
+    }
+    stars = optical.optical_metallicity(pd.DataFrame(given))
+    return with_units(stars.drop(columns=list(given)))
+
+
+def _one_curve(points: Points | None) -> Curves:
+    if points is None:
+        points = ([], [], [])
+    _, curve = as_curves(*points)
+    return curve
+
+
+def _find_model(name: str | Path | None, kind: str) -> Model:
+    return find_model(None, None if name is None else str(name), kind)
+
+
+def _rrab_model(name: str | Path | None) -> near_infrared.RRabModel:
+    return _find_model(name, "rrab").load(near_infrared.RRabModel)

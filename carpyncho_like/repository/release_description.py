@@ -1,0 +1,78 @@
+"""What a release says of how it was made."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from carpyncho_like import __version__
+from carpyncho_like.catalog.database import now
+from carpyncho_like.catalog.models import ImportedFile, InputFile, Pawprint, Tile
+from carpyncho_like.config import PRIVATE_SETTINGS
+from carpyncho_like.engine.ledger import ALL_TILES
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.repository.model_store import model_in_use
+
+
+@dataclass(frozen=True)
+class ReleaseDescription:
+    """The head of `manifest.json`, whose keys are these fields. The pages show some of it too."""
+
+    name: str
+    created_at: str
+    software: dict[str, str]
+    tiles: list[str]
+    settings: dict[str, object]
+    models: dict[str, dict[str, object]]
+    input_checksums: str
+    inputs: list[dict[str, object]]
+
+
+def describe_release(
+    workspace: Workspace, db: sa.Connection, name: str, tiles: list[str]
+) -> ReleaseDescription:
+    """Gather the settings, models and input files behind these tiles, and nothing secret."""
+    cards = {}
+    for kind in ("classifier", "rrab"):
+        model = model_in_use(workspace, db, kind)
+        cards[kind] = {"name": model.name} | model.card
+    return ReleaseDescription(
+        name=name,
+        created_at=f"{now():%Y-%m-%dT%H:%M:%SZ}",
+        software={"name": "carpyncho-like", "version": __version__},
+        tiles=tiles,
+        settings=workspace.settings.model_dump(exclude=PRIVATE_SETTINGS),
+        models=cards,
+        input_checksums="XXH3-128",
+        inputs=_input_files(db, tiles),
+    )
+
+
+def _input_files(db: sa.Connection, tiles: list[str]) -> list[dict[str, object]]:
+    loaded = sa.select(
+        InputFile.tile, InputFile.name, InputFile.checksum, InputFile.step.label("kind")
+    )
+    pawprints = sa.select(
+        Tile.name.label("tile"),
+        Pawprint.name,
+        Pawprint.checksum,
+        sa.literal("pawprint").label("kind"),
+        Pawprint.casu_version,
+    )
+    imported = sa.select(
+        Tile.name.label("tile"),
+        ImportedFile.name,
+        ImportedFile.checksum,
+        sa.literal("import").label("kind"),
+        ImportedFile.time_system,
+    )
+    queries: list[sa.Select] = [
+        loaded.where(InputFile.tile.in_([ALL_TILES, *tiles])),
+        pawprints.join_from(Pawprint, Tile).where(Tile.name.in_(tiles)),
+        imported.join_from(ImportedFile, Tile).where(Tile.name.in_(tiles)),
+    ]
+    files = []
+    for query in queries:
+        # Sorted here, since the two databases put text in different orders.
+        for row in sorted(db.execute(query), key=lambda row: (row.tile, row.name, row.checksum)):
+            files.append(row._asdict())
+    return files
