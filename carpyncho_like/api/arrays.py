@@ -46,7 +46,8 @@ def read_light_curves(
         time: As `--time`: the system of the times, such as "mjd" or "hjd-2450000".
         columns: As `--column`: the name or number of the column for a role, such as "mag".
 
-    >>> _ = Path("star.csv").write_text("hjd,kmag,err\\n2455300.5,14.2,0.02\\n2455301.5,14.4,0.02\\n")
+    >>> points = {"hjd": [2455300.5, 2455301.5], "mag": [14.2, 14.4], "err": 0.02}
+    >>> pd.DataFrame(points).to_csv("star.csv", index=False)
     >>> read_light_curves("star.csv")["hmjd"].tolist()
     [55300.0, 55301.0]
     """
@@ -95,7 +96,7 @@ def features(
     >>> print(features(hmjd, mag, np.full(80, 0.02))["period"][0].round(4))
     0.55
     """
-    chosen = load_settings(None, **settings)
+    chosen = load_settings(**settings)
     names, curves = as_curves(hmjd, mag, err, ids)
     trends = trends_of(choose_sample(curves, chosen.MIN_POINTS), chosen)
     return with_units(feature_table(pd.DataFrame({"id": names}), curves, trends, chosen))
@@ -105,7 +106,7 @@ def features(
 def score(
     features: Table | pd.DataFrame, model: str | Path | None = None, threshold: float | None = None
 ) -> Table:
-    """Return each star's `probability` of being an RR Lyrae, `is_candidate`, `subtype`, `in_domain`.
+    """Classify stars, and return the `probability`, `is_candidate`, `subtype` and `in_domain`.
 
     Args:
         features: Rows as the function `features` returns them.
@@ -157,7 +158,7 @@ def fit(
     period_days = in_unit(period, "d").ravel()
     if period_days.size != 1:
         raise CarpynchoError(f"one star takes one period, not {period_days.size}")
-    fitted = fit_curves(curves, period_days, _rrab_model(model), load_settings(None, **settings))
+    fitted = fit_curves(curves, period_days, _rrab_model(model), load_settings(**settings))
     return with_units(fitted.table)
 
 
@@ -170,8 +171,13 @@ def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None
         u: A row for each star, with `u1` to `u4` of its `fit`.
         model: The folder of an RRab model. By default, the bundled one.
 
-    >>> print(metallicity(0.55, [0.8, 0.0, 0.0, 0.0])["feh"].unit)
-    dex
+    >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
+    >>> angle = 2 * np.pi * hmjd / 0.55
+    >>> mag = 14.5 + 0.11 * np.sin(angle) + 0.04 * np.sin(2 * angle) + 0.02 * np.sin(3 * angle)
+    >>> star = fit(hmjd, mag, np.full(80, 0.02), period=0.55)
+    >>> again = metallicity(star["period"], star["u1", "u2", "u3", "u4"])
+    >>> print(np.isclose(again["feh"][0], star["feh"][0]))
+    True
     """
     amplitudes = u.to_pandas() if isinstance(u, Table) else u
     fits = pd.DataFrame(np.atleast_2d(in_unit(amplitudes, "mag")), columns=["u1", "u2", "u3", "u4"])

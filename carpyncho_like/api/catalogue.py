@@ -24,6 +24,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 from astropy.coordinates import SkyCoord
 from astropy.table import Table
+from sqlalchemy.orm import Session
 
 from carpyncho_like.api.cones import Angle, read_cone
 from carpyncho_like.api.units import with_units
@@ -37,6 +38,7 @@ from carpyncho_like.formats.tables.column_names import band_name
 from carpyncho_like.formats.tables.write import block_to_arrow, to_astropy
 from carpyncho_like.plots import from_workspace
 from carpyncho_like.repository.model_store import find_model
+from carpyncho_like.repository.sessions import open_session
 from carpyncho_like.repository.star_names import find_source
 from carpyncho_like.science.core.curves import BANDS
 from carpyncho_like.support.pandas_modes import pandas_3_modes
@@ -201,13 +203,37 @@ class Catalogue:
         """Return the folder of a stored model, to give to `fit`, `metallicity` or `score`.
 
         Args:
-            name: The model's name, as `carpyncho-like models` lists it.
+            name: The model's name, as `carpyncho-like models list` lists it.
 
         >>> survey = open_workspace("example")
         >>> survey.model(survey.candidates()["model"][0]).is_dir()
         True
         """
         return find_model(self._workspace, name).folder
+
+    def session(self) -> Session:
+        """Return an SQLAlchemy session, to query and edit with the classes of `carpyncho_like.orm`.
+
+        >>> from carpyncho_like.orm import Source
+        >>> with open_workspace("example").session() as session:
+        ...     for star in session.scalars(sa.select(Source)):
+        ...         print(star.name, star.tile.name, len(star.light_curves["Ks"].mag))
+        V1 b278 80
+        """
+        return open_session(self._workspace)
+
+    def table(self, name: str) -> type:
+        """Return the ORM class of a table that a step fills, such as a step of your own.
+
+        Args:
+            name: The table's name in the database.
+
+        >>> survey = open_workspace("example")
+        >>> with survey.session() as session:
+        ...     print(session.query(survey.table("candidate")).count())
+        1
+        """
+        return self._workspace.pipeline.model(name)
 
     def _read(self, query: sa.Select) -> pd.DataFrame:
         with self._workspace.database.connect() as db:

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from carpyncho_like import __version__
 from carpyncho_like.catalog.database import now
 from carpyncho_like.catalog.models import ImportedFile, InputFile, Pawprint, Tile
-from carpyncho_like.config import PRIVATE_SETTINGS
 from carpyncho_like.engine.ledger import ALL_TILES
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository.model_store import model_in_use
@@ -40,7 +39,7 @@ def describe_release(
         created_at=f"{now():%Y-%m-%dT%H:%M:%SZ}",
         software={"name": "carpyncho-like", "version": __version__},
         tiles=tiles,
-        settings=workspace.settings.model_dump(exclude=PRIVATE_SETTINGS),
+        settings=workspace.settings.for_publication(),
         models=cards,
         input_checksums="XXH3-128",
         inputs=_input_files(db, tiles),

@@ -67,6 +67,7 @@ def test_a_star_is_found_by_any_name(any_survey):
     add_star(survey, "Both", "b", points=80)
     add_star(survey, "Apart", "a", points=40, ra=271.0)
     add_star(survey, "Apart", "b", points=45, ra=272.0)
+    (survey.root / "input/known").mkdir(parents=True)
     for file, name in (("ogle", OGLE_ID), ("vsx", "V1234 Sgr")):
         listing = f"name,ra,dec,type\n{name},270,-30,RRab\n"
         (survey.root / f"input/known/{file}.csv").write_text(listing)
