@@ -46,7 +46,7 @@ def test_sqlite_answers_the_cookbook_from_indexes(b278):
     for query in code_blocks("docs/cookbook.md", "sql")[:4]:
         plan = b278.sql(f"EXPLAIN QUERY PLAN {query}").detail
         assert not plan.str.contains(
-            r"^SCAN (source|light_curve|l|candidate|feature)$|BLOOM|AUTOMATIC|ix_source_tile"
+            r"^SCAN (?:source|light_curve|l|candidate|feature)$|BLOOM|AUTOMATIC|ix_source_tile"
         ).any()
 
 

@@ -24,7 +24,8 @@ def catalogue(b278):
 
 
 def add_star(survey, name, tile, points, ra=270.0):
-    hmjd, mag, err = wave()
+    """A constant star, so that no twin is a candidate and the one with most points is primary."""
+    hmjd, mag, err = wave(amplitude=0)
     star = pd.DataFrame({"id": name, "ra": ra, "dec": -30.0, "hmjd": hmjd, "mag": mag, "err": err})
     survey.add(star[:points], "--tile", tile)
 
