@@ -3,48 +3,57 @@
 import math
 from pathlib import Path
 
+import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import snapshot
 from carpyncho_like.catalog.models import Pawprint
 from carpyncho_like.catalog.queries import tile_id
-from carpyncho_like.engine.ledger import Ledger
+from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.step import Job
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.store.detections import read_detections
+from carpyncho_like.formats.store.detections import MAIN_MAG, read_detections
 from carpyncho_like.formats.tables.write import write_frames
-from carpyncho_like.repository.exposures import repeated_pawprints
+from carpyncho_like.repository.exposures import PAWPRINTS_TO_COVER_A_TILE, repeated_pawprints
 from carpyncho_like.science.detections.source_list import find_sources
-from carpyncho_like.steps.load.master import LoadMaster
+from carpyncho_like.steps.load.master import MASTER_KEY, LoadMaster
 
 FILENAME = "master_from_pawprints.parquet"
+# What is detected this often is a star, and not noise.
+ENOUGH_DETECTIONS = 3
 
 
 def write_master(workspace: Workspace, tile: str) -> tuple[Path, int]:
-    """Returns the file and its number of sources."""
+    """Write the detections that recur in Ks as a master. Returns it and its number of sources."""
     loader = LoadMaster()
-    for name, *_ in loader.files(workspace, tile).get("master", []):
-        if name != FILENAME:
+    for filename, _, _ in loader.files(workspace, tile).get(MASTER_KEY, []):
+        if filename != FILENAME:
             raise CarpynchoError(
-                f"tile {tile} has the master {name}; move it away to build another"
+                f"tile {tile} has the master {filename}; move it away to build another"
             )
     with workspace.database.connect() as db, snapshot(db):
-        job = Job(workspace, loader, tile, "", Ledger(db, tile).digests)
-        counts = Pawprint.name.not_in(list(repeated_pawprints(db, tile)))
-        own = Pawprint.tile_id == tile_id(tile), Pawprint.band == "Ks", counts
-        pawprints = sorted(db.execute(sa.select(Pawprint.mjd, Pawprint.name).where(*own)))
+        job = Job(workspace, loader, tile, WHOLE_TILE, Ledger(db, tile).digests)
+        pawprints = _ks_pawprints_by_time(db, tile)
     if not pawprints:
         raise CarpynchoError(
             f"tile {tile} has no Ks pawprints; put them in input/{tile}/pawprints/"
         )
-    tables = (
-        read_detections(job.stored("pawprints", name), ["ra", "dec", "mag3"]).rename(
-            columns={"mag3": "mag"}
-        )
-        for _, name in pawprints
-    )
-    # A star at the tile's edge is on one pawprint of the six in a visit.
-    sources = find_sources(tables, min(3, math.ceil(len(pawprints) / 12)))
-    write_frames([sources], path := workspace.input / tile / FILENAME)
+    # A star at the tile's edge is on few of the pawprints, so a short series can ask for less.
+    coverings = math.ceil(len(pawprints) / PAWPRINTS_TO_COVER_A_TILE)
+    detections = (_read_pawprint(job, name) for name in pawprints)
+    sources = find_sources(detections, min_detections=min(ENOUGH_DETECTIONS, coverings))
+    path = workspace.input / tile / FILENAME
+    write_frames([sources], path)
     return path, len(sources)
+
+
+def _ks_pawprints_by_time(db: sa.Connection, tile: str) -> list[str]:
+    query = sa.select(Pawprint.name).where(Pawprint.tile_id == tile_id(tile), Pawprint.band == "Ks")
+    repeats = repeated_pawprints(db, tile)
+    return [name for name in db.scalars(query.order_by(Pawprint.mjd)) if name not in repeats]
+
+
+def _read_pawprint(job: Job, name: str) -> pd.DataFrame:
+    detections = read_detections(job.stored("pawprints", name), ["ra", "dec", MAIN_MAG])
+    return detections.rename(columns={MAIN_MAG: "mag"})

@@ -28,6 +28,7 @@ class TilePawprints:
 
     @classmethod
     def find(cls, workspace: Workspace, ledger: Ledger) -> Self:
+        """List those of the ledger's tile, but for the files that were removed."""
         loader = workspace.pipeline.loader("pawprints")
         folder = loader.place(workspace, ledger.tile)
         files = {}
@@ -40,33 +41,49 @@ class TilePawprints:
 
     @property
     def names(self) -> list[str]:
+        """The names of all of them, loaded or not."""
         return sorted({*self.loaded, *self.files})
 
 
+def select_pawprints(tile: str) -> sa.Select:
+    """Make the query for the name, number, band and MJD of a tile's loaded pawprints."""
+    columns = sa.select(Pawprint.name, Pawprint.number, Pawprint.band, Pawprint.mjd)
+    return columns.where(Pawprint.tile_id == tile_id(tile))
+
+
 def repeated_pawprints(db: sa.Connection, tile: str) -> dict[str, str]:
-    """Each pawprint that is left out, with the file of the same exposure that counts.
+    """Map each pawprint that is left out to the file of the same exposure that counts.
 
     That is the one from the latest version of CASU's pipeline, and then the first by name.
     """
-    query = sa.select(Pawprint.name, Pawprint.band, Pawprint.mjd, Pawprint.casu_version)
-    query = query.where(Pawprint.tile_id == tile_id(tile)).order_by(Pawprint.band, Pawprint.mjd)
-    exposures: list[list[sa.Row]] = []
-    for pawprint in db.execute(query):
-        last = exposures[-1][-1] if exposures else None
-        if last and last.band == pawprint.band and pawprint.mjd - last.mjd < SAME_EXPOSURE_DAYS:
-            exposures[-1].append(pawprint)
-        else:
-            exposures.append([pawprint])
-    repeats: dict[str, str] = {}
-    for files in exposures:
+    repeats = {}
+    for files in _files_by_exposure(db, tile):
         by_name = sorted(files, key=lambda file: file.name)
-        best = max(by_name, key=lambda file: file.casu_version or "")
-        repeats |= {file.name: best.name for file in by_name if file is not best}
+        counted = max(by_name, key=lambda file: file.casu_version or "")
+        for file in by_name:
+            if file is not counted:
+                repeats[file.name] = counted.name
     return repeats
 
 
+def _files_by_exposure(db: sa.Connection, tile: str) -> list[list[sa.Row]]:
+    query = select_pawprints(tile).add_columns(Pawprint.casu_version)
+    exposures: list[list[sa.Row]] = []
+    previous = None
+    for file in db.execute(query.order_by(Pawprint.band, Pawprint.mjd)):
+        if previous is None or not _is_same_exposure(previous, file):
+            exposures.append([])
+        exposures[-1].append(file)
+        previous = file
+    return exposures
+
+
+def _is_same_exposure(earlier: sa.Row, later: sa.Row) -> bool:
+    return earlier.band == later.band and later.mjd - earlier.mjd < SAME_EXPOSURE_DAYS
+
+
 def unused_zero_points(workspace: Workspace, db: sa.Connection, tile: str, file: str) -> str | None:
-    """A note on the names in a table of zero points that no pawprint has, if there are any."""
+    """Return a note on the names in a table of zero points that no pawprint has, or None."""
     skipped = db.scalars(sa.select(SkippedFile.file).where(SkippedFile.tile == tile))
     left_out = {*skipped, *repeated_pawprints(db, tile)}
     names = TilePawprints.find(workspace, Ledger(db, tile)).names
@@ -76,7 +93,9 @@ def unused_zero_points(workspace: Workspace, db: sa.Connection, tile: str, file:
     unknown = sorted(named - exposures)
     if not unknown:
         return None
-    shown = ", ".join(unknown[:NAMES_SHOWN]) + (", ..." if len(unknown) > NAMES_SHOWN else "")
+    shown = ", ".join(unknown[:NAMES_SHOWN])
+    if len(unknown) > NAMES_SHOWN:
+        shown += ", ..."
     return (
         f"{len(unknown):,} of its {len(named):,} names match no pawprint of {tile}, "
         f"and correct nothing: {shown}"

@@ -32,6 +32,7 @@ class TileField:
 
     @classmethod
     def read(cls, job: Job, db: sa.Connection) -> Self:
+        """Read where the field of the job's tile is to be found."""
         ledger = Ledger(db, job.tile)
         pawprints = TilePawprints.find(job.workspace, ledger)
         digests = ledger.digests["pawprints"]
@@ -43,21 +44,23 @@ class TileField:
         return cls(job.tile, stored, waiting, _star_list(sources))
 
     def check(self, master: pd.DataFrame, path: Path) -> None:
+        """Raise if the master's stars are not the tile's. With nothing to compare, it passes."""
         stars = _star_list(master)
-        found = set()
+        agreements = set()
         for detections in islice(self._detections(), PAWPRINTS_TO_COVER_A_TILE):
-            found.add(compare_fields(stars, detections))
-            if Agreement.SAME_STARS in found:
+            agreement = compare_fields(stars, detections)
+            if agreement is Agreement.SAME_STARS:
                 return
+            agreements.add(agreement)
         what = f"the pawprints of {self.tile}"
         remedy = f"put in the master of {self.tile}, or `remove` the pawprints of other tiles"
-        if not found and len(self.sources):
-            found.add(compare_fields(stars, self.sources))
+        if not agreements and len(self.sources):
+            agreements.add(compare_fields(stars, self.sources))
             what = f"the present sources of {self.tile}"
             remedy = f"if it is the right one, `remove {self.tile}` and then `load {self.tile}`"
-        if Agreement.SHIFTED in found:
+        if Agreement.SHIFTED in agreements:
             raise FileError(path, f'most of its stars are over 1" from those in {what}; {remedy}')
-        if Agreement.ELSEWHERE in found:
+        if Agreement.ELSEWHERE in agreements:
             raise FileError(path, f"it is of another field than {what}; {remedy}")
 
     def _detections(self) -> Iterator[StarList]:

@@ -7,12 +7,14 @@ from carpyncho_like.engine.alert import Alert
 
 
 class _Optional(Alert):
+    """An alert that is sent only if the setting ALERTS names it."""
+
     def addresses(self, settings: Settings) -> Sequence[str]:
         return super().addresses(settings) if self.name in settings.ALERTS else ()
 
 
 class NewCandidates(_Optional):
-    """A star that has been reported from one tile is not new in another."""
+    """Reports each candidate once. A star that was reported from one tile is not new in another."""
 
     name = "new_candidates"
     query = """
@@ -27,6 +29,8 @@ class NewCandidates(_Optional):
 
 
 class FailedUnits(_Optional):
+    """Reports each failed unit, and again if it fails on other inputs."""
+
     name = "failed_units"
     query = """
         SELECT step || ' ' || tile || ' ' || key || ' ' || fingerprint AS unit, message, failed_at

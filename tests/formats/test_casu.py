@@ -14,6 +14,7 @@ from astropy.wcs import WCS
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.survey import casu, casu_writer
 from carpyncho_like.formats.survey.fits_tables import parse_header
+from carpyncho_like.formats.survey.header_keys import Keys
 from carpyncho_like.science.core.sky import heliocentric, sky_positions, unit_vectors
 
 CHIP = {
@@ -122,7 +123,7 @@ def test_rows_of_another_width_than_their_columns_are_refused():
 )
 def test_real_headers_read_as_astropy_reads_them(data, name):
     header = fits.Header.fromtextfile(data / "casu" / name)
-    ours = casu.Keys(parse_header(header.tostring()))
+    ours = Keys(parse_header(header.tostring()))
     for key in set(header) - {"", "COMMENT", "HISTORY"}:
         if isinstance(value := header[key], bool | str):
             assert (ours.text(key) or "") == {True: "T", False: "F"}.get(value, str(value).strip())
@@ -135,15 +136,15 @@ def test_real_projection_equals_astropy(data):
     image = fits.Header.fromtextfile(data / "casu/pawprint_stack_image_ext3.hdr")
     names = {"TCRVL3": "CRVAL1", "TCRVL5": "CRVAL2", "TCRPX3": "CRPIX1", "TCRPX5": "CRPIX2"}
     names |= {"TC3_3": "CD1_1", "TC3_5": "CD1_2", "TC5_3": "CD2_1", "TC5_5": "CD2_2"}
-    keys = casu.Keys(
+    keys = Keys(
         {name: str(image[key]) for name, key in names.items()}, parse_header(image.tostring())
     )
     pixels = np.random.default_rng(0).uniform(1, 2048, (2, 50))
-    directions = casu.projection(keys).to_sky(*pixels)[0]
+    directions = casu.read_projection(keys).to_sky(*pixels)[0]
     np.testing.assert_allclose(
         sky_positions(directions), WCS(image).all_pix2world(*pixels, 1), atol=1e-9
     )
-    np.testing.assert_allclose(casu.projection(keys).to_pixels(directions), pixels, atol=1e-5)
+    np.testing.assert_allclose(casu.read_projection(keys).to_pixels(directions), pixels, atol=1e-5)
 
 
 def test_real_times_are_reproduced(data):

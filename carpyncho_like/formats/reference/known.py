@@ -21,20 +21,36 @@ from carpyncho_like.formats.tables.read import Table, read_table
 from carpyncho_like.science.core.star_types import NO_STATED_TYPE
 
 COLUMNS = ["catalog", "vs_id", "vs_type", "ra", "dec", "period"]
-_SNIFFED_BYTES = 1 << 14
+_TEXT_COLUMNS = ["catalog", "vs_id", "vs_type"]
+_SNIFFED_BYTES = 16_384
+_BINARY_STARTS = (b"PAR1", b"SIMPLE  =")  # Parquet and FITS.
 # VSX has a running number, `OID`, beside the star's name, so that comes last.
-_ID = ("vsid", "ogleid", *SIMBAD_ID, *(name for name in ID if name != "oid"), "gaiadr3", "oid")
-_FUNDAMENTAL, _OVERTONE = "pf", "p1o"
+_ID_BEFORE_OID = [name for name in ID if name != "oid"]
+_ID = ("vsid", "ogleid", *SIMBAD_ID, *_ID_BEFORE_OID, "gaiadr3", "oid")
+# Gaia's columns for the period of each mode of pulsation.
+_FUNDAMENTAL = "pf"
+_OVERTONE = "p1o"
 # Columns that mark Gaia's tables of variables, as its archive and VizieR name them.
 _GAIA_ID = ("sourceid", "source", "gaiadr3")
 _GAIA_ONLY = (_FUNDAMENTAL, _OVERTONE, "bestclassname", "classsc", "solutionid", "solid")
 _OGLE_ONLY = ("subtype", "field", "catcls")
 _EXPECTED = {*_ID, *POSITION_COLUMNS, *TYPE_COLUMNS, *PERIOD, *_GAIA_ONLY, *_OGLE_ONLY}
 _OGLE_NO_VALUE = "-99.99"
+_SIMBAD_PLAIN_STAR = ["*", "Star"]
+# VSX writes a limit as `>100` and a mean cycle as `(20)`; SIMBAD writes `~` for none.
+_NO_PERIOD = r"[<>(~]"
 
 
 def read_known(path: Path, say: Say = say_nothing) -> pd.DataFrame:
-    """OGLE's files of parameters give only ids and periods, to go with its files of positions."""
+    r"""Read a list into `COLUMNS`.
+
+    OGLE's files of parameters give only ids and periods, to go with its files of positions.
+
+    >>> _ = Path("mine.csv").write_text("name,ra,dec,type,period\nV1,270.5,-30.5,RRab,0.55\n")
+    >>> read_known(Path("mine.csv"))
+      catalog vs_id vs_type     ra   dec  period
+    0    mine    V1    RRab  270.5 -30.5    0.55
+    """
     with naming_file(path):
         if is_ogle_file(_read_text(path, _SNIFFED_BYTES)):
             known = read_ogle_file(_read_text(path))
@@ -44,16 +60,17 @@ def read_known(path: Path, say: Say = say_nothing) -> pd.DataFrame:
         if known.vs_type.isna().all():
             say("it states no types; the setting KNOWN_TYPES can give its stars one")
         known = known.fillna({"vs_type": NO_STATED_TYPE})
-    known = known.reindex(columns=COLUMNS).astype(dict.fromkeys(COLUMNS[:3], "str"))
+    known = known.reindex(columns=COLUMNS).astype(dict.fromkeys(_TEXT_COLUMNS, "str"))
     return known.assign(period=known.period.where(known.period > 0))
 
 
 def _read_text(path: Path, size: int = -1) -> str:
-    """The start of a file, or all of it; nothing if it is not text."""
+    """Return the start of a file, or all of it, or nothing if it is not text."""
     with unpacked(path) as file:
         content = file.read(size)
-    is_binary = content.startswith((b"PAR1", b"SIMPLE  ="))
-    return "" if is_binary else content.decode("utf-8-sig", "replace")
+    if content.startswith(_BINARY_STARTS):
+        return ""
+    return content.decode("utf-8-sig", "replace")
 
 
 def _read_rows(table: Table, file_stem: str, say: Say) -> pd.DataFrame:
@@ -61,14 +78,22 @@ def _read_rows(table: Table, file_stem: str, say: Say) -> pd.DataFrame:
     ids = table.names(table.find(_ID))
     catalog = _publisher(table, ids) or file_stem
     types = _types(table, ids, catalog)
-    periods = _periods(table, types)
-    known = pd.DataFrame(dict(zip(COLUMNS, (catalog, ids, types, ra, dec, periods), strict=True)))
+    known = pd.DataFrame(
+        {
+            "catalog": catalog,
+            "vs_id": ids,
+            "vs_type": types,
+            "ra": ra,
+            "dec": dec,
+            "period": _periods(table, types),
+        }
+    )
 
     has_position = known.ra.notna()
     if not has_position.any():
         raise CarpynchoError("it has no row with a position")
     # A search of SIMBAD by position returns every star, variable or not.
-    is_plain_star = has_position & table.text(table.find(SIMBAD_TYPE)).isin(["*", "Star"])
+    is_plain_star = has_position & table.text(table.find(SIMBAD_TYPE)).isin(_SIMBAD_PLAIN_STAR)
     say_skipped_lines(say, table.margin.skipped)
     say_dropped_rows(say, (~has_position).sum(), "no position")
     say_dropped_rows(say, is_plain_star.sum(), "SIMBAD knows them only as stars")
@@ -76,7 +101,7 @@ def _read_rows(table: Table, file_stem: str, say: Say) -> pd.DataFrame:
 
 
 def _publisher(table: Table, ids: pd.Series) -> str | None:
-    """The name that `KNOWN_PRIORITY` knows this catalogue by, if its columns give it away."""
+    """Return the name that `KNOWN_PRIORITY` knows the catalogue by, if its columns tell it."""
 
     def has(*names: str) -> bool:
         return table.find(names) is not None
@@ -93,15 +118,18 @@ def _publisher(table: Table, ids: pd.Series) -> str | None:
 
 
 def _types(table: Table, ids: pd.Series, catalog: str) -> pd.Series:
+    """Read the types, and spell OGLE's and Gaia's as family and subtype: `RRLyr-RRab`."""
     types = read_types(table)
     subtype_column = table.find(["subtype"])
     subtypes = table.text(subtype_column)
-    subtypes = subtypes.mask(subtypes.eq(_OGLE_NO_VALUE) | subtypes.eq(types))
+    adds_nothing = (subtypes == _OGLE_NO_VALUE) | (subtypes == types)
+    subtypes = subtypes.mask(adds_nothing)
     if types.isna().all():
         types = ogle_types(ids, subtypes)
     elif subtype_column is not None:
         types = (types + "-" + subtypes).fillna(types)
     elif catalog == "OGLE-4" and table.find(["catcls"]) is None:
+        # A query of OGLE's database has only the subtype, in its column of types.
         types = ogle_types(ids, types)
     if catalog == "Gaia-DR3":
         types = types.str.replace(r"^(RR(?:ab|c|d))$", r"RRLyr-\1", regex=True)
@@ -109,15 +137,20 @@ def _types(table: Table, ids: pd.Series, catalog: str) -> pd.Series:
 
 
 def _periods(table: Table, types: pd.Series) -> np.ndarray:
-    column = table.find(PERIOD)
-    if column is not None and table.frame[column].dtype.kind not in "fiu":
-        # VSX writes a limit as `>100` and a mean cycle as `(20)`; SIMBAD writes `~` for none.
-        text = table.text(column)
-        period = Table(text.mask(text.str.match(r"[<>(~]", na=False)).to_frame()).numbers(column)
-    else:
-        period = table.numbers(column)
+    """Return the stated period, or else that of the star's main mode."""
+    stated = _stated_periods(table)
     fundamental = table.numbers(table.find([_FUNDAMENTAL]))
     overtone = table.numbers(table.find([_OVERTONE]))
     # The overtone dominates a double-mode star.
     is_fundamental = np.isnan(overtone) | types.str.endswith("RRab", na=False)
-    return np.where(np.isnan(period), np.where(is_fundamental, fundamental, overtone), period)
+    of_main_mode = np.where(is_fundamental, fundamental, overtone)
+    return np.where(np.isnan(stated), of_main_mode, stated)
+
+
+def _stated_periods(table: Table) -> np.ndarray:
+    column = table.find(PERIOD)
+    if column is None or table.frame[column].dtype.kind in "fiu":
+        return table.numbers(column)
+    text = table.text(column)
+    text = text.mask(text.str.match(_NO_PERIOD, na=False))
+    return Table(text.to_frame()).numbers(column)

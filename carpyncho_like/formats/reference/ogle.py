@@ -16,6 +16,7 @@ from carpyncho_like.formats.tables.read import Table
 _FIRST_ROW = re.compile(r"(?m)^ *OGLE-[\w-]+[ \t]")
 # Some lists put blanks for colons and for leading zeros: `17 30  4.43 -29  3 18.8`.
 _SEXAGESIMAL = r"\d\d?[: ] ?\d\d?[: ] ?\d\d?(?:[.:]\d+)?"
+# A row of an ident file: the id, up to four words, and the position.
 _IDENT = (
     r"^\S+\s+(?P<between>(?:\S+\s+){0,4}?)"
     rf"(?P<ra>{_SEXAGESIMAL}|\d+\.\d+)\s+(?P<dec>[-+] ?{_SEXAGESIMAL}|[-+]\d+\.\d+)(?:\s|$)"
@@ -27,7 +28,8 @@ _THIRD_PHASE = r"[A-Z]+\d+\.\d\s+\d+\s"
 # An id, two magnitudes or dashes, and a further number.
 _PARAMETERS = r"^\S+(?:\s+(?:-|-?\d\d?\.\d+)){2}\s+[-\d.]+(?:\s|$)"
 # After the id come I, V and the period; but for rotating stars each band has its amplitude too.
-_PERIOD_COLUMN, _ROTATION_PERIOD_COLUMN = 3, 5
+_PERIOD_COLUMN = 3
+_ROTATION_PERIOD_COLUMN = 5
 # The list of BLAPs has the period in the same row, with its error: `0.0196215026(24)`.
 _PERIOD_WITH_ERROR = r"\s(\d+\.\d+)\(\d+\)"
 # `OGLE-BLG-RRLYR-00001`, or with no field `OGLE-BLAP-001`.
@@ -40,10 +42,11 @@ _FAMILY_NAMES = {
     "DN": "CV-DN",
 }
 _USUAL_NAMES = {"RRLyr-aRRd": "aRRLyr-RRd", "ELL": "ECL-ELL"}
+_CHARACTERS_QUOTED = 60
 
 
 def is_ogle_file(start: str) -> bool:
-    """Whether a text has rows that begin with an OGLE id, and no header above them."""
+    """Tell whether a text has rows that begin with an OGLE id, and no header above them."""
     first_row = _FIRST_ROW.search(start)
     if first_row is None:
         return False
@@ -52,18 +55,24 @@ def is_ogle_file(start: str) -> bool:
 
 
 def read_ogle_file(text: str) -> pd.DataFrame:
-    """An ident file gives ids, types and positions; a file of parameters, ids and periods."""
+    """Read an ident file's ids, types and positions, or the ids and periods of any other.
+
+    >>> stars = read_ogle_file("OGLE-BLG-RRLYR-00001  RRab  18:03:00.00 -30:30:00.0")
+    >>> stars[["vs_type", "ra", "dec"]].round(3)
+          vs_type      ra   dec
+    0  RRLyr-RRab  270.75 -30.5
+    """
     lines = pd.Series(text.splitlines(), dtype="str").str.strip()
-    below_title = lines.str.startswith("OGLE-").cummax()
-    lines = lines[below_title & lines.str.contains(r"^\w")].reset_index(drop=True)
+    is_below_title = lines.str.startswith("OGLE-").cummax()
+    starts_with_word = lines.str.contains(r"^\w")
+    lines = lines[is_below_title & starts_with_word].reset_index(drop=True)
     ids = lines.str.extract(r"^(\S+)", expand=False)
-    if lines.str.contains(_PARAMETERS).mean() > 0.5:
+    mostly_parameters = lines.str.contains(_PARAMETERS).mean() > 0.5
+    if mostly_parameters:
         return pd.DataFrame({"catalog": "OGLE-4", "vs_id": ids, "period": _periods(lines, ids)})
 
     cells = lines.str.extract(_IDENT)
-    unread = lines[cells.ra.isna()]
-    if len(unread):
-        raise CarpynchoError(f"a row is cut short, or lacks a position: {unread.iloc[0][:60]!r}")
+    _require_in_every_row("a position", cells.ra, lines)
     ra, dec = read_positions(Table(cells))
     with_error = lines[lines.str.contains("(", regex=False)]
     return pd.DataFrame(
@@ -79,7 +88,7 @@ def read_ogle_file(text: str) -> pd.DataFrame:
 
 
 def ogle_types(ids: pd.Series, subtypes: pd.Series) -> pd.Series:
-    """The family that the id names, with the subtype if there is one: `RRLyr-RRab`, `CV-DN`."""
+    """Join the family that the id names to the subtype, if any: `RRLyr-RRab`, `CV-DN`."""
     family = _families(ids).replace(_FAMILY_NAMES)
     subtypes = subtypes.mask(subtypes.str.upper() == family.str.upper())
     types = (family + "-" + subtypes).fillna(family).fillna(subtypes)
@@ -94,7 +103,12 @@ def _periods(lines: pd.Series, ids: pd.Series) -> np.ndarray:
     is_rotating = _families(ids[:1]).eq("ROT").all()
     column = _ROTATION_PERIOD_COLUMN if is_rotating else _PERIOD_COLUMN
     cells = lines.str.split(n=column + 1, expand=True).reindex(columns=[column])
-    short = lines[cells[column].isna()]
-    if len(short):
-        raise CarpynchoError(f"a row is cut short, or lacks a period: {short.iloc[0][:60]!r}")
+    _require_in_every_row("a period", cells[column], lines)
     return Table(cells).numbers(column)
+
+
+def _require_in_every_row(what: str, values: pd.Series, lines: pd.Series) -> None:
+    lacking = lines[values.isna()]
+    if len(lacking):
+        quoted = lacking.iloc[0][:_CHARACTERS_QUOTED]
+        raise CarpynchoError(f"a row is cut short, or lacks {what}: {quoted!r}")

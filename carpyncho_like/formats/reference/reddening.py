@@ -16,22 +16,41 @@ from carpyncho_like.formats.tables.notes import (
 from carpyncho_like.formats.tables.opening import naming_file
 from carpyncho_like.formats.tables.read import Table, read_chunks
 
-_L, _B = ("l", "glon"), ("b", "glat")
+# Noise can take a colour excess a little below zero. Numbers outside this range mean no value.
+MIN_EXCESS_MAG = -0.9
+MAX_EXCESS_MAG = 20
+
+# The names that each column goes by.
+_L = ("l", "glon")
+_B = ("b", "glat")
 _VISTA_EXCESS = ("ejkvista", "ejksvista")
 _2MASS_EXCESS = ("ejk2mass", "ejks2mass")
 _EXCESS = (*_VISTA_EXCESS, *_2MASS_EXCESS, "ejk", "ejks", "reddening")
 _ERROR = ("ejkerr", "eejk", "eejks", "sigmae", "sigmaejks", "sigma", "err")
-_EXTINCTION, _RESOLUTION = ("aks", "ak"), ("resavg", "resmax")
+_EXTINCTION = ("aks", "ak")
+_RESOLUTION = ("resavg", "resmax")
 _OTHER_EXCESS = "ehks"
+
+# The columns of the files that have no header.
 _BEAM = ["l", "b", "box", "law", "ejk", "aks", "err"]
 _GONZALEZ = ["l", "b", "ejk", "err", "feh"]
 _SUROT = ["l", "b", "ejk", "err", "resavg", "resmax", "tile"]
+_MIN_COLUMNS = 3  # l, b and ejk.
+_BEAM_LAWS = [1, 2]  # Its codes for the two laws of extinction.
 
 
 def read_map(path: Path, say: Say = say_nothing) -> Iterator[pd.DataFrame]:
-    """Nodes, some at a time. `e_jk` is NaN at a node with no value."""
+    r"""Yield a map's nodes, some at a time. `e_jk` is E(J-Ks), or NaN at a node with no value.
+
+    >>> _ = Path("map.csv").write_text("l,b,ejk_vista\n359,-4,0.35\n")
+    >>> pd.concat(read_map(Path("map.csv")))
+         l    b  e_jk  e_jk_err  on_vista_system
+    0 -1.0 -4.0  0.35       NaN             True
+    """
     expected = {*_L, *_B, *_EXCESS, *_ERROR, *_EXTINCTION, *_RESOLUTION, _OTHER_EXCESS}
-    rows = placed = with_value = 0
+    rows = 0
+    placed = 0
+    with_value = 0
     with naming_file(path):
         for chunk in read_chunks(path, expected):
             say_skipped_lines(say, chunk.margin.skipped)
@@ -58,7 +77,7 @@ def _nodes(table: Table) -> pd.DataFrame:
     excess = table.numbers(table.require(_EXCESS))
     if np.any(np.abs(latitude) > 90) or np.any(np.abs(longitude) > 360):
         raise CarpynchoError("its columns l and b are not Galactic degrees in every row")
-    has_value = (excess > -0.9) & (excess < 20)
+    has_value = (excess > MIN_EXCESS_MAG) & (excess < MAX_EXCESS_MAG)
     has_value &= table.numbers(table.find(_EXTINCTION)) != 0  # BEAM's sign for no value.
     return pd.DataFrame(
         {
@@ -85,10 +104,13 @@ def _is_on_vista_system(table: Table) -> bool:
 
 
 def _named(table: Table) -> Table:
+    """Give a file without a header the column names of the map that it must be."""
     width = table.frame.shape[1]
     if width == len(_BEAM):
-        is_beam = np.isin(table.numbers(3), [1, 2]).all()
-        return Table(table.frame.set_axis(_BEAM if is_beam else _SUROT, axis=1))
-    if not 3 <= width <= len(_GONZALEZ):
+        is_beam = np.isin(table.numbers(_BEAM.index("law")), _BEAM_LAWS).all()
+        names = _BEAM if is_beam else _SUROT
+    elif _MIN_COLUMNS <= width <= len(_GONZALEZ):
+        names = _GONZALEZ[:width]
+    else:
         raise CarpynchoError(f"no known map has {width} columns; give it the header l, b, ejk")
-    return Table(table.frame.set_axis(_GONZALEZ[:width], axis=1))
+    return Table(table.frame.set_axis(names, axis=1))

@@ -25,6 +25,10 @@ from carpyncho_like.formats.tables.opening import naming_file
 from carpyncho_like.formats.tables.positions import POSITION_COLUMNS, has_positions, read_positions
 from carpyncho_like.formats.tables.read import Table, read_table
 
+# Numbers from these up, such as 99.999, mean no value. So do zero and negative ones.
+MAX_MAG = 40
+MAX_ERR_MAG = 5
+
 _PHOTOMETRY = {
     "j_mag": MAG_IN["J"],
     "j_err": ERR_IN["J"],
@@ -45,7 +49,13 @@ _IMAGE_CLASS = r"(?i)[-+\d.]+|(probable[ _])?(star|galaxy)|(non-?)?stellar|noise
 
 
 def read_stars(path: Path, say: Say = say_nothing) -> pd.DataFrame:
-    """`name`, and whichever of tile, position, type, period and J, H and Ks the file has."""
+    r"""Return `name`, and whichever of tile, position, type, period, J, H and Ks the file has.
+
+    >>> _ = Path("stars.csv").write_text("id,type,period\nV1,RRab,0.55\n")
+    >>> read_stars(Path("stars.csv"))[["name", "vs_type", "period"]]
+      name vs_type  period
+    0   V1    RRab    0.55
+    """
     table = read_table(path, STAR_COLUMNS)
     with naming_file(path):
         if not table.has_header and table.frame.shape[1] == 2:
@@ -55,30 +65,33 @@ def read_stars(path: Path, say: Say = say_nothing) -> pd.DataFrame:
         if table.find(sorted(_DETAILS)) is None:
             raise CarpynchoError("it has none of the columns ra, dec, vs_type, period, J, H, Ks")
         stars["name"] = name
-        if (tile := table.find(TILE)) is not None:
-            stars["tile"] = table.names(tile).map(tile_name, na_action="ignore")
+        tile_column = table.find(TILE)
+        if tile_column is not None:
+            stars["tile"] = table.names(tile_column).map(tile_name, na_action="ignore")
         say_skipped_lines(say, table.margin.skipped)
         say_dropped_rows(say, stars.name.isna().sum(), "no id")
         stars = stars.dropna(subset="name").drop_duplicates(ignore_index=True)
-        if (twice := stars.duplicated(stars.columns.intersection(["tile", "name"]))).any():
-            raise CarpynchoError(f"star {stars.name[twice].iloc[0]} has two rows that differ")
+        identity = ["tile", "name"] if "tile" in stars else ["name"]
+        repeated = stars.name[stars.duplicated(identity)]
+        if len(repeated):
+            raise CarpynchoError(f"star {repeated.iloc[0]} has two rows that differ")
     return stars
 
 
 def describe_stars(table: Table) -> pd.DataFrame:
-    """Position, type, period and single-epoch photometry; missing where the table has none."""
+    """Return position, type, period and single-epoch photometry. What the table lacks is NaN."""
     ra, dec = read_positions(table) if has_positions(table) else (np.nan, np.nan)
     stars = pd.DataFrame({"ra": ra, "dec": dec, "vs_type": read_types(table)})
     stars["period"] = table.numbers(table.find(PERIOD))
     for name, spellings in _PHOTOMETRY.items():
         values = table.numbers(table.find(spellings))
-        stars[name] = np.where(
-            (values > 0) & (values < (40 if "mag" in name else 5)), values, np.nan
-        )
+        limit = MAX_MAG if name.endswith("_mag") else MAX_ERR_MAG
+        stars[name] = np.where((values > 0) & (values < limit), values, np.nan)
     return stars
 
 
 def read_types(table: Table) -> pd.Series:
+    """Return each star's type of variable, as the table spells it."""
     types = table.text(table.find(TYPE_COLUMNS))
     if types.eq("ab").any():  # A list of RR Lyrae, with only their subtypes.
         types = types.replace({"ab": "RRab", "c": "RRc", "d": "RRd"})

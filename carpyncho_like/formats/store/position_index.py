@@ -13,7 +13,7 @@ from carpyncho_like.science.detections.matching import SkyIndex
 
 @dataclass(frozen=True)
 class Positions:
-    """The sources that have a position, by batch and id."""
+    """The sources that have a position, in order of batch and id. `index.rows` points to them."""
 
     ids: np.ndarray
     batches: np.ndarray
@@ -21,10 +21,12 @@ class Positions:
 
 
 def save_positions(sources: pd.DataFrame, path: Path) -> None:
+    """Index and write sources with the columns `id`, `batch`, `ra` and `dec`."""
     index = SkyIndex.of(sources.ra.to_numpy(), sources.dec.to_numpy())
     save_arrays(Positions(sources.id.to_numpy(), sources.batch.to_numpy(), index), path)
 
 
 @lru_cache(2)  # A file's name holds its digest, so a cached one is never stale.
 def load_positions(path: Path) -> Positions:
+    """Read what `save_positions` wrote."""
     return load_arrays(Positions, path)

@@ -1,4 +1,7 @@
-"""Reads CASU's catalogues of VIRCAM pawprint stacks."""
+"""Reads CASU's catalogues of VIRCAM pawprint stacks.
+
+A pawprint is one exposure of the camera. Its catalogue is a FITS file with a table for each chip.
+"""
 
 import mmap
 from dataclasses import dataclass
@@ -8,24 +11,39 @@ import numpy as np
 import xxhash
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.store.detections import ERRS, MAGS
+from carpyncho_like.formats.store.detections import ERRS, MAGS, MAIN_ERR, MAIN_MAG, Detections
 from carpyncho_like.formats.survey.fits_tables import (
+    FITS_START,
     BinaryTable,
-    Header,
-    parse_number,
+    Extension,
     read_extensions,
 )
+from carpyncho_like.formats.survey.header_keys import Keys, missing_key_error
 from carpyncho_like.formats.tables.opening import naming_file, unpacked
 from carpyncho_like.science.core.sky import light_time_vector, sky_positions
-from carpyncho_like.science.detections.calibration import APERTURES, Calibration, Projection
+from carpyncho_like.science.detections.calibration import (
+    APERTURES,
+    MAIN_APERTURE,
+    Calibration,
+    Projection,
+)
 
 CHIPS = 16
-_BANDS = {"ks": "Ks", "j": "J", "h": "H"}
+CHIP_NUMBERS = range(1, CHIPS + 1)
 # VIRCAM's zero points are 23 to 24 mag. Thick cloud lowers them by a few, and nothing raises them.
-ZERO_POINT_RANGE_MAG = 18, 27
+ZERO_POINT_RANGE_MAG = (18, 27)
 # From before VISTA's first light, in 2008, to the year 2132.
-MJD_RANGE = 54_000, 100_000
-AIRMASS_RANGE = 0.99, 10
+MJD_RANGE = (54_000, 100_000)
+AIRMASS_RANGE = (0.99, 10)
+# For headers that lack EXTINCT or SATURATE.
+DEFAULT_EXTINCTION_MAG_PER_AIRMASS = 0.05
+DEFAULT_SATURATION_COUNTS = 30_000
+
+_BANDS = {"ks": "Ks", "j": "J", "h": "H"}
+_BAND_KEY = "ESO INS FILT1 NAME"
+_CHIP_KEY = "ESO DET CHIP NO"
+# The keys of a table's projection end in the numbers of its columns of x and y, 3 and 5.
+_PROJECTION_KEY = "TCTYP3"
 
 
 class NotAnEpochError(Exception):
@@ -34,155 +52,186 @@ class NotAnEpochError(Exception):
 
 @dataclass(frozen=True)
 class PawprintFile:
+    """What one catalogue holds. `mjd` is the start of the exposure."""
+
     band: str
     mjd: float
     casu_version: str | None
     grade: str | None
     checksum: str
-    detections: dict[str, np.ndarray]
-
-
-class Keys:
-    """Looks a key up in a chip's header, then in the primary one."""
-
-    def __init__(self, *headers: Header) -> None:
-        self._headers = headers
-
-    def text(self, *names: str) -> str | None:
-        values = (header.get(name) for header in self._headers for name in names)
-        return next(filter(None, values), None)
-
-    def number(self, *names: str, default: float | None = None) -> float:
-        if value := self.text(*names):
-            try:
-                return parse_number(value)
-            except ValueError:
-                raise CarpynchoError(f"its {names[0]} is {value!r}, not a number") from None
-        if default is None:
-            raise CarpynchoError(f"its headers lack {names[0]}; is it a CASU pawprint catalogue?")
-        return default
-
-    def number_within(self, limits: tuple[float, float], *names: str) -> float:
-        value = self.number(*names)
-        low, high = limits
-        if not low <= value <= high:
-            raise CarpynchoError(
-                f"it has no valid {names[0]}: {value:g} is not between {low:g} and {high:g}"
-            )
-        return value
+    detections: Detections
 
 
 def read_pawprint(path: Path) -> PawprintFile:
+    """Read and calibrate the detections of all chips.
+
+    Raises `NotAnEpochError` for a tile catalogue, an unused band, or a file without detections.
+    """
     with naming_file(path), unpacked(path) as file:
-        if file.read(9) != b"SIMPLE  =":
+        if file.read(len(FITS_START)) != FITS_START:
             raise CarpynchoError("it is not a FITS file")
         # Not closed here: it goes with the last array that looks into it.
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         primary, *tables = read_extensions(content)
-        keys = Keys(primary.header, *(table.header for table in tables[:1]))
-        band = _check_kind(path, keys, [table.header for table in tables])
+        first_chip = tables[0].header if tables else {}
+        keys = Keys(primary.header, first_chip)
+        _require_vircam_catalogue(keys, tables)
+        if len(tables) == 1 and _is_tile_catalogue(path, keys):
+            raise NotAnEpochError("a tile catalogue, which repeats its pawprints")
+        band = _pawprint_band(keys, len(tables))
         mjd = keys.number_within(MJD_RANGE, "MJD-OBS")
-        chips = []
-        for number, table in enumerate(tables, 1):
-            rows = table.rows()
-            if len(rows):
-                # A row whose numbers overflow comes out as NaN, and is left out.
-                with np.errstate(all="ignore"):
-                    chips.append(read_chip(Keys(table.header, primary.header), rows, number, mjd))
-        if not any(len(chip["ra"]) for chip in chips):
-            raise NotAnEpochError("it has no detections")
-        detections = {name: np.concatenate([chip[name] for chip in chips]) for name in chips[0]}
-        checksum = xxhash.xxh3_128_hexdigest(content)
         return PawprintFile(
-            band, mjd, keys.text("CASUVERS"), keys.text("ESOGRADE"), checksum, detections
+            band=band,
+            mjd=mjd,
+            casu_version=keys.text("CASUVERS"),
+            grade=keys.text("ESOGRADE"),
+            detections=_read_chips(primary, tables, mjd),
+            checksum=xxhash.xxh3_128_hexdigest(content),
         )
 
 
-def read_chip(keys: Keys, rows: BinaryTable, number: int, mjd: float) -> dict[str, np.ndarray]:
-    """The detections that have a magnitude in the third aperture."""
-
-    def column(
-        name: str, default: float | None = None, dtype: type[np.floating] = np.float32
-    ) -> np.ndarray:
-        if name in rows.columns:
-            return rows.values(name, dtype)
-        if default is None:
-            raise CarpynchoError(f"it has no column {name}; is it a CASU pawprint catalogue?")
-        return np.full(len(rows), default, dtype)
-
-    def apertures(ending: str) -> np.ndarray:
-        names = {n: f"aper_flux_{n}{ending}" for n in range(1, APERTURES + 1)}
-        return np.array([column(name, None if n == 3 else np.nan) for n, name in names.items()])
-
-    chip = keys.number("ESO DET CHIP NO", default=number)
-    if chip not in range(1, CHIPS + 1):
-        raise CarpynchoError(f"it has a chip {chip:g}, where VIRCAM's run from 1 to {CHIPS}")
-    x = column("x_coordinate", dtype=np.float64)
-    y = column("y_coordinate", dtype=np.float64)
-    directions, distortion = projection(keys).to_sky(x, y)
-    calibration = calibrate(keys)
-    saturated = calibration.is_saturated(column("peak_height") + column("sky_level"))
-    mag, err = calibration.magnitudes(apertures(""), apertures("_err"), saturated, distortion)
-    ra, dec = sky_positions(directions)
-    detections = {
-        "chip": np.full(len(rows), chip, np.uint8),
-        "ra": ra,
-        "dec": dec,
-        "hmjd": mjd + light_time_vector(mjd) @ directions,
-        **dict(zip(MAGS + ERRS, [*mag, *err], strict=True)),
-        "class": np.nan_to_num(column("classification", 0)).astype(np.int8),
-        "saturated": saturated,
-        "bad_pixels": column("error_bit_flag", 0) > 0,
-    }
-    measured = np.isfinite(detections["mag3"] + detections["err3"] + ra)
-    return detections if measured.all() else {k: v[measured] for k, v in detections.items()}
-
-
-def projection(keys: Keys) -> Projection:
-    if "ZPN" not in (kind := keys.text("TCTYP3") or "RA---ZPN"):
+def read_projection(keys: Keys) -> Projection:
+    """Read how a chip's pixels lie on the sky."""
+    kind = keys.text(_PROJECTION_KEY)
+    if kind is not None and "ZPN" not in kind:
         raise CarpynchoError(f"its projection is {kind}, where a pawprint's is ZPN")
     return Projection(
-        (keys.number("TCRVL3"), keys.number("TCRVL5")),
-        (keys.number("TCRPX3"), keys.number("TCRPX5")),
-        np.array([[keys.number(f"TC{row}_{column}") for column in "35"] for row in "35"]),
-        keys.number("TV5_3", "PV2_3", "PROJP3"),
-        keys.number("TV5_5", "PV2_5", "PROJP5", default=0),
+        centre_deg=(keys.number("TCRVL3"), keys.number("TCRVL5")),
+        reference_pixel=(keys.number("TCRPX3"), keys.number("TCRPX5")),
+        deg_per_pixel=np.array(
+            [
+                [keys.number("TC3_3"), keys.number("TC3_5")],
+                [keys.number("TC5_3"), keys.number("TC5_5")],
+            ]
+        ),
+        k3=keys.number("TV5_3", "PV2_3", "PROJP3"),
+        k5=keys.number("TV5_5", "PV2_5", "PROJP5", default=0),
     )
 
 
-def calibrate(keys: Keys) -> Calibration:
+def read_calibration(keys: Keys) -> Calibration:
+    """Read a chip's photometric calibration. The magnitude of one count is
+
+    MAGZPT - EXTINCT (airmass - 1) - PERCORR + 2.5 log10(EXPTIME)
+    """
     seconds = keys.number("EXPTIME", "EXPOSED", "EXP_TIME", "ESO DET DIT")
     if seconds <= 0:
         raise CarpynchoError("a chip has no valid EXPTIME, so it cannot be calibrated")
     at_zenith = keys.number_within(ZERO_POINT_RANGE_MAG, "MAGZPT")
     airmass = keys.number_within(AIRMASS_RANGE, "ESO TEL AIRM END", "ESO TEL AIRM START", "AIRMASS")
-    lost = keys.number("EXTINCT", default=0.05) * (airmass - 1) + keys.number("PERCORR", default=0)
+    extinction = keys.number("EXTINCT", default=DEFAULT_EXTINCTION_MAG_PER_AIRMASS)
+    lost_mag = extinction * (airmass - 1) + keys.number("PERCORR", default=0)
     corrections = [
-        keys.number(f"APCOR{n}", default=None if n == 3 else np.nan)
-        for n in range(1, APERTURES + 1)
+        keys.number(f"APCOR{aperture + 1}", default=_default_in(aperture))
+        for aperture in range(APERTURES)
     ]
-    zero_point = at_zenith - lost + 2.5 * float(np.log10(seconds))
-    return Calibration(zero_point, np.array(corrections), keys.number("SATURATE", default=30_000))
+    return Calibration(
+        zero_point=at_zenith - lost_mag + 2.5 * float(np.log10(seconds)),
+        aperture_corrections=np.array(corrections),
+        saturation=keys.number("SATURATE", default=DEFAULT_SATURATION_COUNTS),
+    )
 
 
-def _check_kind(path: Path, keys: Keys, tables: list[Header]) -> str:
-    """Returns the band of a pawprint catalogue, and raises for anything else."""
-    if (instrument := keys.text("INSTRUME") or "VIRCAM").upper() != "VIRCAM":
+def _read_chips(primary: Extension, tables: list[Extension], mjd: float) -> Detections:
+    chips = []
+    for place, table in enumerate(tables, 1):
+        rows = table.rows()
+        if len(rows):
+            # A row whose numbers overflow comes out as NaN, and is left out.
+            with np.errstate(all="ignore"):
+                chips.append(_read_chip(Keys(table.header, primary.header), rows, place, mjd))
+    if not any(len(chip["ra"]) for chip in chips):
+        raise NotAnEpochError("it has no detections")
+    return {name: np.concatenate([chip[name] for chip in chips]) for name in chips[0]}
+
+
+def _read_chip(keys: Keys, rows: BinaryTable, place_in_file: int, mjd: float) -> Detections:
+    """Return the detections that have a position, and a magnitude in the main aperture."""
+    chip = keys.number(_CHIP_KEY, default=place_in_file)
+    if chip not in CHIP_NUMBERS:
+        raise CarpynchoError(f"it has a chip {chip:g}, where VIRCAM's run from 1 to {CHIPS}")
+    x = _column(rows, "x_coordinate", dtype=np.float64)
+    y = _column(rows, "y_coordinate", dtype=np.float64)
+    directions, distortion = read_projection(keys).to_sky(x, y)
+    ra, dec = sky_positions(directions)
+
+    calibration = read_calibration(keys)
+    saturated = calibration.is_saturated(_column(rows, "peak_height") + _column(rows, "sky_level"))
+    flux = _aperture_columns(rows, ending="")
+    flux_err = _aperture_columns(rows, ending="_err")
+    mag, err = calibration.magnitudes(flux, flux_err, saturated, distortion)
+
+    detections = {
+        "chip": np.full(len(rows), chip, np.uint8),
+        "ra": ra,
+        "dec": dec,
+        "hmjd": mjd + light_time_vector(mjd) @ directions,
+    }
+    detections.update(zip(MAGS, mag, strict=True))
+    detections.update(zip(ERRS, err, strict=True))
+    detections["class"] = np.nan_to_num(_column(rows, "classification", default=0)).astype(np.int8)
+    detections["saturated"] = saturated
+    detections["bad_pixels"] = _column(rows, "error_bit_flag", default=0) > 0
+
+    is_measured = np.isfinite(detections[MAIN_MAG] + detections[MAIN_ERR] + ra)
+    if is_measured.all():
+        return detections
+    return {name: values[is_measured] for name, values in detections.items()}
+
+
+def _column(
+    rows: BinaryTable,
+    name: str,
+    default: float | None = None,
+    dtype: type[np.floating] = np.float32,
+) -> np.ndarray:
+    """Return a column's values. Without a default, the column must be there."""
+    if name in rows.columns:
+        return rows.values(name, dtype)
+    if default is None:
+        raise CarpynchoError(f"it has no column {name}; is it a CASU pawprint catalogue?")
+    return np.full(len(rows), default, dtype)
+
+
+def _aperture_columns(rows: BinaryTable, ending: str) -> np.ndarray:
+    """Return fluxes, or their errors, with a row for each aperture."""
+    columns = [
+        _column(rows, f"aper_flux_{aperture + 1}{ending}", _default_in(aperture))
+        for aperture in range(APERTURES)
+    ]
+    return np.array(columns)
+
+
+def _default_in(aperture: int) -> float | None:
+    """Only the main aperture is required. What another one lacks is NaN."""
+    return None if aperture == MAIN_APERTURE else np.nan
+
+
+def _require_vircam_catalogue(keys: Keys, tables: list[Extension]) -> None:
+    instrument = keys.text("INSTRUME")
+    if instrument is not None and instrument.upper() != "VIRCAM":
         raise CarpynchoError(f"it is from {instrument}, not from VIRCAM")
-    if any(header.get("ZTABLE") == "T" for header in tables):
+    headers = [table.header for table in tables]
+    if any(header.get("ZTABLE") == "T" for header in headers):
         raise CarpynchoError("its tables are packed by fpack; run funpack on it")
-    if any(header.get("ZIMAGE") or header.get("XTENSION") != "BINTABLE" for header in tables):
+    if any(header.get("ZIMAGE") or header.get("XTENSION") != "BINTABLE" for header in headers):
         raise CarpynchoError("it is an image, not a catalogue")
-    is_flat = "TAN" in (keys.text("TCTYP3") or "") and keys.text("ESO DET CHIP NO") is None
-    if len(tables) == 1 and ("_tl" in path.name or keys.text("GROUTED") == "T" or is_flat):
-        raise NotAnEpochError("a tile catalogue, which repeats its pawprints")
-    if (band := keys.text("ESO INS FILT1 NAME", "FILTER")) is None:
-        raise CarpynchoError(
-            "its headers lack ESO INS FILT1 NAME; is it a CASU pawprint catalogue?"
-        )
-    if len(tables) != CHIPS:
-        cause = "cut short, or still being copied" if len(tables) < CHIPS else "not a pawprint"
-        raise CarpynchoError(f"it has {len(tables)} tables for {CHIPS} chips, so it is {cause}")
+
+
+def _is_tile_catalogue(path: Path, keys: Keys) -> bool:
+    """Tell the catalogue of a mosaic, which CASU names `_tl` and resamples to a tangent plane."""
+    is_resampled = "TAN" in (keys.text(_PROJECTION_KEY) or "") and keys.text(_CHIP_KEY) is None
+    return "_tl" in path.name or keys.text("GROUTED") == "T" or is_resampled
+
+
+def _pawprint_band(keys: Keys, table_count: int) -> str:
+    """Return the band of a whole pawprint in J, H or Ks, and raise for anything else."""
+    band = keys.text(_BAND_KEY, "FILTER")
+    if band is None:
+        raise missing_key_error(_BAND_KEY)
+    if table_count != CHIPS:
+        cause = "cut short, or still being copied" if table_count < CHIPS else "not a pawprint"
+        raise CarpynchoError(f"it has {table_count} tables for {CHIPS} chips, so it is {cause}")
     if band.lower() not in _BANDS:
         raise NotAnEpochError(f"band {band} is not used")
     return _BANDS[band.lower()]

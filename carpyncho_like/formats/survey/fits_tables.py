@@ -1,6 +1,7 @@
 """Finds the binary tables of a FITS file, and maps their rows where they lie.
 
-astropy takes longer over a pawprint's 17 headers than all the rest of its loading takes.
+A pawprint has 17 long headers, and a few of its 80 columns are needed. This reads them much faster
+than astropy or fitsio: `benchmarks/fits_reading.py` times all three.
 """
 
 import math
@@ -13,11 +14,20 @@ import numpy as np
 
 from carpyncho_like.errors import CarpynchoError
 
-CARD_BYTES, BLOCK_BYTES = 80, 2880
+# From the FITS standard. A header is a run of cards, and each part of a file fills whole blocks.
+CARD_BYTES = 80
+BLOCK_BYTES = 2880
+KEY_BYTES = 8
 MAX_COLUMNS = 999
-_END = re.compile(rb"(?s)(?:.{80})*?END {77}")
-_STRING = re.compile(r"\s*'((?:[^']|'')*)'")
-_FORM = re.compile(r"(\d{0,9})([LXBIJKAEDCMPQ])")
+FITS_START = b"SIMPLE  ="
+# Far beyond any real header. It bounds the search for the end of a damaged one.
+MAX_HEADER_BYTES = 1000 * BLOCK_BYTES
+
+_CARDS_UP_TO_END = re.compile(rb"(?s)(?:.{80})*?END {77}")
+# A quote inside a string is doubled.
+_QUOTED = re.compile(r"\s*'((?:[^']|'')*)'")
+# A column's format, such as `1E`: how many values a row has, and their type.
+_FORM = re.compile(r"(?P<count>\d{0,9})(?P<letter>[LXBIJKAEDCMPQ])")
 # The formats of the FITS standard's binary tables: the real numbers, and the bits of the others.
 _NUMBER_TYPES = {"B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
 _OTHER_BITS = {"L": 8, "X": 1, "A": 8, "C": 64, "M": 128, "P": 64, "Q": 128}
@@ -35,28 +45,32 @@ class Column:
 
 @dataclass(frozen=True)
 class Extension:
+    """One header, and where in the file its data start."""
+
     header: Header
     content: mmap.mmap
     data_start: int
 
     def rows(self) -> "BinaryTable":
-        if _count(self.header, "TFIELDS") > MAX_COLUMNS:
+        """Map the data as a binary table, without copying them."""
+        column_count = _count(self.header, "TFIELDS")
+        if column_count > MAX_COLUMNS:
             raise CarpynchoError("a header is damaged: it has no valid TFIELDS")
-        numbers = range(1, _count(self.header, "TFIELDS") + 1)
         fields = tuple(
-            (self.header.get(f"TTYPE{n}", ""), self.header.get(f"TFORM{n}", "")) for n in numbers
+            (self.header.get(f"TTYPE{number}", ""), self.header.get(f"TFORM{number}", ""))
+            for number in range(1, column_count + 1)
         )
         columns, row_bytes = _layout(fields)
         if row_bytes != _count(self.header, "NAXIS1"):
             raise CarpynchoError(f"a table's NAXIS1 is not the {row_bytes} bytes of its columns")
-        shape = _count(self.header, "NAXIS2"), row_bytes
-        data = np.frombuffer(self.content, np.uint8, math.prod(shape), self.data_start)
-        return BinaryTable(self.header, columns, data.reshape(shape))
+        row_count = _count(self.header, "NAXIS2")
+        data = np.frombuffer(self.content, np.uint8, row_count * row_bytes, self.data_start)
+        return BinaryTable(self.header, columns, data.reshape(row_count, row_bytes))
 
 
 @dataclass(frozen=True)
 class BinaryTable:
-    """`columns` are by name in lower case, and `data` holds the bytes of each row."""
+    """A table in a file. `columns` are by name in lower case, and `data` holds the bytes of each row."""
 
     header: Header
     columns: dict[str, Column]
@@ -66,14 +80,16 @@ class BinaryTable:
         return len(self.data)
 
     def values(self, name: str, dtype: type[np.floating]) -> np.ndarray:
-        """TZERO + TSCAL times the stored number, and NaN where an integer equals TNULL."""
+        """Return a column as TZERO + TSCAL times what is stored. An integer TNULL becomes NaN."""
         column = self.columns[name]
         cells = self.data[:, column.offset_bytes : column.offset_bytes + column.dtype.itemsize]
         stored = cells.view(column.dtype)[:, 0]
         scale = parse_number(self.header.get(f"TSCAL{column.number}") or "1")
         zero = parse_number(self.header.get(f"TZERO{column.number}") or "0")
-        is_plain = scale == 1 and zero == 0
-        values = (stored if is_plain else zero + scale * stored.astype(np.float64)).astype(dtype)
+        if scale == 1 and zero == 0:
+            values = stored.astype(dtype)
+        else:
+            values = (zero + scale * stored.astype(np.float64)).astype(dtype)
         null = self.header.get(f"TNULL{column.number}")
         if null and column.dtype.kind != "f":
             values[stored == int(null)] = np.nan
@@ -81,7 +97,7 @@ class BinaryTable:
 
 
 def parse_number(value: str) -> float:
-    """FITS allows Fortran's D for the exponent."""
+    """Read a header's value as a number. FITS allows Fortran's D for the exponent."""
     number = float(value.upper().replace("D", "E"))
     if not math.isfinite(number):
         raise CarpynchoError(f"a header has {value} in place of a number")
@@ -89,37 +105,65 @@ def parse_number(value: str) -> float:
 
 
 def parse_header(text: str) -> Header:
-    """Each key's value as text. A HIERARCH key is named without that word."""
-    cards = [_parse_card(text[i : i + CARD_BYTES]) for i in range(0, len(text), CARD_BYTES)]
-    return dict(filter(None, reversed(cards)))
+    """Return each key's first value, as text. A HIERARCH key is named without that word.
+
+    >>> parse_header("HIERARCH ESO DET CHIP NO = 3 / the detector".ljust(CARD_BYTES))
+    {'ESO DET CHIP NO': '3'}
+    """
+    header: Header = {}
+    for start in range(0, len(text), CARD_BYTES):
+        card = _parse_card(text[start : start + CARD_BYTES])
+        if card is not None:
+            key, value = card
+            header.setdefault(key, value)
+    return header
 
 
 def read_extensions(content: mmap.mmap) -> list[Extension]:
-    """The primary header comes first. Raises EOFError if the file is cut short."""
-    found: list[Extension] = []
+    """List a file's parts, the primary header first. Raises EOFError if it is cut short."""
+    extensions: list[Extension] = []
     start = 0
-    while content[start : start + 8] == (b"XTENSION" if found else b"SIMPLE  "):
-        if (end := _END.match(content, start, start + 1000 * BLOCK_BYTES)) is None:
-            raise EOFError(f"in header {len(found) + 1}")
-        header = parse_header(content[start : end.end()].decode("ascii", "replace"))
-        found.append(Extension(header, content, _whole_blocks(end.end())))
-        numbers = range(1, _count(header, "NAXIS") + 1)
-        axes = [_count(header, f"NAXIS{n}") for n in numbers] or [0]
-        value_bytes = abs(int(header.get("BITPIX", 8))) // 8
-        heap_bytes = _count(header, "PCOUNT") if "PCOUNT" in header else 0
-        size = math.prod(axes) * value_bytes + heap_bytes
-        if (start := _whole_blocks(found[-1].data_start + size)) > len(content):
-            raise EOFError(f"in table {len(found) - 1}")
-    return found
+    first_key = b"SIMPLE  "
+    while content[start : start + KEY_BYTES] == first_key:
+        cards = _CARDS_UP_TO_END.match(content, start, start + MAX_HEADER_BYTES)
+        if cards is None:
+            raise EOFError(f"in header {len(extensions) + 1}")
+        header = parse_header(cards[0].decode("ascii", "replace"))
+        data_start = whole_blocks(cards.end())
+        start = whole_blocks(data_start + _data_bytes(header))
+        if start > len(content):
+            raise EOFError(f"in table {len(extensions)}")
+        extensions.append(Extension(header, content, data_start))
+        first_key = b"XTENSION"
+    return extensions
+
+
+def whole_blocks(size_bytes: int) -> int:
+    """Round a size up to the end of a block."""
+    return size_bytes + -size_bytes % BLOCK_BYTES
+
+
+def _data_bytes(header: Header) -> int:
+    axes = range(1, _count(header, "NAXIS") + 1)
+    lengths = [_count(header, f"NAXIS{axis}") for axis in axes]
+    value_count = math.prod(lengths) if lengths else 0
+    value_bytes = abs(int(header.get("BITPIX", 8))) // 8
+    heap_bytes = _count(header, "PCOUNT") if "PCOUNT" in header else 0
+    return value_count * value_bytes + heap_bytes
 
 
 @lru_cache(20_000)  # Most cards recur from chip to chip.
 def _parse_card(card: str) -> tuple[str, str] | None:
-    key, equals, value = card.partition("=")
-    if not equals or not (len(key) == 8 or key.startswith("HIERARCH ")):
+    """Return a card's key and value, or None for a comment."""
+    key, equals, rest = card.partition("=")
+    is_key = len(key) == KEY_BYTES or key.startswith("HIERARCH ")
+    if not (equals and is_key):
         return None
-    string = _STRING.match(value)
-    value = string[1].replace("''", "'") if string else value.partition("/")[0]
+    quoted = _QUOTED.match(rest)
+    if quoted:
+        value = quoted[1].replace("''", "'")
+    else:
+        value, _, _comment = rest.partition("/")
     return key.removeprefix("HIERARCH ").strip().upper(), value.strip()
 
 
@@ -131,14 +175,15 @@ def _count(header: Header, key: str) -> int:
 
 @lru_cache
 def _layout(fields: tuple[tuple[str, str], ...]) -> tuple[dict[str, Column], int]:
-    """The columns that hold one real number a row, and the width of a row in bytes."""
+    """Return the columns that hold one real number a row, and the width of a row in bytes."""
     columns: dict[str, Column] = {}
     offset_bytes = 0
     for number, (name, code) in enumerate(fields, 1):
         form = _FORM.match(code)
         if form is None:
             raise CarpynchoError(f"a header is damaged: it has no valid TFORM{number}")
-        count, letter = int(form[1] or 1), form[2]
+        count = int(form["count"] or 1)
+        letter = form["letter"]
         if letter in _NUMBER_TYPES:
             dtype = np.dtype(_NUMBER_TYPES[letter])
             if count == 1:
@@ -147,7 +192,3 @@ def _layout(fields: tuple[tuple[str, str], ...]) -> tuple[dict[str, Column], int
         else:
             offset_bytes += math.ceil(count * _OTHER_BITS[letter] / 8)
     return columns, offset_bytes
-
-
-def _whole_blocks(size: int) -> int:
-    return size + -size % BLOCK_BYTES

@@ -1,4 +1,9 @@
-"""Pairs positions on the sphere that are each other's nearest neighbours."""
+"""Pairs positions on the sphere that are each other's nearest neighbours, within 1".
+
+That is Carpyncho's rule. The search is the zones algorithm (Gray et al. 2007): the sky is cut into
+thin strips of declination, each sorted by right ascension, so that a star's neighbours are a short
+run in one or two strips. `benchmarks/matching.py` times it against SciPy's k-d tree.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,14 +13,29 @@ import numpy as np
 from carpyncho_like.science.core.kernels import kernel
 
 RADIUS_DEG = 1 / 3600
+# Higher than the circle of a search, which therefore touches at most two zones.
 ZONE_DEG = 4 * RADIUS_DEG
+ZONES = int(180 / ZONE_DEG) + 2  # With room for a search that reaches past the north pole.
+# In place of a row, for a position with no neighbour.
+NO_NEIGHBOUR = -1
+
+_RAD_PER_DEG = np.pi / 180
+# The window in right ascension is 1% wider than the circle, so that rounding loses no pair.
+_WINDOW_MARGIN = 1.01
+_MIN_COSINE = 1e-12
 
 
 @dataclass(frozen=True)
 class SkyIndex:
     """Positions sorted into zones of declination, and by right ascension within each.
 
-    `rows` holds their places in the list as given. Those that were NaN are left out.
+    `rows` holds their places in the list as given. Zone `z` runs from `zone_starts[z]` to
+    `zone_starts[z + 1]`.
+
+    >>> sources = SkyIndex.of(np.array([270.0, 271.0]), np.array([-30.0, -30.0]))
+    >>> source, detection = sources.match(np.array([271.0001, 280.0]), np.array([-30.0, -30.0]))
+    >>> source.tolist(), detection.tolist()
+    ([1], [0])
     """
 
     rows: np.ndarray
@@ -25,78 +45,112 @@ class SkyIndex:
 
     @classmethod
     def of(cls, ra_deg: np.ndarray, dec_deg: np.ndarray) -> Self:
+        """Index a list of positions. Those that are NaN are left out."""
         rows = np.flatnonzero(np.isfinite(ra_deg + dec_deg))
         ra = ra_deg[rows].astype(np.float64) % 360
         dec = dec_deg[rows].astype(np.float64)
         zone = ((dec + 90) / ZONE_DEG).astype(np.int64)
         order = np.argsort(zone * 360 + ra, kind="stable")
-        starts = np.cumsum(np.bincount(zone + 1, minlength=int(180 / ZONE_DEG) + 3))
-        return cls(rows[order], ra[order], dec[order], starts)
+        # Counted one place further on, so that each running sum is where a zone starts.
+        zone_starts = np.cumsum(np.bincount(zone + 1, minlength=ZONES + 1))
+        return cls(rows[order], ra[order], dec[order], zone_starts)
 
     def match(
         self, ra_deg: np.ndarray, dec_deg: np.ndarray, rank: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The rows, here and in the other list, of the mutual nearest neighbours within 1".
+        """Return the rows of the mutual nearest neighbours: here, and in the other list.
 
-        Of two that are equally near, the one of lower `rank` wins, whatever their order.
+        Of two in the other list that are equally near, the one of lower `rank` wins, so that the
+        order of that list does not matter.
         """
         ra = np.array(ra_deg, np.float64) % 360
         dec = np.array(dec_deg, np.float64)
-        rank = np.array(ra + np.pi * dec if rank is None else rank, np.float64)
-        nearest = np.full(len(ra), -1)
-        theirs = np.full(len(self.ra), -1)
-        _find_nearest(self.ra, self.dec, self.zone_starts, ra, dec, rank, nearest, theirs)
-        found = np.flatnonzero(nearest >= 0)
-        mutual = found[theirs[nearest[found]] == found]
-        return self.rows[nearest[mutual]], mutual
+        if rank is None:
+            rank = ra + np.pi * dec  # Any number that tells two positions apart will do.
+        nearest_own, nearest_other = self._nearest(ra, dec, np.array(rank, np.float64))
+        others = np.flatnonzero(nearest_own != NO_NEIGHBOUR)
+        is_mutual = nearest_other[nearest_own[others]] == others
+        paired = others[is_mutual]
+        return self.rows[nearest_own[paired]], paired
 
     def reaches(self, ra_deg: np.ndarray, dec_deg: np.ndarray) -> np.ndarray:
-        """Which of these positions have any neighbour within 1"."""
-        nearest = np.full(len(ra_deg), -1)
-        theirs = np.full(len(self.ra), -1)
-        ra, dec = np.array(ra_deg, np.float64), np.array(dec_deg, np.float64)
-        _find_nearest(self.ra, self.dec, self.zone_starts, ra, dec, ra, nearest, theirs)
-        return nearest >= 0
+        """Tell which of these positions have any neighbour within 1"."""
+        ra = np.array(ra_deg, np.float64)
+        dec = np.array(dec_deg, np.float64)
+        nearest_own, _ = self._nearest(ra, dec, rank=ra)
+        return nearest_own != NO_NEIGHBOUR
+
+    def _nearest(
+        self, ra: np.ndarray, dec: np.ndarray, rank: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return _find_nearest(self.ra, self.dec, self.zone_starts, ra, dec, rank)
 
 
 @kernel
 def _find_nearest(
-    ra: np.ndarray,
-    dec: np.ndarray,
+    own_ra: np.ndarray,
+    own_dec: np.ndarray,
     zone_starts: np.ndarray,
     other_ra: np.ndarray,
     other_dec: np.ndarray,
-    rank: np.ndarray,
-    nearest: np.ndarray,
-    theirs: np.ndarray,
-) -> None:
-    radian = np.pi / 180
-    limit = np.sin(RADIUS_DEG * radian / 2) ** 2  # Distances are compared as haversines.
-    their_distance = np.full(len(ra), limit)
-    for i in range(len(other_ra)):
-        if np.isnan(other_ra[i] + other_dec[i]):
+    other_rank: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nearest own position to each other one, and the nearest other to each own.
+
+    Distances are compared as haversines, with hav(x) = sin^2(x / 2):
+
+        hav(distance) = hav(dec - dec') + cos(dec) cos(dec') hav(ra - ra')
+    """
+    limit = np.sin(RADIUS_DEG * _RAD_PER_DEG / 2) ** 2
+    nearest_own = np.full(len(other_ra), NO_NEIGHBOUR)
+    nearest_other = np.full(len(own_ra), NO_NEIGHBOUR)
+    least_from_own = np.full(len(own_ra), limit)
+    for other in range(len(other_ra)):
+        ra = other_ra[other]
+        dec = other_dec[other]
+        if np.isnan(ra + dec):
             continue
-        best, cos_dec = limit, np.cos(other_dec[i] * radian)
-        reach = min(180.0, 1.01 * RADIUS_DEG / max(cos_dec - RADIUS_DEG * radian, 1e-12))
-        low_zone = max(int((other_dec[i] - RADIUS_DEG + 90) / ZONE_DEG), 0)
-        for zone in range(low_zone, int((other_dec[i] + RADIUS_DEG + 90) / ZONE_DEG) + 1):
-            first, stop = zone_starts[zone], zone_starts[zone + 1]
-            # Walk east from the western edge of the reach, round through 0 if need be.
-            west = (other_ra[i] - reach) % 360
-            low = first
-            high = stop
-            while low < high:
-                middle = (low + high) >> 1
-                low, high = (middle + 1, high) if ra[middle] < west else (low, middle)
-            for step in range(low, low + stop - first):
-                j = step if step < stop else step - stop + first
-                if ra[j] - west + (0 if step < stop else 360) > 2 * reach:
+        least_from_other = limit
+        cos_dec = np.cos(dec * _RAD_PER_DEG)
+        # The circle spans more right ascension toward a pole, and all of it at the pole.
+        least_cosine = max(cos_dec - RADIUS_DEG * _RAD_PER_DEG, _MIN_COSINE)
+        half_window_deg = min(180.0, _WINDOW_MARGIN * RADIUS_DEG / least_cosine)
+        west_deg = (ra - half_window_deg) % 360
+        first_zone = max(int((dec - RADIUS_DEG + 90) / ZONE_DEG), 0)
+        last_zone = int((dec + RADIUS_DEG + 90) / ZONE_DEG)
+
+        for zone in range(first_zone, last_zone + 1):
+            stop = zone_starts[zone + 1]
+            zone_size = stop - zone_starts[zone]
+            westmost = _first_not_below(own_ra, zone_starts[zone], stop, west_deg)
+            # Walk east through the window. Past the zone's end, go on from its start, at RA 0.
+            for step in range(westmost, westmost + zone_size):
+                has_wrapped = step >= stop
+                own = step - zone_size if has_wrapped else step
+                walked_deg = own_ra[own] - west_deg + (360 if has_wrapped else 0)
+                if walked_deg > 2 * half_window_deg:
                     break
-                distance = np.sin((ra[j] - other_ra[i]) * radian / 2) ** 2
-                distance *= cos_dec * np.cos(dec[j] * radian)
-                distance += ((dec[j] - other_dec[i]) * radian / 2) ** 2
-                if distance < best:
-                    best, nearest[i] = distance, j
-                tie = distance == their_distance[j] and rank[i] < rank[theirs[j]]
-                if tie or distance < their_distance[j]:
-                    their_distance[j], theirs[j] = distance, i
+                distance = np.sin((own_ra[own] - ra) * _RAD_PER_DEG / 2) ** 2
+                distance *= cos_dec * np.cos(own_dec[own] * _RAD_PER_DEG)
+                distance += ((own_dec[own] - dec) * _RAD_PER_DEG / 2) ** 2  # Here sin x = x.
+                if distance < least_from_other:
+                    least_from_other = distance
+                    nearest_own[other] = own
+                is_tie = distance == least_from_own[own]
+                wins_tie = is_tie and other_rank[other] < other_rank[nearest_other[own]]
+                if wins_tie or distance < least_from_own[own]:
+                    least_from_own[own] = distance
+                    nearest_other[own] = other
+    return nearest_own, nearest_other
+
+
+@kernel
+def _first_not_below(values: np.ndarray, low: int, high: int, limit: float) -> int:
+    """Bisect the sorted `values[low:high]`, without the cost of making that slice."""
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle] < limit:
+            low = middle + 1
+        else:
+            high = middle
+    return low

@@ -8,7 +8,10 @@ import numpy as np
 from carpyncho_like.science.core.sky import enclosing_circle, unit_vectors
 from carpyncho_like.science.detections.matching import RADIUS_DEG, SkyIndex
 
+# A longer list is thinned to this many stars, which is plenty for a share.
 SAMPLE_SIZE = 20_000
+# A list lies within another if this share of it is inside the other's circle, or near it.
+MIN_SHARE_INSIDE = 0.5
 MARGIN_DEG = 1 / 60
 # Moved this far, a list matches only by chance.
 CHANCE_SHIFT_DEG = 10 * RADIUS_DEG
@@ -21,6 +24,8 @@ DIRECTIONS_RAD = np.radians(np.arange(0, 360, 45))
 
 
 class Agreement(Enum):
+    """How two lists of positions relate."""
+
     SAME_STARS = auto()
     SHIFTED = auto()  # The same part of the sky, but the stars do not fall on each other.
     ELSEWHERE = auto()
@@ -28,6 +33,8 @@ class Agreement(Enum):
 
 @dataclass(frozen=True)
 class StarList:
+    """The positions of some stars."""
+
     ra_deg: np.ndarray
     dec_deg: np.ndarray
 
@@ -35,12 +42,20 @@ class StarList:
         return len(self.ra_deg)
 
     def sample(self) -> "StarList":
+        """Return at most `SAMPLE_SIZE` stars, taken evenly through the list."""
         step = len(self) // SAMPLE_SIZE + 1
         return StarList(self.ra_deg[::step], self.dec_deg[::step])
 
 
 def compare_fields(first: StarList, second: StarList) -> Agreement:
-    """Neighbouring tiles share the stars along an edge, and still count as elsewhere."""
+    """Count the stars that two lists share, beyond those that match by chance.
+
+    Neighbouring tiles share the stars along an edge, and still count as elsewhere.
+
+    >>> stars = StarList(np.linspace(270, 271, 100), np.full(100, -30.0))
+    >>> compare_fields(stars, StarList(stars.ra_deg, stars.dec_deg + 3 / 3600)).name
+    'SHIFTED'
+    """
     if not (_lies_within(first, second) or _lies_within(second, first)):
         return Agreement.ELSEWHERE
     shorter, longer = sorted([first, second], key=len)
@@ -64,9 +79,11 @@ def compare_fields(first: StarList, second: StarList) -> Agreement:
 
 
 def _lies_within(inner: StarList, outer: StarList) -> bool:
-    """Whether at least half of the one list is inside the circle around the other."""
-    inner, outer = inner.sample(), outer.sample()
+    """Tell whether most of the one list is inside the circle around the other."""
+    inner = inner.sample()
+    outer = outer.sample()
     ra_deg, dec_deg, radius_deg = enclosing_circle(outer.ra_deg, outer.dec_deg)
     centre = unit_vectors(np.array([ra_deg]), np.array([dec_deg]))[0]
-    cosines = unit_vectors(inner.ra_deg, inner.dec_deg) @ centre
-    return bool(np.mean(cosines >= np.cos(np.radians(min(radius_deg + MARGIN_DEG, 180)))) >= 0.5)
+    reach_rad = np.radians(min(radius_deg + MARGIN_DEG, 180))
+    is_inside = unit_vectors(inner.ra_deg, inner.dec_deg) @ centre >= np.cos(reach_rad)
+    return bool(is_inside.mean() >= MIN_SHARE_INSIDE)

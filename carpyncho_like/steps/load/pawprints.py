@@ -5,58 +5,93 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.models import Pawprint, SkippedFile, Unit
+from carpyncho_like.catalog.models import Pawprint, SkippedFile
 from carpyncho_like.catalog.queries import ensure_tile, tile_id
 from carpyncho_like.engine.step import Job, Loader, Rows
+from carpyncho_like.engine.unit_records import UnitName, forget_unit
+from carpyncho_like.formats.store import detections
+from carpyncho_like.formats.survey import casu
 
-_CATALOGUE = re.compile(r"(.+)\.(?:fits|(?<=_cat\.)fit)(\.gz|\.fz|\.bz2)?", re.IGNORECASE)
+# `.fits` or `_cat.fit`, perhaps compressed. CASU's images end in `_st.fit`, and are passed over.
+_CATALOGUE = re.compile(r"(?P<name>.+)\.(?:fits|(?<=_cat\.)fit)(\.gz|\.fz|\.bz2)?", re.IGNORECASE)
 
 
 class LoadPawprints(Loader):
-    name = folder = "pawprints"
+    """Stores each catalogue's calibrated detections, and gives it a row in `pawprint`.
+
+    A sound file that is no exposure of its own gets a row in `skipped_file` instead.
+    """
+
+    name = "pawprints"
+    folder = "pawprints"
     version = 2
     tables = (SkippedFile,)
     suffix = ".parquet"
 
     def key(self, filename: str) -> str | None:
-        """Images, which end in _st.fit, are passed over."""
-        found = _CATALOGUE.fullmatch(filename)
-        return found and found[1]
+        catalogue = _CATALOGUE.fullmatch(filename)
+        return catalogue["name"] if catalogue else None
 
     def load(self, job: Job, path: Path) -> Rows:
-        from carpyncho_like.formats.store.detections import write_detections
-        from carpyncho_like.formats.survey.casu import NotAnEpochError, read_pawprint
-
         try:
-            found = read_pawprint(path)
-        except NotAnEpochError as reason:
+            pawprint = casu.read_pawprint(path)
+        except casu.NotAnEpochError as reason:
             job.draft.touch()
             return _skipped(job, str(reason))
-        write_detections(found.detections, job.draft)
-        return {Pawprint: [vars(found) | {"detections": len(found.detections["ra"])}]}
+        detections.write_detections(pawprint.detections, job.draft)
+        row = {
+            "band": pawprint.band,
+            "mjd": pawprint.mjd,
+            "casu_version": pawprint.casu_version,
+            "grade": pawprint.grade,
+            "checksum": pawprint.checksum,
+            "detections": len(pawprint.detections["ra"]),
+        }
+        return {Pawprint: [row]}
 
     def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
+        """Number the pawprint, or skip it as a copy. Both need the tile to be locked."""
         tile = ensure_tile(db, job.tile, imported=False)
         if Pawprint in rows:
-            (row,) = rows[Pawprint].to_pylist()
-            of_tile, is_this = Pawprint.tile_id == tile.id, Pawprint.name == job.key
-            number = db.scalar(sa.select(Pawprint.number).where(of_tile, is_this))
-            last = db.scalar(sa.select(sa.func.max(Pawprint.number)).where(of_tile)) or 0
-            same = Pawprint.checksum == row["checksum"]
-            original = db.scalar(sa.select(Pawprint.name).where(of_tile, same, ~is_this))
-            own = {"tile_id": tile.id, "number": number or last + 1, "name": job.key}
-            rows = _skipped(job, f"a copy of {original}") if original else {Pawprint: [row | own]}
+            row = rows[Pawprint].to_pylist()[0]
+            original = _other_with_checksum(job, db, row["checksum"])
+            if original:
+                rows = _skipped(job, _copy_reason(original))
+            else:
+                row.update(tile_id=tile.id, number=_number_in_tile(job, db), name=job.key)
+                rows = {Pawprint: [row]}
         super().write(job, db, rows)
 
     def clear(self, job: Job, db: sa.Connection) -> None:
         super().clear(job, db)
-        own = Pawprint.tile_id == tile_id(job.tile), Pawprint.name == job.key
-        db.execute(sa.delete(Pawprint).where(*own))
+        db.execute(sa.delete(Pawprint).where(_is_of_tile(job), Pawprint.name == job.key))
         # Its copies are now the only ones, and must be looked at again.
-        copies = SkippedFile.tile == job.tile, SkippedFile.reason == f"a copy of {job.key}"
-        theirs = Unit.key.in_(sa.select(SkippedFile.file).where(*copies))
-        db.execute(sa.delete(Unit).where(Unit.tile == job.tile, Unit.step == self.name, theirs))
-        db.execute(sa.delete(SkippedFile).where(*copies))
+        is_copy = (SkippedFile.tile == job.tile) & (SkippedFile.reason == _copy_reason(job.key))
+        for copy in db.scalars(sa.select(SkippedFile.file).where(is_copy)).all():
+            forget_unit(db, UnitName(job.tile, self.name, copy))
+        db.execute(sa.delete(SkippedFile).where(is_copy))
+
+
+def _is_of_tile(job: Job) -> sa.ColumnElement[bool]:
+    return Pawprint.tile_id == tile_id(job.tile)
+
+
+def _other_with_checksum(job: Job, db: sa.Connection, checksum: str) -> str | None:
+    others = sa.select(Pawprint.name).where(_is_of_tile(job), Pawprint.name != job.key)
+    return db.scalar(others.where(Pawprint.checksum == checksum))
+
+
+def _number_in_tile(job: Job, db: sa.Connection) -> int:
+    """A pawprint that is loaded again keeps its number, and a new one gets the next."""
+    own = db.scalar(sa.select(Pawprint.number).where(_is_of_tile(job), Pawprint.name == job.key))
+    if own is not None:
+        return own
+    last = db.scalar(sa.select(sa.func.max(Pawprint.number)).where(_is_of_tile(job)))
+    return (last or 0) + 1
+
+
+def _copy_reason(original: str) -> str:
+    return f"a copy of {original}"
 
 
 def _skipped(job: Job, reason: str) -> Rows:
