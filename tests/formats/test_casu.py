@@ -18,17 +18,25 @@ from carpyncho_like.formats.survey.header_keys import Keys
 from carpyncho_like.science.core.sky import heliocentric, sky_positions, unit_vectors
 
 CHIP = {
-    **{"MAGZPT": 23.05, "EXTINCT": 0.05, "EXPTIME": 4, "APCOR2": 0.619, "APCOR3": 0.351},
-    **{
-        "SATURATE": 33_000,
-        "TV5_1": 1,
-        "TV5_3": 44,
-        "TV5_5": -10_300,
-        "TCRVL3": 270.8,
-        "TCRVL5": -30.5,
-    },
-    **{"TCRPX3": 5400, "TCRPX5": 6850, "TC3_3": 4.72e-5, "TC3_5": -8.23e-5, "TC5_3": 8.23e-5},
-    **{"TC5_5": 4.72e-5, "TCTYP3": "RA---ZPN", "TCTYP5": "DEC--ZPN"},
+    "MAGZPT": 23.05,
+    "EXTINCT": 0.05,
+    "EXPTIME": 4,
+    "APCOR2": 0.619,
+    "APCOR3": 0.351,
+    "SATURATE": 33_000,
+    "TV5_1": 1,
+    "TV5_3": 44,
+    "TV5_5": -10_300,
+    "TCRVL3": 270.8,
+    "TCRVL5": -30.5,
+    "TCRPX3": 5400,
+    "TCRPX5": 6850,
+    "TC3_3": 4.72e-5,
+    "TC3_5": -8.23e-5,
+    "TC5_3": 8.23e-5,
+    "TC5_5": 4.72e-5,
+    "TCTYP3": "RA---ZPN",
+    "TCTYP5": "DEC--ZPN",
 }
 ROWS = {
     "X_coordinate": [2000, 10, 1024.5, 1500, 5],
@@ -125,7 +133,8 @@ def test_real_headers_read_as_astropy_reads_them(data, name):
     header = fits.Header.fromtextfile(data / "casu" / name)
     ours = Keys(parse_header(header.tostring()))
     for key in set(header) - {"", "COMMENT", "HISTORY"}:
-        if isinstance(value := header[key], bool | str):
+        value = header[key]
+        if isinstance(value, bool | str):
             assert (ours.text(key) or "") == {True: "T", False: "F"}.get(value, str(value).strip())
         else:
             assert ours.number(key) == value
@@ -157,7 +166,9 @@ def test_real_times_are_reproduced(data):
     stars = SkyCoord([" ".join(row[12:18]) for row in rows], unit=("hourangle", "deg"))
     mjd, theirs = np.array([row[5:7] for row in rows], float).T
     ours = heliocentric(mjd, unit_vectors(stars.ra.deg, stars.dec.deg)) + 0.5
-    assert np.sum(np.abs(ours - theirs) * 86_400 < 1) == 712
+    agree_to_a_second = np.abs(ours - theirs) * 86_400 < 1
+    # A ratchet, set at today's result: it shows a change, and is no independent validation.
+    assert agree_to_a_second.sum() == 712
 
 
 def test_real_tile_catalogue_is_no_epoch(data):
@@ -175,9 +186,8 @@ def test_the_simulator_writes_the_real_columns(data):
     real = pd.read_csv(data / "casu/catalogue_columns.csv").iloc[:, 1].str.lower().tolist()
     ours = [name.lower() for name in casu_writer.COLUMNS]
     assert len(ours) == len(real)
-    assert all(
-        ours.index(name.lower()) == real.index(name.lower()) for name in [*ROWS, "RA", "DEC"]
-    )
+    for name in [*ROWS, "RA", "DEC"]:
+        assert ours.index(name.lower()) == real.index(name.lower())
 
 
 @pytest.mark.parametrize(

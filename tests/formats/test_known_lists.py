@@ -15,7 +15,8 @@ from tests.formats.test_reference_tables import put
 from tests.support.curves import simulated
 
 AT = "18:03:00.00 -30:30:00.0"
-POSITION = pytest.approx([270.75, -30.5])
+RA = pytest.approx(270.75)
+DEC = pytest.approx(-30.5)
 
 
 def read(text):
@@ -41,7 +42,8 @@ def test_ogle_ident_files_of_every_type(row, vs_type):
     star = read(f"A title\r\n{row}\r\n").iloc[0]
     assert star.catalog == "OGLE-4"
     assert star.vs_type == vs_type
-    assert [star.ra, star.dec] == POSITION
+    assert star.ra == RA
+    assert star.dec == DEC
 
 
 @pytest.mark.parametrize(
@@ -116,7 +118,8 @@ def test_lists_as_their_publishers_serve_them(publisher):
     text, expected = PUBLISHED[publisher]
     known = read(text).fillna({"period": 0})
     assert known[["catalog", "vs_id", "vs_type", "period"]].values.tolist() == [expected]
-    assert [known.ra.item(), known.dec.item()] == POSITION
+    assert known.ra.item() == RA
+    assert known.dec.item() == DEC
 
 
 @pytest.mark.parametrize("kind", ["votable", "binary FITS", "ASCII FITS"])
@@ -129,7 +132,8 @@ def test_vizier_tables_in_binary_forms(kind):
         table.write("list", format=kind.split()[-1].lower())
     known = read_known(Path("list"))
     assert known[["vs_id", "vs_type"]].values.tolist() == [["V1", "RRAB"]]
-    assert [known.ra.item(), known.dec.item()] == POSITION
+    assert known.ra.item() == RA
+    assert known.dec.item() == DEC
 
 
 def test_a_row_that_a_spreadsheet_error_turns_into_a_comment_is_counted():

@@ -30,7 +30,8 @@ def test_real_master_and_its_missing_bands(data):
     rows[0, [4, 5, 8]] = rows[1, [2, 3, 7]] = -9999
     np.savetxt("master.dat", rows, header="\n".join(lines[:3]), comments="")
     stars = read_master(Path("master.dat"))
-    assert (len(stars), stars.j_mag.isna().tolist()[:2]) == (11, [True, False])
+    assert len(stars) == 11
+    assert stars.j_mag.isna().tolist()[:2] == [True, False]
     epochs = [f"{float(line) + 2_400_000.5:.8f};;;" for line in lines[:3]]
     saved = ["Tile b278", *epochs, *(";".join(line.split()) for line in lines[3:])]
     Path("master.dat").write_text("\r\n".join(saved).replace(".", ","))
@@ -46,10 +47,12 @@ def test_real_master_and_its_missing_bands(data):
 
 def test_every_ogle_file_is_read_whole(data):
     disk = read_known(data / "ogle/gd_ident.dat")
-    assert (len(disk), disk.dec.between(-1, 0).sum()) == (10_202, 88)
+    assert len(disk) == 10_202
+    assert disk.dec.between(-1, 0).sum() == 88
     assert read_known(data / "ogle/gd_RRab.dat").period[0] == 0.55556356
     third = read_known(data / "ogle/ogleIII_all.csv.bz2")
-    assert (len(third), third.ra[0]) == (399_679, pytest.approx(15 * (4 + 37 / 60 + 18.96 / 3600)))
+    assert len(third) == 399_679
+    assert third.ra[0] == pytest.approx(15 * (4 + 37 / 60 + 18.96 / 3600))
     assert not third.vs_type.str.contains("99").any()
 
 
@@ -72,8 +75,10 @@ def test_a_master_has_no_repeated_rows_and_no_image_class_as_a_type():
 def test_lists_of_known_stars_as_they_are_saved(text):
     Path("list.dat").write_text(text)
     known = read_known(Path("list.dat"))
-    assert (known.vs_id[0], rr_lyrae_subtype(known.vs_type)[0]) == ("OGLE-BLG-RRLYR-1", "RRab")
-    assert (known.ra[0], known.dec[0]) == pytest.approx((270.75, -30.5))
+    assert known.vs_id[0] == "OGLE-BLG-RRLYR-1"
+    assert rr_lyrae_subtype(known.vs_type)[0] == "RRab"
+    assert known.ra[0] == pytest.approx(270.75)
+    assert known.dec[0] == pytest.approx(-30.5)
 
 
 @pytest.mark.parametrize(("given", "leads"), [("RRLyr-RRab", "mine"), ("ECL-C", "(given)")])
@@ -89,8 +94,13 @@ def test_files_that_no_loader_reads_are_named(survey):
     put(survey, "known", "a file where a folder should be")
     (survey.root / "input/extinction/mine").mkdir(parents=True)
     (survey.root / "input/b278/pawprints/20110101").mkdir(parents=True)
+    (survey.root / "input/b278/zero_points/old").mkdir(parents=True)
     hints = survey("status").out
-    assert all(f"{name} is not read" in hints for name in ("input/known", "mine", "20110101"))
+    assert "input/known is not read" in hints
+    assert "input/extinction/mine is not read" in hints
+    assert "input/b278/pawprints/20110101 is not read" in hints
+    assert "input/b278/zero_points/old is not read" in hints
+    assert hints.count("is not read") == 4
 
 
 def test_real_stars_are_tagged_without_redoing_features(survey, data):
@@ -98,12 +108,14 @@ def test_real_stars_are_tagged_without_redoing_features(survey, data):
     stars[["id", "ra", "dec"]].to_csv("stars.csv", index=False)
     survey("import", data / "b278/light_curves.parquet", "--stars", "stars.csv")
     survey.run()
-    (folder := survey.root / "input/known").mkdir()
+    folder = survey.root / "input/known"
+    folder.mkdir()
     for name in ("blg_ident_short.dat", "blg_RRc.dat", "ogle4.csv.bz2"):
         shutil.copy(data / "ogle" / name, folder)
     assert "features" not in survey.run()
     catalog = survey.catalog()
-    assert (catalog.vs_id == stars.ogle_id).sum() == catalog.vs_id.count() == 423
+    assert catalog.vs_id.count() == 423
+    assert (catalog.vs_id == stars.ogle_id).sum() == 423
     assert (catalog.vs_type == stars.vs_type).mean() > 0.99
     overtone = catalog.vs_type == "RRLyr-RRc"
     listed = pd.read_csv(data / "ogle/blg_RRc.dat", sep=r"\s+", header=None, index_col=0)[3]
@@ -169,5 +181,6 @@ def test_reddening_maps(survey, text, colour):
     survey.add(simulated(1)[1], "--stars", "stars.csv")
     put(survey, "extinction/map.dat", text)
     survey.run()
-    found = survey.sql("select c89_jk_color, c89_c3 from feature").iloc[0].tolist()
-    assert found == [pytest.approx(colour, abs=1e-4), pytest.approx(0.2292, abs=1e-4)]
+    found = survey.sql("select c89_jk_color, c89_c3 from feature").iloc[0]
+    assert found.c89_jk_color == pytest.approx(colour, abs=1e-4)
+    assert found.c89_c3 == pytest.approx(0.2292, abs=1e-4)

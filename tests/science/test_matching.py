@@ -41,9 +41,9 @@ def test_a_missing_position_is_set_aside():
 )
 def test_no_pair_gives_empty_integer_indices(first, second):
     index = SkyIndex.of(*np.array(first, float).reshape(-1, 2).T)
-    assert [
-        (len(rows), rows.dtype.kind) for rows in index.match(*np.reshape(second, (-1, 2)).T)
-    ] == [(0, "i")] * 2
+    for rows in index.match(*np.reshape(second, (-1, 2)).T):
+        assert len(rows) == 0
+        assert rows.dtype.kind == "i"
 
 
 def test_of_two_equally_near_detections_the_same_one_wins_in_any_order():
@@ -57,4 +57,5 @@ def test_right_ascension_wraps_and_shrinks():
     assert match([(10, -29)], [(10 + 1.1 * ARCSEC, -29)]) == [(0, 0)]
     assert match([(10, 0)], [(10 + 1.1 * ARCSEC, 0)]) == []
     ra, _, radius = enclosing_circle(np.array([359.9999, 0.0001]), np.zeros(2))
-    assert (min(ra, 360 - ra), 2 * radius / ARCSEC) == pytest.approx((0, 0.72), abs=1e-6)
+    assert min(ra, 360 - ra) == pytest.approx(0, abs=1e-6)
+    assert 2 * radius / ARCSEC == pytest.approx(0.72, abs=1e-6)

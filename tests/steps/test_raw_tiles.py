@@ -1,6 +1,8 @@
 import itertools
 import os
 import shutil
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,12 @@ from tests.support.commands import Survey, cli
 POINTS = "select * from observation order by source_id, band, hmjd"
 
 
+@dataclass(frozen=True)
+class RawTile:
+    input: Path
+    truth: pd.DataFrame
+
+
 @pytest.fixture(scope="module")
 def raw(tmp_path_factory):
     """The files of 200 stars on 10 visits, and the truth."""
@@ -24,35 +32,36 @@ def raw(tmp_path_factory):
     tile.write_tables(root, 1)
     for visit in range(10):
         tile.write_visit(root, visit)
-    return root / "input", tile.truth
+    return RawTile(root / "input", tile.truth)
 
 
 def pawprints(raw):
-    return sorted(raw[0].glob("b278/pawprints/*"))
+    return sorted(raw.input.glob("b278/pawprints/*"))
 
 
 def give(survey, raw, *paths):
     survey.set(MIN_POINTS=10)
     for path in paths:
-        target = survey.root / "input" / path.relative_to(raw[0])
+        target = survey.root / "input" / path.relative_to(raw.input)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, target)
     return survey
 
 
 def with_master(survey, raw, count=18):
-    return give(survey, raw, raw[0] / "b278/master.dat", *pawprints(raw)[:count])
+    return give(survey, raw, raw.input / "b278/master.dat", *pawprints(raw)[:count])
 
 
 @pytest.fixture(scope="module")
 def at_once(raw, tmp_path_factory):
-    survey = give(Survey(tmp_path_factory.mktemp("whole") / "survey"), raw, *raw[0].rglob("*.*"))
+    survey = give(Survey(tmp_path_factory.mktemp("whole") / "survey"), raw, *raw.input.rglob("*.*"))
     survey.run()
     return survey
 
 
 def test_curves_match_the_truth(at_once, raw):
-    catalog, truth = at_once.catalog(), raw[1]
+    catalog = at_once.catalog()
+    truth = raw.truth
     assert catalog.source_id.tolist() == (32_780_000_000_000 + truth.row).tolist()
     assert catalog.vs_type.fillna("").tolist() == truth.vs_type.tolist()
     assert catalog.n_obs.median() >= 17
@@ -69,7 +78,7 @@ def test_curves_match_the_truth(at_once, raw):
 @given(st.randoms(use_true_random=True))
 def test_parts_in_any_order_equal_loading_at_once(at_once, raw, new_survey, random):
     survey = new_survey()
-    files = sorted(raw[0].rglob("*.*"))
+    files = sorted(raw.input.rglob("*.*"))
     random.shuffle(files)
     for first, stop in itertools.pairwise([0, *sorted(random.sample(range(len(files)), 2)), None]):
         give(survey, raw, *files[first:stop]).run()
@@ -113,10 +122,15 @@ def test_a_new_visit_reads_no_old_file_and_touches_no_other_tile(survey, raw):
     shutil.copytree(survey.root / "input/b278", survey.root / "input/b279")
     survey.run()
     done = give(survey, raw, *pawprints(raw)[18:24]).run()
-    assert (done["pawprints"], done["match"], done["curves"], done["features"]) == (6, 6, 1, 1)
+    assert done["pawprints"] == 6
+    assert done["match"] == 6
+    assert done["curves"] == 1
+    assert done["features"] == 1
     catalog = survey.catalog()
     primary = catalog[catalog.is_primary == 1]
-    assert (len(catalog), len(primary), set(primary.tile)) == (400, 200, {"b278"})
+    assert len(catalog) == 400
+    assert len(primary) == 200
+    assert set(primary.tile) == {"b278"}
     survey("remove", "b278")
     assert survey.catalog().is_primary.all()
 
@@ -129,9 +143,8 @@ def test_the_same_bytes_change_nothing_and_new_bytes_replace(survey, raw):
     shutil.copy(pawprints(raw)[40], path)
     survey.run()
     mjd = survey.sql("select mjd from pawprint").mjd.item()
-    assert (
-        survey.sql("select hmjd from observation where band = 'Ks'").hmjd - mjd
-    ).abs().max() < 0.006
+    hmjd = survey.sql("select hmjd from observation where band = 'Ks'").hmjd
+    assert (hmjd - mjd).abs().max() < 0.006  # The time that light takes from the Sun.
 
 
 def test_the_masters_j_gives_way_to_its_own_pawprint(survey, raw):
@@ -149,7 +162,7 @@ def test_a_new_master_keeps_ids_by_position(any_survey, raw):
     before = any_survey.catalog().set_index("source_id")
     (any_survey.root / "input/b278/master.dat").unlink()
     stars = pd.concat(
-        [pd.DataFrame({"ra": [1.0], "dec": [2.0]}), raw[1][["ra", "dec"]][:150][::-1]]
+        [pd.DataFrame({"ra": [1.0], "dec": [2.0]}), raw.truth[["ra", "dec"]][:150][::-1]]
     )
     stars.to_csv(any_survey.root / "input/b278/new.csv", index=False)
     any_survey.run()
@@ -166,25 +179,25 @@ def replace_master(survey, stars):
 def test_a_master_of_another_field_changes_nothing(any_survey, raw, count):
     with_master(any_survey, raw, count).run()
     before = any_survey.catalog()
-    replace_master(any_survey, raw[1].assign(ra=raw[1].ra + 7))
+    replace_master(any_survey, raw.truth.assign(ra=raw.truth.ra + 7))
     assert "master.dat: it is of another field" in any_survey("run", code=1).err
-    replace_master(any_survey, raw[1].assign(dec=raw[1].dec + 1.05 / 3600))
+    replace_master(any_survey, raw.truth.assign(dec=raw.truth.dec + 1.05 / 3600))
     assert 'over 1" from those' in any_survey("run", code=1).err
     pd.testing.assert_frame_equal(any_survey.catalog(), before)
 
 
 def test_a_first_master_is_judged_by_the_pawprints_that_come_with_it(survey, raw):
-    replace_master(with_master(survey, raw, 6), raw[1].assign(ra=raw[1].ra + 7))
+    replace_master(with_master(survey, raw, 6), raw.truth.assign(ra=raw.truth.ra + 7))
     assert "another field than the pawprints" in survey("run", code=1).err
     assert survey.value("select count(*) from source") == 0
 
 
 def test_the_right_master_replaces_a_wrong_one_that_came_before_the_pawprints(survey, raw):
-    replace_master(with_master(survey, raw, 0), raw[1].assign(ra=raw[1].ra + 7))
+    replace_master(with_master(survey, raw, 0), raw.truth.assign(ra=raw.truth.ra + 7))
     survey.run()
     give(survey, raw, *pawprints(raw)[:6])
     assert "another field than the pawprints" in survey("run", code=1).err
-    replace_master(survey, raw[1])
+    replace_master(survey, raw.truth)
     survey.run()
     assert survey.catalog().n_obs.median() >= 2
 
@@ -200,7 +213,8 @@ def test_one_exposure_in_two_files_counts_once(survey, raw):
 
 
 def test_zero_points_that_name_no_pawprint_are_reported(survey, raw):
-    (folder := with_master(survey, raw, 1).root / "input/b278/zero_points").mkdir()
+    folder = with_master(survey, raw, 1).root / "input/b278/zero_points"
+    folder.mkdir()
     late = pawprints(raw)[1]
     rows = f"pawprint,correction\n{pawprints(raw)[0].name},0.1\n{late.name},0.1\n"
     (folder / "mine.csv").write_text(rows)
@@ -215,15 +229,19 @@ def test_a_master_is_built_from_the_pawprints(survey, raw):
     give(survey, raw, *pawprints(raw))("master", "b278")
     survey.run()
     found = survey.catalog()
-    matched, _ = SkyIndex.of(found.ra.to_numpy(), found.dec.to_numpy()).match(raw[1].ra, raw[1].dec)
-    assert len(found) == len(matched) >= 197
+    matched, _ = SkyIndex.of(found.ra.to_numpy(), found.dec.to_numpy()).match(
+        raw.truth.ra, raw.truth.dec
+    )
+    assert len(matched) == len(found)
+    assert len(found) >= 197
 
 
 def test_zero_points_correct_one_chip(survey, raw):
     with_master(survey, raw).run()
     before = survey.sql(POINTS)
     name = pawprints(raw)[0].stem
-    (folder := survey.root / "input/b278/zero_points").mkdir()
+    folder = survey.root / "input/b278/zero_points"
+    folder.mkdir()
     (folder / "mine.csv").write_text(f"pawprint,chip,correction\n{name[:15]},6,0.05\n")
     assert "match" not in survey.run()
     shutil.copy(folder / "mine.csv", folder / "renamed.csv")
@@ -248,8 +266,13 @@ def test_simulate_never_overwrites(survey):
 
 
 def test_the_demo_finds_its_rr_lyrae():
-    words = cli("demo").out.splitlines()[-1].split()
-    assert (int(words[1]) >= 14, words[3], int(words[7]) <= 4) == (True, "20", True)
+    summary = cli("demo").out.splitlines()[-1].split()
+    found = int(summary[1])
+    simulated = int(summary[3])
+    others = int(summary[7])
+    assert simulated == 20
+    assert found >= 14
+    assert others <= 4
 
 
 def test_a_half_copied_master_costs_no_id_and_no_verdict(any_survey, raw):

@@ -70,7 +70,7 @@ class Extension:
 
 @dataclass(frozen=True)
 class BinaryTable:
-    """A table in a file. `columns` are by name in lower case, and `data` holds the bytes of each row."""
+    """A table's `columns`, by name in lower case, and the bytes of each row in `data`."""
 
     header: Header
     columns: dict[str, Column]
