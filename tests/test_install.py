@@ -32,7 +32,7 @@ def test_idle_commands_import_no_science(survey):
     code = f"""
 import atexit, sys
 from carpyncho_like.cli.main import main
-atexit.register(lambda: print(sorted({{"numpy", "numba", "pandas", "alembic"}} & sys.modules.keys())))
+atexit.register(lambda: print(sorted({{"numpy", "numba", "pandas", "alembic", "loky", "pyarrow"}} & sys.modules.keys())))
 sys.argv = ["", "run", "-w", {str(survey.root)!r}]
 main()
 """

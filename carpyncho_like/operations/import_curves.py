@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -20,7 +19,7 @@ from carpyncho_like.formats.curves.read import DEFAULT_TILE, ReadNotes, ReadOpti
 from carpyncho_like.formats.curves.staging import Staging, is_survey_wide
 from carpyncho_like.formats.reference.stars import read_stars
 from carpyncho_like.formats.tables.opening import FileError
-from carpyncho_like.repository.imported_points import Batch, PointCounts, store_points
+from carpyncho_like.repository.imported_points import NOT_STAGED, Batch, PointCounts, PointWriter
 from carpyncho_like.repository.sources import (
     number_sources,
     read_sources,
@@ -62,7 +61,7 @@ def import_files(
         for path, chunk in read_files(paths, options, report.notes):
             files_of_tiles |= {(tile, path) for tile in chunk.stars.tile.unique()}
             staging.add(chunk)
-        arrivals = staging.stars()
+        arrivals = staging.stars()  # The stars that the files give points.
         with transaction(db):
             if options.tile is None:
                 arrivals["tile"] = _tiles_where_stored(db, arrivals)
@@ -75,13 +74,15 @@ def import_files(
             if stars and report.described_sources == 0:
                 raise FileError(stars, "none of its ids is that of an imported curve")
 
+            writer = PointWriter(workspace, db, staging, replace, report.points)
             groups = staging.split([batch.staged_stars for batch in batches])
             for batch, points in zip(batches, groups, strict=True):
                 try:
-                    store_points(workspace, db, batch, staging, points, replace, report.points)
+                    writer.store(batch, points)
                 except CarpynchoError as error:
                     raise FileError(_name_of(paths, batch.tile), error) from None
-            files_of_tiles |= {(tile, stars) for tile in report.tiles if stars}
+            if stars:
+                files_of_tiles |= {(tile, stars) for tile in report.tiles}
             _log_files(db, files_of_tiles, report)
         repeated = staging.point_count - report.points.stored.total()
         report.notes.dropped += Counter({"repeated or already there": repeated})
@@ -96,8 +97,9 @@ def _tiles_where_stored(db: sa.Connection, arrivals: pd.DataFrame) -> pd.Series:
     for first in range(0, len(movable), NAMES_PER_QUERY):
         some = movable[first : first + NAMES_PER_QUERY]
         found = bulk.read(db, stored.where(Source.name.in_(some.name.tolist())))
-        at_home = some.name.isin(some.merge(found).name)
-        elsewhere = some.name[~at_home].map(found.groupby("name").tile.min()).dropna()
+        is_in_own_tile = some.name.isin(some.merge(found, on=["tile", "name"]).name)
+        first_tile_of_name = found.groupby("name").tile.min()
+        elsewhere = some.name[~is_in_own_tile].map(first_tile_of_name).dropna()
         tiles[elsewhere.index] = elsewhere
     return tiles
 
@@ -105,7 +107,10 @@ def _tiles_where_stored(db: sa.Connection, arrivals: pd.DataFrame) -> pd.Series:
 def _open_tiles(db: sa.Connection, arrivals: pd.DataFrame, tile: str | None) -> list[str]:
     """The tiles of the curves or, with only a table of stars, the imported ones."""
     imported = db.scalars(sa.select(Tile.name).where(Tile.imported)).all()
-    names = sorted(set(arrivals.tile) or {name for name in imported if tile in (None, name)})
+    if len(arrivals):
+        names = sorted(set(arrivals.tile))
+    else:
+        names = sorted(name for name in imported if tile is None or name == tile)
     for name in names:
         lock_tile(db, name)
         ensure_tile(db, name, imported=True)
@@ -113,6 +118,7 @@ def _open_tiles(db: sa.Connection, arrivals: pd.DataFrame, tile: str | None) -> 
 
 
 def _details_of(tile: str, details: pd.DataFrame | None, given: str | None) -> pd.DataFrame | None:
+    """The rows of the table of stars that apply to a tile. `given` is --tile."""
     if details is None or "tile" not in details:
         return details
     # --tile may give the curves another name than the table has for their one tile.
@@ -129,45 +135,61 @@ def _add_sources(
     details: pd.DataFrame | None,
     report: Imported,
 ) -> list[Batch]:
-    """Returns the batches whose curves may change."""
+    """Store the tile's new sources and details. Returns the batches whose curves may change."""
     old = read_sources(db, in_tile(tile))
-    new_names = arrivals.name[pd.Index(old.name).get_indexer(arrivals.name) < 0]
+    is_unknown = pd.Index(old.name).get_indexer(arrivals.name) < 0
+    new_names = arrivals.name[is_unknown]
     new = number_sources(db, tile, old, new_names).assign(name=new_names.array)
     before = pd.concat([old, new], ignore_index=True).astype(old.dtypes).set_index("name")
 
-    after = before.fillna(arrivals.set_index("name")[["ra", "dec"]].reindex(before.index))
+    # The curves' positions only fill gaps, while the table of stars overrules what is stored.
+    positions = arrivals.set_index("name")[["ra", "dec"]].reindex(before.index)
+    after = before.fillna(positions)
     if details is not None:
         given = details.set_index("name")[STAR_DETAILS]
-        report.described_sources += int(np.sum(given.index.get_indexer(after.index) >= 0))
+        is_described = given.index.get_indexer(after.index) >= 0
+        report.described_sources += int(is_described.sum())
         after[STAR_DETAILS] = given.reindex(after.index).fillna(after[STAR_DETAILS])
-    before, after = before.reset_index(), after.reset_index()
+    before = before.reset_index()
+    after = after.reset_index()
+
     is_new = after.index >= len(old)
-    changed = (after.ne(before) & after.notna()).any(axis=1)
-    update_sources(db, after.loc[changed & ~is_new, ["id", *STAR_DETAILS]])
+    has_changed = (after.ne(before) & after.notna()).any(axis=1)
+    update_sources(db, after.loc[has_changed & ~is_new, ["id", *STAR_DETAILS]])
     bulk.insert(db, Source, after[is_new])
     record_sources(workspace, db, tile, after)
     report.new_sources += len(new)
+    return _touched_batches(tile, before, after, arrivals)
 
-    moved = after.ra.notna() & (after.ra.ne(before.ra) | after.dec.ne(before.dec))
-    staged_rows = np.append(arrivals.index, -1)
+
+def _touched_batches(
+    tile: str, before: pd.DataFrame, after: pd.DataFrame, arrivals: pd.DataFrame
+) -> list[Batch]:
+    """The batches in which a source has got points, or has moved and so needs other times."""
+    has_moved = after.ra.notna() & (after.ra.ne(before.ra) | after.dec.ne(before.dec))
+    staged_row_of_name = pd.Series(arrivals.index, index=arrivals.name)
     sources = after.assign(
-        former_ra=before.ra.where(moved),
-        former_dec=before.dec.where(moved),
-        staged=staged_rows[pd.Index(arrivals.name).get_indexer(after.name)],
+        former_ra=before.ra.where(has_moved),
+        former_dec=before.dec.where(has_moved),
+        staged=staged_row_of_name.reindex(after.name, fill_value=NOT_STAGED).to_numpy(),
     )
-    touched = sources.batch.isin(sources.batch[moved | (sources.staged >= 0)])
-    by_batch = sources.loc[touched, ["batch", *Batch.COLUMNS]].sort_values("id").groupby("batch")
-    return [Batch(tile, number, rows) for number, rows in by_batch]
+    is_touched = has_moved | (sources.staged != NOT_STAGED)
+    in_touched_batch = sources.batch.isin(sources.batch[is_touched])
+    touched = sources.loc[in_touched_batch, ["batch", *Batch.COLUMNS]].sort_values("id")
+    return [Batch(tile, number, rows) for number, rows in touched.groupby("batch")]
 
 
 def _name_of(paths: Sequence[Path], tile: str) -> str:
+    """What an error calls the files of an import."""
     if len(paths) > 1:
         return f"{paths[0]} and {len(paths) - 1:,} more"
     return str(paths[0]) if paths else tile
 
 
 def _log_files(db: sa.Connection, files_of_tiles: set[tuple[str, Path]], report: Imported) -> None:
-    checksums = {path: checksum(path) for path in {path for _, path in files_of_tiles}}
+    """Note which files each tile came from."""
+    paths = {path for _, path in files_of_tiles}
+    checksums = {path: checksum(path) for path in paths}
     for tile, path in sorted(files_of_tiles):
         if tile in report.tiles:
             system = " and ".join(sorted(report.notes.time_systems.get(path, ()))) or None

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
@@ -13,6 +14,7 @@ from carpyncho_like.catalog.models import LightCurve, Source
 from carpyncho_like.catalog.queries import in_tile
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import batch_key
+from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.staging import Staging
@@ -21,6 +23,8 @@ from carpyncho_like.science.core.clashes import first_clash
 from carpyncho_like.science.core.curves import BANDS, BARYCENTRIC, GEOCENTRIC, Curves
 from carpyncho_like.science.core.sky import with_heliocentric_times, without_corrections
 
+# In place of the row in the staging of a source that the files give no points.
+NOT_STAGED = -1
 REMEDY = "add --replace to put the new curves in place of the stored ones"
 
 
@@ -28,8 +32,8 @@ REMEDY = "add --replace to put the new curves in place of the stored ones"
 class Batch:
     """`sources` has a row for every source of the batch, by id.
 
-    `staged` is a source's row in the staging, or -1 if the files give it no points. A source that
-    has just been moved has its former position too.
+    `staged` is a source's row in the staging, or `NOT_STAGED`. A source that has just been
+    moved has its former position too.
     """
 
     COLUMNS: ClassVar = ["id", "name", "ra", "dec", "former_ra", "former_dec", "staged"]
@@ -40,10 +44,12 @@ class Batch:
 
     @property
     def places_with_points(self) -> np.ndarray:
-        return np.flatnonzero(self.sources.staged >= 0)
+        """The places in `sources` of those that the files give points."""
+        return np.flatnonzero(self.sources.staged != NOT_STAGED)
 
     @property
     def staged_stars(self) -> np.ndarray:
+        """The rows in the staging of those same sources."""
         return self.sources.staged.to_numpy()[self.places_with_points]
 
 
@@ -56,52 +62,64 @@ class PointCounts:
     uncorrected_curves: int = 0
 
 
-def store_points(
-    workspace: Workspace,
-    db: sa.Connection,
-    batch: Batch,
-    staging: Staging,
-    points: np.ndarray,
-    replace: bool,
-    counts: PointCounts,
-) -> None:
-    """Store a batch's staged `points`, and tell the steps of its curves as they now are."""
-    points["star"] = batch.places_with_points[points["star"]]
-    of_batch = in_tile(batch.tile, batch.number)
-    stored_bands = db.scalars(sa.select(LightCurve.band).join(Source).where(of_batch).distinct())
-    other_bands = sorted({*stored_bands, *staging.bands} - set(BANDS))
-    tables = []
-    for band in (*BANDS, *other_bands):
-        ids, stored = read_curves(db, of_batch, band)
-        new = staging.curves(points, band, batch.sources)
-        kept = stored.where(stored.spread(new.counts == 0)) if replace else stored
+@dataclass(frozen=True)
+class PointWriter:
+    """Stores the staged points of one import, batch by batch, and adds them up in `counts`.
+
+    With `replace`, a new curve takes the place of the stored one, and is not joined to it.
+    """
+
+    workspace: Workspace
+    db: sa.Connection
+    staging: Staging
+    replace: bool
+    counts: PointCounts
+
+    def store(self, batch: Batch, points: np.ndarray) -> None:
+        """Store a batch's staged `points`, and tell the steps of its curves as they now are."""
+        points["star"] = batch.places_with_points[points["star"]]
+        of_batch = in_tile(batch.tile, batch.number)
+        stored_bands = sa.select(LightCurve.band).join(Source).where(of_batch).distinct()
+        other_bands = {*self.db.scalars(stored_bands), *self.staging.bands} - set(BANDS)
+        bands = [*BANDS, *sorted(other_bands)]
+        tables = [self._store_band(batch, points, band) for band in bands]
+        task = Task("curves", batch.tile, batch_key(batch.number))
+        commits.record_result(self.workspace, self.db, task, commits.digest(*tables))
+
+    def _store_band(self, batch: Batch, points: np.ndarray, band: str) -> pa.Table:
+        """Write the curves that change, and return all the batch's curves in this band."""
+        ids, stored = read_curves(self.db, in_tile(batch.tile, batch.number), band)
+        new = self.staging.curves(points, band, batch.sources)
+        kept = stored.where(stored.spread(new.counts == 0)) if self.replace else stored
         curves = _joined(new, _at_new_positions(kept, batch.sources), batch, band)
 
         rows = curve_rows(ids, band, curves)
-        changed = rows[curves.differs_from(stored)[curves.counts > 0]]
+        has_row = curves.counts > 0
+        changed = rows[curves.differs_from(stored)[has_row]]
         if len(stored.mag):
             outdated = LightCurve.source_id.in_(changed.source_id.tolist())
-            db.execute(sa.delete(LightCurve).where(outdated, LightCurve.band == band))
-        bulk.insert(db, LightCurve, changed)
-        tables.append(bulk.to_arrow(LightCurve, rows))
+            self.db.execute(sa.delete(LightCurve).where(outdated, LightCurve.band == band))
+        bulk.insert(self.db, LightCurve, changed)
 
-        counts.stored[band] += len(curves.mag) - len(kept.mag)
-        counts.replaced += len(stored.mag) - len(kept.mag)
+        self.counts.stored[band] += len(curves.mag) - len(kept.mag)
+        self.counts.replaced += len(stored.mag) - len(kept.mag)
         uncorrected = np.isin(curves.origin, (GEOCENTRIC, BARYCENTRIC))
-        counts.uncorrected_curves += int(np.count_nonzero(curves.sum(uncorrected)))
-    result = commits.digest(*tables)
-    commits.record(workspace, db, "curves", batch.tile, batch_key(batch.number), result)
+        self.counts.uncorrected_curves += int(np.count_nonzero(curves.sum(uncorrected)))
+        return bulk.to_arrow(LightCurve, rows)
 
 
 def _at_new_positions(curves: Curves, sources: pd.DataFrame) -> Curves:
+    """Undo the heliocentric corrections of the stars that have moved, and make them anew."""
     as_read = without_corrections(curves, sources.former_ra.values, sources.former_dec.values)
     return with_heliocentric_times(as_read, sources.ra.values, sources.dec.values)
 
 
 def _joined(new: Curves, stored: Curves, batch: Batch, band: str) -> Curves:
+    """Each star's points from both. Refuses two values for one point."""
     if len(new.mag) == 0 or len(stored.mag) == 0:
         return stored if len(stored.mag) else new
-    star = first_clash(new.followed_by(stored), np.tile(np.arange(len(new)), 2))
+    star_of_curve = np.tile(np.arange(len(new)), 2)
+    star = first_clash(new.followed_by(stored), star_of_curve)
     if star is not None:
         name = batch.sources.name.iloc[star]
         raise CarpynchoError(f"it has other values for stored {band} points of {name}; {REMEDY}")

@@ -96,7 +96,8 @@ def test_random_kills(new_survey, undisturbed):
                 kills += run.poll() is None
                 run.kill()
                 run.communicate()
-            assert done <= (done := units(survey))
+            assert units(survey) >= done
+            done = units(survey)
             assert survey.value("select count(*) from failure") == 0
         assert_ends_as(survey, undisturbed)
 
@@ -110,7 +111,9 @@ def test_eight_runs_share_the_work_while_readers_read(new_survey, undisturbed):
             == 0
         )
         time.sleep(0.5)
-    assert [(run.communicate()[1].count("error"), run.returncode) for run in runs] == [(0, 0)] * 8
+    for run in runs:
+        assert "error" not in run.communicate()[1]
+        assert run.returncode == 0
     assert survey.value("select sum(done) from run_step") == survey.value(
         "select count(fingerprint) from unit"
     )
@@ -125,7 +128,8 @@ def test_a_full_disk_is_no_failure(new_survey, undisturbed):
         resource.setrlimit(resource.RLIMIT_FSIZE, (150_000 if survey.url is None else 3000,) * 2)
 
     with survey.start("run", preexec_fn=limit) as run:
-        assert ("Traceback" in run.communicate()[1], run.returncode) == (False, 3)
+        assert "Traceback" not in run.communicate()[1]
+        assert run.returncode == 3
     assert survey.value("select count(*) from failure") == 0
     assert_ends_as(survey, undisturbed)
 
@@ -136,7 +140,8 @@ def test_a_killed_worker_is_replaced(any_survey, which):
     os.kill(which(workers), signal.SIGKILL)
     wait_for(lambda: len(attempts(any_survey)) > 2)
     (any_survey.root / "hold").unlink()
-    assert ("probe: 2 done" in run.communicate()[1], run.returncode) == (True, 0)
+    assert "probe: 2 done" in run.communicate()[1]
+    assert run.returncode == 0
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -167,7 +172,9 @@ def test_postgres_restarts_in_mid_run(postgres, tmp_path):
     postgres.control("restart")
     (survey.root / "hold").unlink()
     log = run.communicate()[1]
-    assert (run.returncode, "Traceback" in log, PostgresServer.PASSWORD in log) == (3, False, False)
+    assert run.returncode == 3
+    assert "Traceback" not in log
+    assert PostgresServer.PASSWORD not in log
     assert survey.run() == {"probe": 2}
     assert "outage" in survey("history").out
 
@@ -178,7 +185,8 @@ def test_a_cluster_gives_the_same_catalogue_and_survives_a_lost_worker(
     with dask_cluster() as (address, workers):
         survey = with_inputs(Survey(tmp_path / "raw", postgres.new_database()), undisturbed)
         with survey.start("run", "--scheduler", address) as run:
-            assert (PostgresServer.PASSWORD in run.communicate()[1], run.returncode) == (False, 0)
+            assert PostgresServer.PASSWORD not in run.communicate()[1]
+            assert run.returncode == 0
         assert survey.run() == {}
         assert_ends_as(survey, undisturbed)
 
@@ -187,7 +195,8 @@ def test_a_cluster_gives_the_same_catalogue_and_survives_a_lost_worker(
         assert set(pids) == {worker.pid for worker in workers}
         workers[0].kill()
         (survey.root / "hold").unlink()
-        assert ("probe: 2 done" in run.communicate()[1], run.returncode) == (True, 0)
+        assert "probe: 2 done" in run.communicate()[1]
+        assert run.returncode == 0
 
 
 @contextmanager
@@ -242,7 +251,8 @@ def test_a_cluster_that_cannot_work_is_refused(postgres, survey, tmp_path):
             capture_output=True,
             text=True,
         )
-    assert (done.returncode, "cannot open the workspace's database" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "cannot open the workspace's database" in done.stderr
     assert PostgresServer.PASSWORD not in done.stderr
 
 

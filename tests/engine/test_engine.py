@@ -110,7 +110,8 @@ def test_a_failure_is_recorded_and_the_rest_goes_on(any_survey):
     assert len(attempts(survey)) == 3
     (survey.root / "broken").unlink()
     survey("retry")
-    assert (len(attempts(survey)), survey.value("select count(*) from failure")) == (4, 0)
+    assert len(attempts(survey)) == 4
+    assert survey.value("select count(*) from failure") == 0
 
 
 def test_a_killed_run_leaves_nothing_to_repair(any_survey):

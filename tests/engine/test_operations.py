@@ -80,17 +80,18 @@ def test_an_endpoint_that_is_down_loses_nothing_and_stops_nothing(any_survey):
     survey.set(ALERT_TO=[f"http://127.0.0.1:{port}/secret-path", "alerts.log"])
     (survey.root / "broken").touch()
     log = survey("run", code=1).err
-    assert ("took no alerts" in log, "secret-path" in log) == (True, False)
+    assert "took no alerts" in log
+    assert "secret-path" not in log
     (survey.root / "broken").unlink()
     with webhook(port, [], 500):
         assert "answered 500" in survey("retry").err
     with webhook(port, received):
         survey.run()
         survey.run()
-    (digest,) = received
+    (message,) = received
     candidates = survey.catalog().query("is_candidate == 1").source_id.tolist()
-    assert [row["source_id"] for row in digest["alerts"]["new_candidates"]] == candidates != []
-    assert "on purpose" in digest["alerts"]["failed_units"][0]["message"]
+    assert [row["source_id"] for row in message["alerts"]["new_candidates"]] == candidates != []
+    assert "on purpose" in message["alerts"]["failed_units"][0]["message"]
     assert (survey.root / "alerts.log").read_text().count(f"{len(candidates)} new candidates") == 1
 
 
@@ -109,10 +110,8 @@ def test_mail(survey):
     finally:
         server.stop()
     (message,) = received
-    assert (message["To"], message["Subject"]) == (
-        "a@example.org",
-        "carpyncho-like, survey: 1 failed units",
-    )
+    assert message["To"] == "a@example.org"
+    assert message["Subject"] == "carpyncho-like, survey: 1 failed units"
 
 
 def test_the_example_extends_the_pipeline(any_survey):
@@ -134,7 +133,8 @@ def test_the_example_extends_the_pipeline(any_survey):
 
 def test_a_loader_of_ones_own_can_grow_a_column(any_survey):
     any_survey.plug(LOADER)
-    (folder := any_survey.root / "input/a/notes").mkdir(parents=True)
+    folder = any_survey.root / "input/a/notes"
+    folder.mkdir(parents=True)
     (folder / "one.txt").write_text("two words")
     assert any_survey.run() == {"notes": 1}
     any_survey.plug(LOADER.replace("words=int", "words=int, good=bool"))
@@ -170,4 +170,5 @@ def test_a_catalogue_moves_to_postgres_whole(survey, postgres):
 def test_an_unreachable_database_is_an_outage_without_its_password(survey):
     survey.set(DATABASE_URL=f"postgresql://me:hush-hush@127.0.0.1:{free_port()}/a")
     (line,) = survey("run", code=3).err.splitlines()
-    assert ("refused" in line, "hush" in line) == (True, False)
+    assert "refused" in line
+    assert "hush" not in line

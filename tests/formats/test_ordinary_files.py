@@ -157,7 +157,8 @@ def test_a_row_counter_is_no_id_and_a_repeated_colour_no_curve(path):
     rows = [f"{n},{55300.5 + n},14.5,0.02,{n % 2},15.1,0.03" for n in range(20)]
     path.write_text("\n".join(["id,hjd,Kmag,e_Kmag,source_id,Jmag,e_Jmag", *rows]))
     curves = read(path).bands
-    assert (curves["Ks"].counts.tolist(), curves["J"].counts.tolist()) == ([10, 10], [0, 0])
+    assert curves["Ks"].counts.tolist() == [10, 10]
+    assert curves["J"].counts.tolist() == [0, 0]
 
 
 @pytest.mark.parametrize(
@@ -235,7 +236,8 @@ def test_fits_cards_read_as_astropy_wrote_them(text, number):
 
     header = fits.Header([("TEXT", text, "a / comment"), ("HIERARCH ESO A B", number, "it's = 3")])
     ours = parse_header(header.tostring())
-    assert (ours["TEXT"], float(ours["ESO A B"])) == (text.strip(), pytest.approx(number))
+    assert ours["TEXT"] == text.strip()
+    assert float(ours["ESO A B"]) == pytest.approx(number)
 
 
 @pytest.mark.parametrize(
@@ -259,4 +261,6 @@ def test_input_past_a_limit_is_refused_quickly_in_little_memory(content, cause):
         preexec_fn=cap,
         timeout=30,
     )
-    assert (done.returncode, cause in done.stderr, "large.dat" in done.stderr) == (2, True, True)
+    assert done.returncode == 2
+    assert cause in done.stderr
+    assert "large.dat" in done.stderr

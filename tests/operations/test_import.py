@@ -58,7 +58,8 @@ def test_real_release_file_keeps_its_ids_and_finds_its_tile(survey, data):
     catalog = survey.catalog()
     stars = pd.read_parquet(data / "b278/stars.parquet")
     assert catalog.source_id.tolist() == sorted(stars.id)
-    assert (set(catalog.tile), catalog.n_obs.sum()) == ({"b278"}, 49_102)
+    assert set(catalog.tile) == {"b278"}
+    assert catalog.n_obs.sum() == 49_102
     assert catalog.is_candidate[catalog.vs_type == "RRLyr-RRab"].mean() > 0.85
 
 
@@ -158,7 +159,8 @@ def test_a_new_position_redoes_the_correction(new_survey, system):
 
 
 def test_times_rounded_to_four_decimals_are_repeats(survey):
-    survey.add(points := simulated(3)[1])
+    points = simulated(3)[1]
+    survey.add(points)
     assert "0 new points" in survey.add(points.round({"hmjd": 4})).err
 
 

@@ -68,7 +68,8 @@ def magnitude_columns(
 
 def band_column(table: Table, unclaimed: list[Column]) -> Column | None:
     """Known by its name, or else by holding the names of filters. One with Ks, J or H leads."""
-    if (named := table.find(BAND)) is not None:
+    named = table.find(BAND)
+    if named is not None:
         return named
     found: list[tuple[bool, int, Column]] = []
     for column in unclaimed:

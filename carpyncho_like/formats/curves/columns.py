@@ -64,6 +64,7 @@ def parse_columns(statements: Sequence[str]) -> dict[str, str]:
 
 
 def find_columns(table: Table, stated: Mapping[str, str], time_system: str | None) -> PointColumns:
+    """Give each role its column. Those that the user has `stated` are taken as they are."""
     roles = {role: _named(table, role, name) for role, name in stated.items()}
     if not table.has_header:
         roles = _by_place(table, roles) | roles
@@ -92,7 +93,8 @@ def _named(table: Table, role: str, name: str) -> Column | None:
         return name or None
     if name.isdecimal() and 1 <= int(name) <= len(columns):
         return columns[int(name) - 1]
-    if table.has_header and (found := table.find([plain_name(name)])) is not None:
+    found = table.find([plain_name(name)]) if table.has_header else None
+    if found is not None:
         return found
     has = ", ".join(map(str, columns[:20])) if table.has_header else f"1 to {len(columns)}"
     raise CarpynchoError(f"--column {role}={name}: no such column; it has {has}")

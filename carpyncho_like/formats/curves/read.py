@@ -28,8 +28,12 @@ from carpyncho_like.science.core.curves import is_magnitude, usable
 
 DEFAULT_TILE = "imported"
 CARPYNCHO_ID = re.compile(r"[34]\d{3}00\d{8}")
-# As they are stored.
+# Magnitudes are rounded as they are stored.
 MAG_DECIMALS = 6
+MMAG_PER_MAG = 1000
+# As many as a point's `file` can tell apart.
+FILE_NUMBERS = 2**16
+# Reasons for which a point is dropped.
 LIMIT = "only a limit"
 FLAGGED = "flagged by the archive"
 REPEATED = "repeated"
@@ -65,6 +69,7 @@ class ReadOptions:
         band: str | None = None,
         columns: Sequence[str] | None = None,
     ) -> "ReadOptions":
+        """Check and tidy the options as the command line gives them."""
         check_system(time_system)
         if band is not None and not (band.strip() and band.isprintable()):
             raise CarpynchoError("--band needs a name, such as Ks or V")
@@ -86,6 +91,7 @@ class ReadNotes:
     of_stars: list[str] = field(default_factory=list)
 
     def lines(self) -> Iterator[str]:
+        """The notes, as a line each."""
         systems = set().union(*self.time_systems.values())
         if systems:
             yield f"times were read as {' and '.join(sorted(systems))}"
@@ -112,14 +118,18 @@ class Chunk:
 def read_files(
     paths: Sequence[Path], options: ReadOptions, notes: ReadNotes
 ) -> Iterator[tuple[Path, Chunk]]:
-    """Refuses two files that only their names would make into one curve."""
+    """The files' usable points, in chunks.
+
+    Refuses two files that only their names would make into one curve.
+    """
     owners: dict[tuple[str, str, str], Path] = {}
     kept = 0
     for number, path in enumerate(paths):
         for chunk in _read_file(path, options, notes):
-            chunk.points["file"] = number % 2**16
+            chunk.points["file"] = number % FILE_NUMBERS
             kept += len(chunk.points)
-            for code in np.unique(chunk.points["band"]) if chunk.named_after_file else ():
+            bands_without_id = np.unique(chunk.points["band"]) if chunk.named_after_file else []
+            for code in bands_without_id:
                 band = chunk.bands[code]
                 other = owners.setdefault((chunk.stars.tile[0], stem(path), band), path)
                 if not other.samefile(path):
@@ -153,7 +163,9 @@ def _why_no_points(dropped: Counter[str]) -> str:
 
 class _FileReader:
     def __init__(self, path: Path, options: ReadOptions, notes: ReadNotes) -> None:
-        self._path, self._options, self._notes = path, options, notes
+        self._path = path
+        self._options = options
+        self._notes = notes
         self._columns: PointColumns | None = None
         self.kept = 0
         self.dropped = Counter[str]()
@@ -239,9 +251,9 @@ def _photometry(table: Table, pair: MagnitudeColumns) -> tuple[np.ndarray, np.nd
     err, err_is_limit = table.measurements(pair.err)
     is_limit = is_limit | err_is_limit
     if "mmag" in str(pair.mag):
-        mag = mag / 1000
+        mag = mag / MMAG_PER_MAG
     if "mmag" in str(pair.err):
-        err = err / 1000
+        err = err / MMAG_PER_MAG
     with np.errstate(over="ignore"):
         return mag.round(MAG_DECIMALS), err.round(MAG_DECIMALS), is_limit
 

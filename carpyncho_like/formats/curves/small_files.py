@@ -28,6 +28,7 @@ class NamedCurves:
 
 
 def read_named_curves(path: Path, options: ReadOptions, notes: ReadNotes) -> NamedCurves:
+    """All curves of one file, in every band, with their stars' names."""
     with Staging() as staging, naming_file(path):
         for _, chunk in read_files([path], options, notes):
             staging.add(chunk)
@@ -42,6 +43,7 @@ def read_named_curves(path: Path, options: ReadOptions, notes: ReadNotes) -> Nam
 
 
 def require_band(path: Path, found: NamedCurves, band: str) -> None:
+    """Refuse a file that has no point in this band."""
     present = [name for name, curves in found.bands.items() if len(curves.mag)]
     if band not in present:
         raise FileError(path, f"it has no {band} points, only {', '.join(present)}")

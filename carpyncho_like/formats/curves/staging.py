@@ -31,9 +31,11 @@ class Staging:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        # A key is a star's tile, a line break, and its name.
         self._keys = pd.Index([], dtype="str")
         self._positions = np.empty((0, 2))
         self._counts = np.zeros(0, int)
+        # The row that stands for each row: its own, or that of the same star in an earlier tile.
         self._leading_row = np.zeros(0, int)
         self._waiting: list[Chunk] = []
         self._waiting_points = 0
@@ -48,9 +50,11 @@ class Staging:
 
     @property
     def point_count(self) -> int:
+        """The number of points added so far."""
         return int(self._counts.sum()) + self._waiting_points
 
     def add(self, chunk: Chunk) -> None:
+        """Take a chunk's points. Their `star` and `band` are renumbered in place."""
         self.bands += [band for band in dict.fromkeys(chunk.bands) if band not in self.bands]
         if len(self.bands) > MAX_BANDS:
             raise CarpynchoError(f"the files name over {MAX_BANDS} bands")
@@ -80,23 +84,29 @@ class Staging:
 
     def split(self, groups: list[np.ndarray]) -> "Groups":
         """Arrange the points so that each of these lists of `stars` can be read by itself."""
-        group, place = np.zeros((2, len(self._keys)), np.int32)
+        group = np.zeros(len(self._keys), np.int32)
+        place = np.zeros(len(self._keys), np.int32)
         for number, stars in enumerate(groups):
             group[stars] = number
             place[stars] = np.arange(len(stars))
-        group, place = group[self._leading_row], place[self._leading_row]
-        bounds, first = [], 0
+        group = group[self._leading_row]
+        place = place[self._leading_row]
+        # Each block is sorted by group where it lies. `bounds` has each group's start in each.
+        bounds = []
+        first = 0
         for size in self._block_sizes:
             points = self.read(first, first + size)
             of_point = group[points["star"]]
             points["star"] = place[points["star"]]
             self._file.seek(first * READ_POINT.itemsize)
             self._file.write(points.take(np.argsort(of_point, kind="stable")).data)
-            bounds.append(first + np.cumsum([0, *np.bincount(of_point, minlength=len(groups))]))
+            group_sizes = np.bincount(of_point, minlength=len(groups))
+            bounds.append(first + np.cumsum([0, *group_sizes]))
             first += size
         return Groups(self, np.array(bounds, int).reshape(-1, len(groups) + 1))
 
     def read(self, first: int, stop: int) -> np.ndarray:
+        """The points from place `first` in the file up to, but without, `stop`."""
         points = np.empty(stop - first, READ_POINT)
         self._file.seek(first * READ_POINT.itemsize)
         self._file.readinto(points.view(np.uint8).data)
@@ -114,7 +124,8 @@ class Staging:
         ra, dec = stars.ra.to_numpy(), stars.dec.to_numpy()
         some_file = np.zeros(len(stars), points["file"].dtype)
         some_file[points["star"]] = points["file"]
-        if np.array_equal(some_file[points["star"]], points["file"]):
+        each_star_has_one_file = np.array_equal(some_file[points["star"]], points["file"])
+        if each_star_has_one_file:
             curves = Curves.from_points(points["star"], *columns, stars=len(stars))
             return with_heliocentric_times(curves, ra, dec)
 
@@ -123,7 +134,8 @@ class Staging:
         star_of_part = pairs % len(stars)
         parts = Curves.from_points(part, *columns, stars=len(pairs))
         parts = with_heliocentric_times(parts, ra[star_of_part], dec[star_of_part])
-        if (star := first_clash(parts, star_of_part)) is not None:
+        star = first_clash(parts, star_of_part)
+        if star is not None:
             raise CarpynchoError(
                 f"two files give different values for the same {band} points of "
                 f"{stars.name.iloc[star]}; give only the right one, with --replace in `import`"
@@ -133,6 +145,7 @@ class Staging:
         )
 
     def _flush(self) -> None:
+        """Give the waiting chunks' stars their rows, and write their points as one block."""
         if not self._waiting:
             return
         stars = pd.concat([chunk.stars for chunk in self._waiting])
@@ -141,7 +154,8 @@ class Staging:
         )
         rows = codes[len(self._keys) :]
         added = len(keys) - len(self._keys)
-        self._keys, self._counts = keys, np.pad(self._counts, (0, added))
+        self._keys = keys
+        self._counts = np.pad(self._counts, (0, added))
         self._positions = np.pad(self._positions, ((0, added), (0, 0)), constant_values=np.nan)
         if stars.ra.notna().any():
             np.fmin.at(self._positions, rows, stars[["ra", "dec"]].to_numpy())
@@ -152,14 +166,16 @@ class Staging:
         self._counts += np.bincount(points["star"], minlength=len(self._counts))
         self._file.write(points.data)
         self._block_sizes.append(len(points))
-        self._waiting, self._waiting_points = [], 0
+        self._waiting = []
+        self._waiting_points = 0
 
 
 class Groups:
     """Staged points by group. A point's `star` is now its place in the group."""
 
     def __init__(self, staging: Staging, bounds: np.ndarray) -> None:
-        self._staging, self._bounds = staging, bounds
+        self._staging = staging
+        self._bounds = bounds
 
     def __iter__(self) -> Iterator[np.ndarray]:
         for firsts, stops in zip(self._bounds.T[:-1], self._bounds.T[1:], strict=True):

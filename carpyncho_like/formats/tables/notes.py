@@ -16,5 +16,6 @@ def say_skipped_lines(say: Say, skipped: Mapping[str, int]) -> None:
 
 
 def say_dropped_rows(say: Say, count: int, cause: str) -> None:
+    """Tell the user how many rows were left out, and why, if any were."""
     if count:
         say(f"dropped {count:,} {'row' if count == 1 else 'rows'}: {cause}")

@@ -4,10 +4,10 @@ import bz2
 import gzip
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.support.files import is_out_of_space
@@ -15,11 +15,15 @@ from carpyncho_like.support.files import is_out_of_space
 MAX_UNPACKED_BYTES = 32 * 2**30
 # Real tables shrink 3 to 20 times.
 MAX_COMPRESSION_RATIO = 200
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open}
+# A small file may shrink further, so this much is allowed beyond that ratio.
+SPARE_BYTES = 2**28
+BLOCK_BYTES = 2**22
+# By the first three bytes of a compressed file.
+_UNPACKERS: dict[bytes, Callable] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open}
 
 
 class FileError(CarpynchoError):
-    """Takes a path and a cause."""
+    """Something is wrong with a file. The arguments are its path and the cause."""
 
     def __str__(self) -> str:
         path, cause = self.args
@@ -52,9 +56,12 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
         if unpacker is None:
             yield file
             return
-        limit = min(MAX_UNPACKED_BYTES, MAX_COMPRESSION_RATIO * path.stat().st_size + 2**28)
+        limit = min(MAX_UNPACKED_BYTES, MAX_COMPRESSION_RATIO * path.stat().st_size + SPARE_BYTES)
         with unpacker(file) as packed, tempfile.TemporaryFile() as plain:
-            while block := packed.read(1 << 22):
+            while True:
+                block = packed.read(BLOCK_BYTES)
+                if not block:
+                    break
                 plain.write(block)
                 if plain.tell() > limit:
                     raise CarpynchoError(f"it unpacks to over {limit:,} bytes; unpack it yourself")

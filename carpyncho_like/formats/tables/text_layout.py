@@ -43,20 +43,24 @@ class Layout:
     width: int
 
     def looks_like_row(self, line: str) -> bool:
+        """Whether the line could be one of this table's rows."""
         cells = split_line(line, self.separator)
         return len(cells) >= self.width and _count_numbers(cells) >= 2
 
 
 def is_row(line: str) -> bool:
+    """Whether the line is neither blank, a comment nor decoration."""
     return not (COMMENT.match(line) or EMPTY.match(line))
 
 
 def uncommented(line: str) -> str:
+    """The line without the mark that makes it a comment."""
     mark = COMMENT.match(line)
     return line[mark.end() :] if mark else line
 
 
 def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line."""
     if '"' not in line:
         cells = line.split(None if separator == BLANKS else separator)
     else:
@@ -75,7 +79,8 @@ def find_layout(lines: list[str], expected: Collection[str]) -> Layout:
     sample = with_digits[len(with_digits) // 2 :][:ROWS_SAMPLED]
     widths = {separator: _usual_width(sample, separator) for separator in SEPARATORS}
 
-    if found := _known_header(lines, widths, expected):
+    found = _known_header(lines, widths, expected)
+    if found:
         header, separator = found
         return _with_header(lines, header, separator, widths[separator])
     # Blanks and commas also stand inside cells, so the other separators go first.
@@ -146,7 +151,8 @@ def _with_header(lines: list[str], header: int, separator: str, width: int) -> L
                 f"the header has {len(names)} names, but a row has {len(cells)} values: "
                 f"{' '.join(cells)[:60]!r}"
             )
-    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+    twice = [name for name, count in Counter(names).items() if name and count > 1]
+    if twice:
         raise CarpynchoError(f"two columns are named {twice[0]}")
     names += [""] * (max(map(len, rows), default=width) - len(names))
     names = [name or f"_{place}" for place, name in enumerate(names)]

@@ -48,6 +48,7 @@ class Times:
 
 
 def check_system(system: str | None) -> None:
+    """Refuse a --time that names no system that we know."""
     if system is not None and system not in SYSTEMS:
         raise CarpynchoError(f"no time system {system}; use one of {', '.join(SYSTEMS)}")
 
@@ -152,10 +153,13 @@ def _system_of_short_dates(table: Table, column: Column, known: np.ndarray) -> s
     """For times that are no full Julian dates. An offset in the name or the comments leads."""
     named = _system_in_name(column)
     typical = float(np.median(known)) if len(known) else EARLIEST_MJD
-    if offset := _OFFSET.search(str(column)):
+    offset = _OFFSET.search(str(column))
+    if offset:
         return f"{named.replace('m', '') or 'hjd'}-{offset[0]}"
-    if "mjd" not in named and (stated := _offset_in_comments(table, named, typical)):
-        return stated
+    if "mjd" not in named:
+        stated = _offset_in_comments(table, named, typical)
+        if stated:
+            return stated
     if typical < EARLIEST_MJD:
         # No survey of variables is that old, and OGLE and ASAS both leave out 2,450,000.
         return "hjd-2450000" if named == "hjd" and typical > 0 else UNKNOWN_SYSTEM
