@@ -71,7 +71,7 @@ def optional_workspace(option: Path | None) -> workspaces.Workspace | None:
 def optional_settings(option: Path | None, **overrides: object) -> Settings:
     """For a command that needs no workspace: the settings of the one at hand, or the defaults."""
     if has_workspace(option):
-        return config.load_settings(folder(option) / "settings.py", **overrides)
+        return workspaces.workspace_settings(folder(option), **overrides)
     return config.load_settings(None, **overrides)
 
 

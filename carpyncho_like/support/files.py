@@ -14,7 +14,7 @@ import xxhash
 def checksum(path: Path) -> str:
     """The XXH3-128 hash of a file, which is computed as fast as the disk gives the bytes."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def publish(draft: Path, path: Path) -> None:

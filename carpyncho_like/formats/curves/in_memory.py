@@ -1,6 +1,7 @@
 """Takes curves as a notebook has them: lists, arrays, columns, Quantities and Times."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from carpyncho_like.formats.tables.times import read_times
 from carpyncho_like.science.core.curves import Curves, as_floats, require_one_length
 
 # The id of the star of each point.
-Ids = Sequence[object] | np.ndarray | pd.Series
+Ids: TypeAlias = Sequence[object] | np.ndarray | pd.Series
 
 
 def in_unit(values: ArrayLike, unit: str) -> np.ndarray:
@@ -49,7 +50,7 @@ def as_curves(
 
 def _photometry(values: ArrayLike) -> np.ndarray:
     """A column that holds a limit such as `>17.1` arrives as text, and is read as in a file."""
-    array = np.ma.asarray(values)
+    array: np.ma.MaskedArray = np.ma.asarray(values)
     if array.dtype.kind not in "OUS" or array.ndim != 1:
         return in_unit(values, "mag")
     return Table(pd.DataFrame({"mag": array.tolist()})).measurements("mag")[0]

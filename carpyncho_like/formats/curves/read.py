@@ -128,7 +128,9 @@ def read_files(
         for chunk in _read_file(path, options, notes):
             chunk.points["file"] = number % FILE_NUMBERS
             kept += len(chunk.points)
-            bands_without_id = np.unique(chunk.points["band"]) if chunk.named_after_file else []
+            bands_without_id = (
+                np.unique(chunk.points["band"]).tolist() if chunk.named_after_file else []
+            )
             for code in bands_without_id:
                 band = chunk.bands[code]
                 other = owners.setdefault((chunk.stars.tile[0], stem(path), band), path)

@@ -49,7 +49,7 @@ class Layout:
 
 
 def is_row(line: str) -> bool:
-    """Whether the line is neither blank, a comment nor decoration."""
+    """Whether the line is neither empty nor a comment."""
     return not (COMMENT.match(line) or EMPTY.match(line))
 
 
