@@ -3,6 +3,10 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
+from carpyncho_like.support import exiting
+from carpyncho_like.support.lazy import lazy_modules
 from tests.conftest import ROOT
 
 
@@ -37,3 +41,12 @@ sys.argv = ["", "run", "-w", {str(survey.root)!r}]
 main()
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_a_patch_through_a_lazy_module_is_undone():
+    stand_in = lazy_modules("carpyncho_like.support")("exiting")
+    grace = exiting.GRACE_SECONDS
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stand_in, "GRACE_SECONDS", grace + 1)
+        assert grace + 1 == exiting.GRACE_SECONDS
+    assert grace == exiting.GRACE_SECONDS

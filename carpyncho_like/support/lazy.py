@@ -21,6 +21,14 @@ class _StandIn(ModuleType):
     def __setattr__(self, name: str, value: object) -> None:
         setattr(importlib.import_module(self.__name__), name, value)
 
+    def __delattr__(self, name: str) -> None:
+        delattr(importlib.import_module(self.__name__), name)
+
+    @property
+    def __dict__(self) -> dict[str, object]:  # type: ignore[override]
+        """A test's patch looks here for the value that it must put back."""
+        return vars(importlib.import_module(self.__name__))
+
 
 def lazy_modules(package: str) -> Callable[[str], ModuleType]:
     """A `__getattr__` for a package's `__init__.py`."""
