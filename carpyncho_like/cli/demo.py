@@ -1,5 +1,7 @@
 """Commands that work on simulated tiles."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +9,17 @@ import typer
 
 from carpyncho_like.cli.common import WorkspaceOption, open_workspace, print_frame, say
 from carpyncho_like.cli.running import progress_bars, run_and_report
+from carpyncho_like.engine import upgrading
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.operations import demo as demonstration
+from carpyncho_like.operations import simulate as simulator
 
 DEMO_TILE = "demo"
+DEMO_SOURCES = 2000
+DEMO_VISITS = 50
+DEMO_RR_LYRAE_SHARE = 0.01
+# Folders under input/ that cannot be a tile's.
+NOT_TILES = ("", "..", "known", "extinction")
 
 
 def simulate(
@@ -27,74 +37,48 @@ def simulate(
 ) -> None:
     """Write a tile of raw files under input/, and its truth."""
     root = open_workspace(workspace).root
-    if Path(tile).name != tile or tile in ("", "..", "known", "extinction"):
+    if Path(tile).name != tile or tile in NOT_TILES:
         raise CarpynchoError(f"{tile!r} cannot name a tile's folder")
     if (root / "input" / tile).exists():
         raise CarpynchoError(f"{root / 'input' / tile} exists; choose another --tile")
-    path = _simulate(root, tile, sources, visits, rr_lyrae_share, known_share, seed)
-    say(f"the truth is in {path}")
+    simulated = simulator.SimulatedTile(tile, sources, visits, rr_lyrae_share, seed)
+    truth_file = _write(simulated, root, known_share)
+    say(f"the truth is in {truth_file}")
 
 
 def demo(
     directory: Annotated[Path, typer.Argument(help="The workspace to make.")] = Path("demo"),
 ) -> None:
     """Run a small simulated tile, and show what is found."""
-    import pandas as pd
+    workspace = upgrading.create_workspace(directory)
+    demonstration.require_no_other_tile(workspace, DEMO_TILE)
+    truth_file = workspace.root / "truth" / f"{DEMO_TILE}.parquet"
+    if not truth_file.exists():
+        say(
+            f"simulating {DEMO_SOURCES:,} stars on {DEMO_VISITS} visits, "
+            "with 20 times the usual share of variables"
+        )
+        simulated = simulator.SimulatedTile(
+            DEMO_TILE, DEMO_SOURCES, DEMO_VISITS, DEMO_RR_LYRAE_SHARE, seed=0
+        )
+        _write(simulated, workspace.root, known_share=0)
+    exit_code = run_and_report(workspace)
 
-    from carpyncho_like.catalog import bulk
-    from carpyncho_like.catalog.queries import SOURCES_PER_TILE, tile_names
-    from carpyncho_like.catalog.views import catalog
-    from carpyncho_like.engine.upgrading import create_workspace
-
-    workspace = create_workspace(directory)
-    with workspace.database.connect() as db:
-        if {*tile_names(db), *(p.name for p in workspace.input.glob("*/"))} - {
-            DEMO_TILE,
-            "extinction",
-        }:
-            raise CarpynchoError(
-                f"{workspace.database} or its workspace holds other tiles; use an empty one"
-            )
-        path = workspace.root / "truth" / f"{DEMO_TILE}.parquet"
-        if not path.exists():
-            say("simulating 2,000 stars on 50 visits, with 20 times the usual share of variables")
-            _simulate(workspace.root, DEMO_TILE, 2000, 50, 0.01, 0, 0)
-        code = run_and_report(workspace)
-        found = bulk.read(db, catalog.select())
-    truth = pd.read_parquet(path).add_prefix("true_")
-    stars = found.assign(true_row=found.source_id % SOURCES_PER_TILE).merge(truth)
-    is_rr_lyrae = stars.true_vs_type.str.startswith("RRLyr")
-    names = [
-        "name",
-        "is_candidate",
-        "probability",
-        "subtype",
-        "period",
-        "true_vs_type",
-        "true_period",
-    ]
-    shown = stars[stars.is_candidate | is_rr_lyrae].sort_values("probability", ascending=False)
-    print_frame(shown[names].round({"probability": 3}))
-    right, wrong = ((stars.is_candidate & truly).sum() for truly in (is_rr_lyrae, ~is_rr_lyrae))
-    print(f"\nfound {right} of {is_rr_lyrae.sum()} RR Lyrae, and {wrong} other stars")
-    raise typer.Exit(code)
+    recovery = demonstration.recovery(workspace, truth_file)
+    print_frame(recovery.stars)
+    print(
+        f"\nfound {recovery.found} of {recovery.rr_lyrae} RR Lyrae, "
+        f"and {recovery.false_candidates} other stars"
+    )
+    raise typer.Exit(exit_code)
 
 
-def _simulate(
-    root: Path,
-    tile: str,
-    sources: int,
-    visits: int,
-    rr_lyrae_share: float,
-    known_share: float,
-    seed: int,
-) -> Path:
-    from carpyncho_like.operations.simulate import SimulatedTile
-
-    simulated = SimulatedTile(tile, sources, visits, rr_lyrae_share, seed)
+def _write(tile: simulator.SimulatedTile, root: Path, known_share: float) -> Path:
+    """Write the tile's files behind a progress bar, and return the truth's."""
+    visits = len(tile.visits.mjd)
     with progress_bars() as progress:
         for visit in range(visits):
-            simulated.write_visit(root, visit)
+            tile.write_visit(root, visit)
             if progress:
                 progress("simulate", visit + 1, visits)
-    return simulated.write_tables(root, known_share)
+    return tile.write_tables(root, known_share)
