@@ -21,18 +21,23 @@ from carpyncho_like.formats.tables.opening import FileError
 from carpyncho_like.repository.options import relations
 from carpyncho_like.science.core.curves import BANDS, MAX_SPAN_DAYS, Curves
 from carpyncho_like.science.core.sky import with_heliocentric_times
-from carpyncho_like.science.core.star_types import is_undecided, rr_lyrae_subtype
-from carpyncho_like.science.rrlyrae.distance import distances
-from carpyncho_like.science.rrlyrae.fit import (
-    U_NOISE,
-    band_means,
-    best_aperture,
-    days_from_fit,
-    fit_rrab,
+from carpyncho_like.science.rrlyrae.characterise import (
+    OTHER_BANDS,
+    Observed,
+    characterise,
+    fit_best_aperture,
+    is_rrab,
+    undated_magnitudes,
 )
-from carpyncho_like.science.rrlyrae.metallicity import RRabModel, metallicity
+from carpyncho_like.science.rrlyrae.distance import distances
+from carpyncho_like.science.rrlyrae.fit import U_NOISE
+from carpyncho_like.science.rrlyrae.means import days_from_fit
+from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 
+# Bounds the memory that the fits of a large file take.
 STARS_PER_PASS = 2000
+# Columns of `characterise` that say nothing to someone who gives the curves and the periods.
+_UNPUBLISHED = [*U_NOISE, "visits", "aperture", "period_origin"]
 
 
 @dataclass(frozen=True)
@@ -53,21 +58,21 @@ class FitFiles:
     options: ReadOptions
     notes: ReadNotes
 
+    def paths(self) -> dict[str, Path]:
+        """Each file, by the band that it was given for."""
+        return {"Ks": self.ks, **self.others}
+
     def read(self, band: str) -> NamedCurves:
         """The curves that a band's file gives. Columns are stated for the file of Ks alone."""
-        if band == "Ks":
-            path, options = self.ks, self.options
-        else:
-            path, options = self.others[band], replace(self.options, band=band, columns={})
+        path = self.paths()[band]
+        is_main = band == "Ks"
+        options = self.options if is_main else replace(self.options, band=band, columns={})
         found = read_named_curves(path, options, self.notes)
         require_band(path, found, band)
-        wanted = BANDS if band == "Ks" else [band]
-        unused = (curves for name, curves in found.bands.items() if name not in wanted)
+        wanted = BANDS if is_main else [band]
+        unused = [curves for name, curves in found.bands.items() if name not in wanted]
         self.notes.dropped["in other bands"] += sum(len(curves.mag) for curves in unused)
         return NamedCurves(found.names, {name: found.bands[name] for name in wanted})
-
-    def paths(self) -> dict[str, Path]:
-        return {"Ks": self.ks, **self.others}
 
 
 def fit_curves(
@@ -77,45 +82,53 @@ def fit_curves(
     settings: Settings,
     stars: pd.DataFrame | None = None,
 ) -> Fitted:
-    """The fit, the means, [Fe/H] and the distance. `stars` has types, and undated J and H."""
-    fits, kept = fit_rrab(curves["Ks"], period, model.shapes)
-    for band in ("J", "H"):
-        if (apart := days_from_fit(fits, curves[band]).max(initial=0)) > MAX_SPAN_DAYS:
-            raise CarpynchoError(
-                f"the {band} times lie {apart:,.0f} days from those of Ks; give both in one system"
-            )
-        single = None if stars is None else stars.filter(regex=f"^{band.lower()}_").to_numpy()
-        fits = fits.join(band_means(fits, band, curves[band], model.shapes, single))
+    """Each star's fit, means, [Fe/H] and distance, from its curves in Ks, J and H.
+
+    `stars` may give their types, and undated J and H. A star counts as an RRab unless its type
+    says otherwise.
+    """
+    apertures = {band: [curves[band]] for band in BANDS}
+    if stars is None:
+        observed = Observed(apertures, period, may_be_rrab=np.ones(len(period), bool))
+    else:
+        may_be_rrab = is_rrab(stars.vs_type, otherwise="RRab").to_numpy()
+        observed = Observed(apertures, period, may_be_rrab, undated=undated_magnitudes(stars))
+    found = characterise(observed, model)
+    fits = found.table.drop(columns=_UNPUBLISHED)
+    _require_one_time_system(fits, curves)
+
+    reason = fits.reason
     if stars is not None:
         types = stars.vs_type.set_axis(fits.index)
-        other = ~is_undecided(types) & rr_lyrae_subtype(types).ne("RRab")
-        fits["reason"] = fits.reason.fillna(("its type is " + types).where(other))
-    fits = fits.join(metallicity(fits, model))
-    fits = fits.join(distances(fits, *relations(settings, model))).drop(
-        columns=[*U_NOISE, "visits"]
-    )
-    fits["reason"] = fits.reason.mask(
-        fits.reason.isna() & fits.feh.isna(), "no RRab has this period"
-    )
-    return Fitted(fits, curves, kept)
+        reason = reason.fillna(("its type is " + types).where(~observed.may_be_rrab))
+    fits["reason"] = reason.mask(reason.isna() & fits.feh.isna(), "no RRab has this period")
+
+    distance_relations, to_relation_scale = relations(settings, model)
+    fits = fits.join(distances(fits, distance_relations, to_relation_scale))
+    return Fitted(fits, curves, found.kept[0])
 
 
 def fit_one_file(files: FitFiles, period: float, model: RRabModel, settings: Settings) -> Fitted:
-    curves = dict.fromkeys(BANDS, Curves.from_points([], [], [], []))
+    """Fit the one star that the files hold. If its Ks file has several apertures, use the best."""
+    periods = np.array([period])
+    curves = dict.fromkeys(BANDS, _no_points())
+    unread = files.paths()
     aperture = None
-    if apertures := read_apertures(files.ks, files.options, files.notes):
-        fits = [fit_rrab(one, np.array([period]), model.shapes)[0] for one in apertures]
-        aperture = int(best_aperture(fits).aperture[0])
+    apertures = read_apertures(files.ks, files.options, files.notes)
+    if apertures:
+        best, _ = fit_best_aperture(apertures, periods, model.shapes)
+        aperture = int(best.aperture[0])
         curves["Ks"] = apertures[aperture - 1]
-    for band, path in files.paths().items():
-        if band == "Ks" and apertures:
-            continue
+        del unread["Ks"]
+    for band, path in unread.items():
         found = files.read(band)
-        if len(found.names) > 1:
-            count = len(found.names)
+        count = len(found.names)
+        if count > 1:
             raise FileError(path, f"it holds {count} stars; give their periods with --stars")
         curves |= found.bands
-    fitted = fit_curves(curves, np.array([period]), model, settings)
+    fitted = fit_curves(curves, periods, model, settings)
+    if fitted.table.period.isna().all():
+        raise CarpynchoError(f"{files.ks}: {fitted.table.reason[0]}")
     fitted.table["aperture"] = aperture
     return fitted
 
@@ -123,27 +136,52 @@ def fit_one_file(files: FitFiles, period: float, model: RRabModel, settings: Set
 def fit_many_files(
     files: FitFiles, stars_file: Path, model: RRabModel, settings: Settings
 ) -> pd.DataFrame:
-    """A row for each star of the table, in its order."""
+    """Fit the stars that a table lists with their periods. Returns a row for each, in its order."""
     stars = read_stars(stars_file, files.notes.of_stars.append)
     if stars.period.isna().all():
         raise FileError(stars_file, "it has no column period")
-    curves = dict[str, Curves]()
-    no_points = Curves.from_points([], [], [], [])
-    for band, path in files.paths().items():
-        found = files.read(band)
-        rows = found.names.get_indexer(stars.name)
-        if rows.max() < 0:
-            raise FileError(stars_file, f"none of its ids is in {path}")
-        rows[rows < 0] = len(found.names)
-        for name, in_band in found.bands.items():
-            curves[name] = in_band.followed_by(no_points).take(rows)
+    curves = _curves_in_order(files, stars.name, stars_file)
     tables = []
     for first in range(0, len(stars), STARS_PER_PASS):
         some = stars[first : first + STARS_PER_PASS]
         rows = some.index.to_numpy()
-        position = (some.ra.to_numpy(), some.dec.to_numpy())
-        own = {band: with_heliocentric_times(c.take(rows), *position) for band, c in curves.items()}
-        tables.append(fit_curves(own, some.period.to_numpy(), model, settings, some).table)
+        their_curves = {
+            band: with_heliocentric_times(
+                in_band.take(rows), some.ra.to_numpy(), some.dec.to_numpy()
+            )
+            for band, in_band in curves.items()
+        }
+        tables.append(fit_curves(their_curves, some.period.to_numpy(), model, settings, some).table)
     table = pd.concat(tables, ignore_index=True)
     table.insert(0, "id", stars.name)
     return table
+
+
+def _curves_in_order(files: FitFiles, names: pd.Series, stars_file: Path) -> dict[str, Curves]:
+    """In each band, a curve for each name. It is empty if the files lack that star."""
+    curves = {}
+    for given_band, path in files.paths().items():
+        found = files.read(given_band)
+        rows = found.names.get_indexer(names)
+        is_absent = rows < 0
+        if is_absent.all():
+            raise FileError(stars_file, f"none of its ids is in {path}")
+        # Absent stars point to an empty curve, which is put after the file's own.
+        rows[is_absent] = len(found.names)
+        for band, in_band in found.bands.items():
+            curves[band] = in_band.followed_by(_no_points()).take(rows)
+    return curves
+
+
+def _require_one_time_system(fits: pd.DataFrame, curves: dict[str, Curves]) -> None:
+    for band in OTHER_BANDS:
+        apart = days_from_fit(fits, curves[band]).max(initial=0)
+        if apart > MAX_SPAN_DAYS:
+            raise CarpynchoError(
+                f"the {band} times lie {apart:,.0f} days from those of Ks; give both in one system"
+            )
+
+
+def _no_points() -> Curves:
+    """One star, with an empty curve."""
+    return Curves.from_points([], [], [], [])

@@ -1,6 +1,6 @@
 """Fits the RRab model to every possible RR Lyrae, and gives [Fe/H] for the RRab stars."""
 
-from typing import Any
+from __future__ import annotations
 
 import sqlalchemy as sa
 
@@ -8,11 +8,15 @@ from carpyncho_like.catalog.models import Fit
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.repository import fit_inputs
 from carpyncho_like.repository.model_store import model_in_use
 from carpyncho_like.repository.verdicts import rrab_by_verdict_alone
+from carpyncho_like.science.rrlyrae import characterise, metallicity
 
 
-class FitRRab(Step):
+class FitRRab(Step["fit_inputs.FitInputs"]):
+    """Fills the table `fit`, with the RRab model that is in use."""
+
     name = "fit"
     needs = ("features", "classify", "curves", "photometry", "trends", "tag")
     settings = ("FIT_BELOW_FAP",)
@@ -29,16 +33,14 @@ class FitRRab(Step):
             for key, needed in super().plan(workspace, ledger).items()
         }
 
-    def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.repository.fit_inputs import FitInputs
+    def read(self, job: Job, db: sa.Connection) -> fit_inputs.FitInputs:
+        return fit_inputs.FitInputs.read(job, db)
 
-        return model_in_use(job.workspace, db, "rrab"), FitInputs.read(job, db)
-
-    def compute(self, job: Job, inputs: Any) -> Rows:
-        from carpyncho_like.science.rrlyrae.metallicity import RRabModel
-
-        model, given = inputs
-        if given.stars.empty:
+    def compute(self, job: Job, inputs: fit_inputs.FitInputs) -> Rows:
+        stars = inputs.stars
+        if stars.empty:
             return {}
-        fits = given.fit(job, model.load(RRabModel)).assign(model=model.name)
-        return {Fit: fits[Fit.__table__.c.keys()]}
+        model = inputs.model.load(metallicity.RRabModel)
+        fits = characterise.characterise(inputs.observed(job), model).table
+        rows = fits.assign(source_id=stars.id, is_rrab=stars.is_rrab, model=inputs.model.name)
+        return {Fit: rows[Fit.__table__.columns.keys()]}

@@ -16,52 +16,75 @@ _OPTICAL = ["period", "a1", "a2", "phi31"]
 _NEAR_INFRARED = ["period", "u1", "u2", "u3", "u4"]
 _MAG = MAG + MAG_IN["Ks"]
 _FEH = ("feh", "metallicity")
+# Medians beyond these show that a column holds something else.
+MAX_PHI31_RAD = 4 * np.pi
+MAX_U3_MAG = 1
+# Abundances beyond this are sentinels, such as -9.99.
+MAX_FEH_DEX = 9
 
 
 def read_parameters(path: Path) -> pd.DataFrame:
-    """`id` and `period`, with either I-band `a1`, `a2` and `phi31` or Ks `u1` to `u4`."""
+    """Read `id` and `period`, with either I-band `a1`, `a2` and `phi31` or Ks `u1` to `u4`."""
     table = read_table(path, {*ID, *PERIOD, *_OPTICAL, *_NEAR_INFRARED, "r21"})
     with naming_file(path):
         if not table.has_header:
-            names = {5: _OPTICAL, 6: _NEAR_INFRARED}.get(table.frame.shape[1])
-            if names is None:
-                raise CarpynchoError(
-                    "give the columns id, period, A1, A2, phi31; or a curve and --period"
-                )
-            table = Table(table.frame.set_axis(["id", *names], axis=1))
-        if table.find(["a2"]) is None and (ratio := table.find(["r21"])) is not None:
-            table.frame["a2"] = table.numbers(ratio) * table.numbers(table.require(["a1"]))
-        names = _OPTICAL if table.find(["u1"]) is None else _NEAR_INFRARED
-        columns = {n: table.numbers(table.require(PERIOD if n == "period" else [n])) for n in names}
-        if "phi31" in columns and pd.Series(columns["phi31"]).median() > 4 * np.pi:
+            table = _named_by_width(table)
+        r21 = table.find(["r21"])
+        if r21 is not None and table.find(["a2"]) is None:
+            table.frame["a2"] = table.numbers(r21) * table.numbers(table.require(["a1"]))
+
+        is_optical = table.find(["u1"]) is None
+        columns = {}
+        for name in _OPTICAL if is_optical else _NEAR_INFRARED:
+            spellings = PERIOD if name == "period" else [name]
+            columns[name] = table.numbers(table.require(spellings))
+        stars = pd.DataFrame({"id": table.names(table.find(ID)), **columns})
+        if is_optical and stars.phi31.median() > MAX_PHI31_RAD:
             raise CarpynchoError("phi31 looks like degrees; give radians")
-        if "u3" in columns and pd.Series(columns["u3"]).abs().median() > 1:
+        if not is_optical and stars.u3.abs().median() > MAX_U3_MAG:
             raise CarpynchoError("its columns are not id, period and U1 to U4; give it a header")
-        return pd.DataFrame({"id": table.names(table.find(ID)), **columns})
+    return stars
 
 
 def read_labels(path: Path, required: str) -> pd.DataFrame:
-    """By star: `period`, `feh` and `snr`, missing where the table has none."""
+    """Read each star's `period`, `feh` and `snr`, indexed by id. Only one of them is required."""
     table = read_table(path, {*STAR_COLUMNS, *_FEH, "snr"})
+    spellings = {"period": PERIOD, "feh": _FEH, "snr": ["snr"]}
     with naming_file(path):
-        columns = {"period": PERIOD, "feh": _FEH, "snr": ["snr"]}
-        table.require(columns[required])
-        labels = pd.DataFrame({name: table.numbers(table.find(n)) for name, n in columns.items()})
-        labels["feh"] = labels.feh.where(labels.feh.abs() < 9)
-        labels.index = table.names(table.require(ID) if table.has_header else 0)
+        table.require(spellings[required])
+        columns = {name: table.numbers(table.find(names)) for name, names in spellings.items()}
+        labels = pd.DataFrame(columns)
+        labels["feh"] = labels.feh.where(labels.feh.abs() < MAX_FEH_DEX)
+        id_column = table.require(ID) if table.has_header else 0
+        labels.index = table.names(id_column)
     return labels[labels.index.notna() & ~labels.index.duplicated()]
 
 
 def read_training_points(path: Path, period: pd.Series) -> pd.DataFrame:
-    """`id`, `band`, `days` and `mag`, from times or from phases. Errors are not used."""
+    """Read `id`, `band`, `days` and `mag` for the stars that `period` has. Errors are not used.
+
+    The file may give phases in place of times; they are then multiplied by the star's period.
+    """
     table = read_table(path, {*ID, *TIME, *_MAG, *BAND, "phase"})
     with naming_file(path):
         ids = table.names(table.require(ID))
         bands = table.text(table.find(BAND)).fillna("Ks")
-        if (time := table.find(TIME)) is None:
-            days = table.numbers(table.require(["phase", *TIME])) * period.reindex(ids).to_numpy()
+        time_column = table.find(TIME)
+        if time_column is None:
+            phase = table.numbers(table.require(["phase", *TIME]))
+            days = phase * period.reindex(ids).to_numpy()
         else:
-            days = read_times(table, time, None)[0]
+            days = read_times(table, time_column, None)[0]
         mag = table.numbers(table.require(_MAG))
-    points = pd.DataFrame({"id": ids, "band": bands.map({b: band_name(b) for b in bands.unique()})})
-    return points.assign(days=days, mag=mag)[np.isfinite(days) & ids.isin(period.index)]
+    our_names = {spelling: band_name(spelling) for spelling in bands.unique()}
+    points = pd.DataFrame({"id": ids, "band": bands.map(our_names), "days": days, "mag": mag})
+    return points[np.isfinite(days) & ids.isin(period.index)]
+
+
+def _named_by_width(table: Table) -> Table:
+    """A table with no header is told by its number of columns, as the authors' own inputs are."""
+    for names in (_OPTICAL, _NEAR_INFRARED):
+        header = ["id", *names]
+        if table.frame.shape[1] == len(header):
+            return Table(table.frame.set_axis(header, axis=1))
+    raise CarpynchoError("give the columns id, period, A1, A2, phi31; or a curve and --period")

@@ -7,15 +7,23 @@ import numpy as np
 import pandas as pd
 
 from carpyncho_like.science.rrlyrae.fit import U_NOISE, U
-from carpyncho_like.science.rrlyrae.shapes import Shapes
+from carpyncho_like.science.rrlyrae.shapes import COMPONENTS, Shapes
 
 PAPERS_INPUTS = ["period", "a1", "a2", "a3", "phi21", "phi31"]
-ALL_INPUTS = [*PAPERS_INPUTS, *U]
+ALL_INPUTS = PAPERS_INPUTS + U
 RRAB_PERIOD_DAYS = 0.33, 1.1
 MAX_U = 5  # Several times that of any RRab.
-ROWS_PER_BLOCK, NETWORKS_FOR_NOISE = 256, 10
+# Small enough for the hidden layers to stay in the processor's cache.
+ROWS_PER_BLOCK = 256
+# Rounding hides the order of the sums, which depends on the batch.
+DECIMALS = 6
+# The noise is measured with this many networks, this far to either side of the fit.
+NETWORKS_FOR_NOISE = 10
+NOISE_STEP_SIGMA = 2
 CALIBRATION_ERROR_DEX = 0.2
-JURCSIK_SCALE, DEKANY_SCALE = "J95", "DG22"
+
+JURCSIK_SCALE = "J95"
+DEKANY_SCALE = "DG22"
 # What to add to a value to put it on the scale of Dekany & Grebel (2022), measured on their stars.
 SCALE_OFFSETS_DEX = {JURCSIK_SCALE: -0.38, DEKANY_SCALE: 0.0}
 # Where Hajdu et al. found the estimates unbiased, on Jurcsik's scale.
@@ -24,7 +32,10 @@ VALIDATED_DEX = -1.7, 0.0
 
 @dataclass(frozen=True)
 class Networks:
-    """Perceptrons with two hidden ReLU layers. The first axis of a layer runs over the networks."""
+    """Perceptrons with two hidden ReLU layers. The first axis of a layer runs over the networks.
+
+    `inputs` names what they take, which is first standardised by `mean` and `scale`.
+    """
 
     inputs: list[str]
     mean: np.ndarray
@@ -40,31 +51,30 @@ class Networks:
     def stack(
         cls, inputs: list[str], mean: np.ndarray, scale: np.ndarray, layers: list[list[np.ndarray]]
     ) -> Self:
-        """From each network's three weight matrices, followed by its three biases."""
-        return cls(
-            inputs,
-            mean,
-            scale,
-            *(np.array(layer, np.float32) for layer in zip(*layers, strict=True)),
-        )
+        """Build the ensemble from each network's three weight matrices and then three biases."""
+        stacked = [np.array(layer, np.float32) for layer in zip(*layers, strict=True)]
+        return cls(inputs, mean, scale, *stacked)
 
     def predict(self, inputs: np.ndarray, count: int | None = None) -> np.ndarray:
         """The values of the first `count` networks, or of all, in place of the last axis."""
         rows = ((inputs - self.mean) / self.scale).reshape(-1, len(self.inputs))
-        values = np.empty((len(rows), len(self.bias3[:count])))
-        for n in range(values.shape[1]):
+        networks = len(self.bias3[:count])
+        values = np.empty((len(rows), networks))
+        for n in range(networks):
             for first in range(0, len(rows), ROWS_PER_BLOCK):
                 block = slice(first, first + ROWS_PER_BLOCK)
                 hidden = np.maximum(rows[block] @ self.weights1[n] + self.bias1[n], 0)
                 hidden = np.maximum(hidden @ self.weights2[n] + self.bias2[n], 0)
                 values[block, n] = hidden @ self.weights3[n, :, 0] + self.bias3[n]
-        # Rounding hides the order of the sums, which depends on the batch.
-        return values.round(6).reshape(*inputs.shape[:-1], values.shape[1])
+        return values.round(DECIMALS).reshape(*inputs.shape[:-1], networks)
 
 
 @dataclass(frozen=True)
 class RRabModel:
-    """`feh_offset` puts its [Fe/H], which is on `feh_scale`, on the scale DG22."""
+    """The shapes to fit and the networks that read [Fe/H] from a fit.
+
+    That [Fe/H] is on the scale `feh_scale`; adding `feh_offset` puts it on the scale DG22.
+    """
 
     shapes: Shapes
     networks: Networks
@@ -73,33 +83,41 @@ class RRabModel:
 
 
 def to_carretta(jurcsik: np.ndarray) -> np.ndarray:
-    """From the scale of Jurcsik (1995) to that of Carretta et al. (2009)."""
+    """Convert [Fe/H] from the scale of Jurcsik (1995) to that of Carretta et al. (2009).
+
+    >>> to_carretta(np.array([-1.0])).round(3).tolist()
+    [-1.081]
+    """
     return 1.044 * jurcsik - 0.037
 
 
 def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
-    """[Fe/H] for each good fit with a period that an RRab can have; missing for the others."""
-    # Bare parameters come with no reason and no noise.
-    fits = fits.assign(**{name: 0.0 for name in U_NOISE if name not in fits})
-    sound = (fits[U].abs() < MAX_U).all(axis=1) & pd.isna(fits.get("reason"))
-    good = fits[sound & fits.period.between(*RRAB_PERIOD_DAYS)]
-    # The fit itself, and two sigma to either side along each independent direction of its noise.
-    steps = 2 * good[U_NOISE].to_numpy().reshape(-1, 4, 4)
-    u = good[U].to_numpy()[:, None]
-    steps = np.concatenate([steps, -steps], axis=1)
-    moved = model.shapes.within_bounds(u + steps) - model.shapes.within_bounds(u)
-    u = np.concatenate([u, u + moved], axis=1)
-    parameters = model.shapes.fourier_parameters(u) | dict(
-        zip(U, np.moveaxis(u, -1, 0), strict=True)
-    )
-    parameters["period"] = np.broadcast_to(good.period.to_numpy()[:, None], u.shape[:2])
-    inputs = np.stack([parameters[name] for name in model.networks.inputs], axis=-1)
-    values = model.networks.predict(inputs[:, 0])
-    around = model.networks.predict(inputs, NETWORKS_FOR_NOISE).mean(axis=2)
+    """[Fe/H] for each good fit with a period that an RRab can have; missing for the others.
 
-    feh, spread = values.mean(axis=1), values.std(axis=1)
+    The value is the mean of the networks. Its error is sqrt(spread^2 + noise^2 + 0.2^2): their
+    scatter, the photometric noise carried through the fit, and the calibration's error.
+
+    >>> from carpyncho_like.formats.store.model_files import BUNDLED
+    >>> fits = pd.DataFrame({"period": [0.55, 1.7], "u1": 0.8, "u2": 0.1, "u3": 0.0, "u4": 0.0})
+    >>> metallicity(fits, BUNDLED["rrab"].load(RRabModel)).feh.notna().tolist()
+    [True, False]
+    """
+    # Bare parameters come with no reason and no noise.
+    no_noise = {name: 0.0 for name in U_NOISE if name not in fits}
+    fits = fits.assign(**no_noise)
+    is_sound = (fits[U].abs() < MAX_U).all(axis=1) & pd.isna(fits.get("reason"))
+    good = fits[is_sound & fits.period.between(*RRAB_PERIOD_DAYS)]
+
+    inputs = _network_inputs(good.period.to_numpy(), _fit_and_neighbours(good, model.shapes), model)
+    by_network = model.networks.predict(inputs[:, 0])
+    feh = by_network.mean(axis=1)
+    spread = by_network.std(axis=1)
+    # The mean square over eight steps of two sigma is the sum of squares over four of one sigma.
+    around = model.networks.predict(inputs, NETWORKS_FOR_NOISE).mean(axis=2)
     noise = np.sqrt(np.mean((around[:, 1:] - around[:, :1]) ** 2, axis=1))
+
     as_jurcsik = feh + model.feh_offset - SCALE_OFFSETS_DEX[JURCSIK_SCALE]
+    lowest, highest = VALIDATED_DEX
     columns = {
         "feh": feh,
         "feh_err": np.sqrt(spread**2 + noise**2 + CALIBRATION_ERROR_DEX**2),
@@ -107,17 +125,25 @@ def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
         "feh_c09": to_carretta(feh) if model.feh_scale == JURCSIK_SCALE else np.nan,
         "feh_spread": spread,
         "feh_noise": noise,
-        "feh_in_range": pd.array(np.clip(as_jurcsik, *VALIDATED_DEX) == as_jurcsik, "boolean"),
+        "feh_in_range": pd.array((as_jurcsik >= lowest) & (as_jurcsik <= highest), "boolean"),
     }
     return pd.DataFrame(columns, good.index).reindex(fits.index)
 
 
-def compare(ours: pd.Series, theirs: pd.Series) -> dict[str, float]:
-    """How our values differ from a user's, over the stars that have both."""
-    difference = (ours - theirs).dropna()
-    return {
-        "stars": len(difference),
-        "median_difference": difference.median(),
-        "scatter": difference.std(),
-        "mean_absolute_difference": difference.abs().mean(),
-    }
+def _fit_and_neighbours(fits: pd.DataFrame, shapes: Shapes) -> np.ndarray:
+    """Nine rows of U for each star: its fit, then a step each way in each direction of noise."""
+    u = fits[U].to_numpy()[:, None]
+    steps = NOISE_STEP_SIGMA * fits[U_NOISE].to_numpy().reshape(-1, COMPONENTS, COMPONENTS)
+    steps = np.concatenate([steps, -steps], axis=1)
+    # Noise cannot carry a fit beyond its bounds.
+    bounded_steps = shapes.within_bounds(u + steps) - shapes.within_bounds(u)
+    return np.concatenate([u, u + bounded_steps], axis=1)
+
+
+def _network_inputs(period: np.ndarray, u: np.ndarray, model: RRabModel) -> np.ndarray:
+    """What the networks take, in place of the last axis of `u`."""
+    parameters = model.shapes.fourier_parameters(u)
+    for component, name in enumerate(U):
+        parameters[name] = u[..., component]
+    parameters["period"] = np.broadcast_to(period[:, None], u.shape[:2])
+    return np.stack([parameters[name] for name in model.networks.inputs], axis=-1)

@@ -1,4 +1,8 @@
-"""The shapes of RRab light curves, as four principal components (Hajdu et al. 2018)."""
+"""The shapes of RRab light curves, as four principal components (Hajdu et al. 2018, section 2).
+
+A curve is m(phase) = mean + U1 c1(phase) + ... + U4 c4(phase). The components c1 to c4 are the same
+for all stars, and the amplitudes U1 to U4, in magnitudes, tell one star from another.
+"""
 
 from dataclasses import dataclass
 
@@ -9,15 +13,21 @@ COMPONENTS = 4
 
 
 def fourier_basis(phase: np.ndarray) -> np.ndarray:
-    """Rows of sin 1, cos 1, sin 2, ... cos 12."""
+    """The rows sin 1, cos 1, sin 2, ... cos 12, with a column for each phase."""
     angles = 2 * np.pi * np.arange(1, HARMONICS + 1)[:, None] * phase
     return np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(2 * HARMONICS, -1)
 
 
+def from_pi_to_3_pi(angle: np.ndarray) -> np.ndarray:
+    """The same angle between pi and 3 pi, where the phase differences of RRab stars do not wrap."""
+    return (angle - np.pi) % (2 * np.pi) + np.pi
+
+
 @dataclass(frozen=True)
 class Shapes:
-    """`ks` and `j` hold 24 Fourier coefficients for each component. Phase 0 is minimum light.
+    """The components in Ks and J, and the amplitudes that an RRab can have.
 
+    `ks` and `j` hold 24 Fourier coefficients for each component. Phase 0 is minimum light.
     `lower` and `upper` bound U1, U2/U1, U3/U1 and U4/U1.
     """
 
@@ -27,24 +37,33 @@ class Shapes:
     upper: np.ndarray
 
     def components(self, band: str, phase: np.ndarray) -> np.ndarray:
-        """A row for each component. H has the shape of Ks."""
-        return (self.j if band == "J" else self.ks) @ fourier_basis(phase)
+        """The value of each component (rows) at each phase (columns). H has the shape of Ks."""
+        coefficients = self.j if band == "J" else self.ks
+        return coefficients @ fourier_basis(phase)
 
     def curves(self, u: np.ndarray, band: str, phase: np.ndarray) -> np.ndarray:
         """Magnitudes about the mean, with a row for each row of amplitudes."""
         return np.einsum("...c,cp->...p", u, self.components(band, phase))
 
     def fourier_parameters(self, u: np.ndarray) -> dict[str, np.ndarray]:
-        """Of the cosine series of the Ks curve, with phase differences from pi to 3 pi."""
+        """A1 to A3, phi21 and phi31 of the Ks curve, written as a cosine series.
+
+        The series is the sum of A_k cos(2 pi k phase + phi_k), and phi_k1 = phi_k - k phi_1.
+        """
         series = np.einsum("...c,ck->k...", u, self.ks)
-        amplitude = np.hypot(series[::2], series[1::2])
-        phase = np.arctan2(-series[::2], series[1::2])
-        return {f"a{k}": amplitude[k - 1] for k in (1, 2, 3)} | {
-            f"phi{k}1": (phase[k - 1] - k * phase[0] - np.pi) % (2 * np.pi) + np.pi for k in (2, 3)
+        sines, cosines = series[::2], series[1::2]
+        amplitude = np.hypot(sines, cosines)
+        phi = np.arctan2(-sines, cosines)
+        return {
+            "a1": amplitude[0],
+            "a2": amplitude[1],
+            "a3": amplitude[2],
+            "phi21": from_pi_to_3_pi(phi[1] - 2 * phi[0]),
+            "phi31": from_pi_to_3_pi(phi[2] - 3 * phi[0]),
         }
 
     def within_bounds(self, u: np.ndarray) -> np.ndarray:
+        """The amplitudes, with any that lies beyond a bound moved onto it."""
         first = np.clip(u[..., :1], self.lower[0], self.upper[0])
-        return np.concatenate(
-            [first, np.clip(u[..., 1:], self.lower[1:] * first, self.upper[1:] * first)], -1
-        )
+        others = np.clip(u[..., 1:], self.lower[1:] * first, self.upper[1:] * first)
+        return np.concatenate([first, others], axis=-1)

@@ -2,11 +2,11 @@
 
 import itertools
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import r2_score
 from sklearn.neural_network import MLPRegressor
@@ -14,94 +14,121 @@ from sklearn.neural_network import MLPRegressor
 from carpyncho_like.science.rrlyrae.metallicity import ALL_INPUTS, PAPERS_INPUTS, Networks
 
 BINS = 10
+BINNED_PERCENTILES = (0.5, 99.5)
+# How many stars a network sees when the bins are fully evened out.
 BALANCED_DRAWS = 800
+# The search holds out this many stars of each bin, or half of a smaller bin.
+HELD_OUT_PER_BIN = 10
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """The options of scikit-learn's MLPRegressor that the paper varies."""
+
+    hidden_layer_sizes: tuple[int, ...]
+    alpha: float
+    activation: str
+    solver: str
+
+
+PAPERS_CHOICE = Hyperparameters((100, 20), 1.0, "relu", "lbfgs")
 # The paper's table 2.
-GRID: dict[str, Sequence[Any]] = {
-    "hidden_layer_sizes": [(20,), (50,), (100,), *itertools.product((20, 50, 100), repeat=2)],
-    "alpha": [10 ** (power / 2) for power in range(2, -11, -1)],
-    "activation": ["logistic", "tanh", "relu"],
-    "solver": ["lbfgs", "sgd", "adam"],
-    "inputs": [
-        ["period", "u1", "u2", "u3", "u4"],
-        ["period", "u1", "u2", "u3", "phi31"],
-        ["period", "u1", "u2", "u3", "phi21", "phi31"],
-        PAPERS_INPUTS,
-        ALL_INPUTS,
-    ],
-}
-PAPERS_CHOICE = {
-    "hidden_layer_sizes": (100, 20),
-    "alpha": 1.0,
-    "activation": "relu",
-    "solver": "lbfgs",
-}
+LAYER_SIZES = [(20,), (50,), (100,), *itertools.product((20, 50, 100), repeat=2)]
+ALPHAS = [10 ** (power / 2) for power in range(2, -11, -1)]
+ACTIVATIONS = ["logistic", "tanh", "relu"]
+SOLVERS = ["lbfgs", "sgd", "adam"]
+INPUT_SETS = [
+    ["period", "u1", "u2", "u3", "u4"],
+    ["period", "u1", "u2", "u3", "phi31"],
+    ["period", "u1", "u2", "u3", "phi21", "phi31"],
+    PAPERS_INPUTS,
+    ALL_INPUTS,
+]
 
 
 def abundance_bins(feh: np.ndarray) -> np.ndarray:
-    """Ten bins of one width; the rare stars beyond them join the outer ones."""
-    low, high = np.percentile(feh, [0.5, 99.5])
-    return np.digitize(feh, np.linspace(low, high, BINS + 1)[1:-1])
+    """Each star's bin, among ten of one width. The rare stars beyond them join the outer ones."""
+    low, high = np.percentile(feh, BINNED_PERCENTILES)
+    inner_edges = np.linspace(low, high, BINS + 1)[1:-1]
+    return np.digitize(feh, inner_edges)
 
 
 def train_networks(table: pd.DataFrame, feh: np.ndarray, count: int, balance: float) -> Networks:
-    """Each network sees its own draw of stars, with the bins evened out by `balance` (0 to 1)."""
-    rng, inputs = np.random.default_rng(0), table.to_numpy()
+    """Train `count` networks to give `feh` from the table's columns.
+
+    Each sees its own draw of stars, with the bins evened out by `balance`, from 0 to 1.
+    """
+    rng = np.random.default_rng(0)
+    inputs = table.to_numpy()
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0)
+    bins = abundance_bins(feh)
     layers = []
     for _ in range(count):
-        drawn = _draw(rng, abundance_bins(feh), np.arange(len(feh)), balance)
+        drawn = _draw(rng, bins, np.arange(len(feh)), balance)
         network = _fit(rng, (inputs[drawn] - mean) / scale, feh[drawn], PAPERS_CHOICE)
-        layers.append([*network.coefs_, *network.intercepts_])
+        layers.append(network.coefs_ + network.intercepts_)
     return Networks.stack(list(table), mean, scale, layers)
 
 
 def search_hyperparameters(
     fits: pd.DataFrame, feh: np.ndarray, trials: int, repeats: int = 10
-) -> list[dict[str, Any]]:
-    """The paper's choice and a random part of its grid, by the sum of each bin's R2; best first."""
+) -> list[dict[str, object]]:
+    """Score the paper's choice and a random part of its grid, for a model's card; the best first.
+
+    A trial's score is the sum of each bin's R2, on stars that its networks have not seen.
+    """
     rng = np.random.default_rng(0)
-    bins = abundance_bins(feh)
-    grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
-    chosen = [
-        PAPERS_CHOICE | {"inputs": PAPERS_INPUTS},
-        *(grid[i] for i in rng.permutation(len(grid))[: trials - 1]),
-    ]
+    combinations = itertools.product(LAYER_SIZES, ALPHAS, ACTIVATIONS, SOLVERS)
+    grid = list(itertools.product(itertools.starmap(Hyperparameters, combinations), INPUT_SETS))
+    chosen = [(PAPERS_CHOICE, PAPERS_INPUTS)]
+    chosen += [grid[i] for i in rng.permutation(len(grid))[: trials - 1]]
+
     results = []
-    for options in chosen:
-        table = fits[options["inputs"]]
-        inputs = ((table - table.mean()) / table.std()).to_numpy()
-        predicted = np.empty((repeats, len(feh)))
-        for repeat in range(repeats):
-            shuffled = pd.Series(bins).sample(frac=1, random_state=repeat).groupby(pd.Series(bins))
-            spare = np.minimum(10, shuffled.transform("size") // 2)
-            held = shuffled.cumcount().lt(spare).sort_index().to_numpy()
-            drawn = _draw(rng, bins, np.flatnonzero(~held), 1)
-            network = _fit(
-                rng, inputs[drawn], feh[drawn], {k: v for k, v in options.items() if k != "inputs"}
-            )
-            predicted[repeat] = network.predict(inputs)
-            predicted[repeat, drawn] = np.nan
-        stars = pd.DataFrame(
-            {"bin": bins, "true": feh, "found": pd.DataFrame(predicted).mean()}
-        ).dropna()
-        by_bin = [
-            r2_score(part.true, part.found) for _, part in stars.groupby("bin") if len(part) > 1
-        ]
-        results.append(options | {"score": sum(by_bin), "r2_by_bin": by_bin})
-    return sorted(results, key=lambda result: -result["score"])
+    for options, inputs in chosen:
+        predicted = _predict_unseen(rng, fits[inputs], feh, options, repeats)
+        r2_by_bin = _r2_by_bin(feh, predicted)
+        outcome = {"inputs": inputs, "score": sum(r2_by_bin), "r2_by_bin": r2_by_bin}
+        results.append(asdict(options) | outcome)
+    return sorted(results, key=lambda result: result["score"], reverse=True)
 
 
-def _draw(
-    rng: np.random.Generator, bins: np.ndarray, stars: np.ndarray, balance: float
-) -> np.ndarray:
-    weight = np.bincount(bins[stars])[bins[stars]] ** -float(balance)
+def _predict_unseen(
+    rng: Generator, table: pd.DataFrame, feh: np.ndarray, options: Hyperparameters, repeats: int
+) -> pd.Series:
+    """Each star's mean prediction, over the networks that were not trained on it."""
+    bins = abundance_bins(feh)
+    inputs = ((table - table.mean()) / table.std()).to_numpy()
+    predicted = np.empty((repeats, len(feh)))
+    for repeat in range(repeats):
+        available = np.flatnonzero(~_held_out(pd.Series(bins), seed=repeat))
+        drawn = _draw(rng, bins, available, balance=1)
+        predicted[repeat] = _fit(rng, inputs[drawn], feh[drawn], options).predict(inputs)
+        predicted[repeat, drawn] = np.nan
+    return pd.DataFrame(predicted).mean()
+
+
+def _held_out(bins: pd.Series, seed: int) -> np.ndarray:
+    shuffled = bins.sample(frac=1, random_state=seed).groupby(bins)
+    quota = np.minimum(HELD_OUT_PER_BIN, shuffled.transform("size") // 2)
+    return (shuffled.cumcount() < quota).sort_index().to_numpy()
+
+
+def _r2_by_bin(feh: np.ndarray, predicted: pd.Series) -> list[float]:
+    stars = pd.DataFrame({"bin": abundance_bins(feh), "true": feh, "found": predicted}).dropna()
+    return [r2_score(part.true, part.found) for _, part in stars.groupby("bin") if len(part) > 1]
+
+
+def _draw(rng: Generator, bins: np.ndarray, stars: np.ndarray, balance: float) -> np.ndarray:
+    """Draw from `stars` with replacement, each with a chance of (its bin's size)^-balance."""
+    bin_size = np.bincount(bins[stars])[bins[stars]]
+    weight = bin_size ** -float(balance)
     count = round(balance * BALANCED_DRAWS + (1 - balance) * len(stars))
     return rng.choice(stars, count, p=weight / weight.sum())
 
 
 def _fit(
-    rng: np.random.Generator, inputs: np.ndarray, feh: np.ndarray, options: dict[str, Any]
-) -> Any:
+    rng: Generator, inputs: np.ndarray, feh: np.ndarray, options: Hyperparameters
+) -> MLPRegressor:
+    network = MLPRegressor(**asdict(options), random_state=int(rng.integers(2**31)))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network = MLPRegressor(**options, random_state=int(rng.integers(2**31)))
         return network.fit(inputs.astype(np.float32), feh.astype(np.float32))

@@ -142,7 +142,7 @@ def draw_colours(rng: Generator, kinds: np.ndarray) -> tuple[np.ndarray, np.ndar
     for prefix, colour in COLOURS.items():
         colours[np.char.startswith(kinds, prefix)] = colour
     typical, scatter = colours.T
-    j_ks = rng.normal(typical, scatter)
+    j_ks = rng.normal(typical, scatter, len(kinds))
     h_ks = H_KS_PER_J_KS * j_ks + rng.normal(0, H_KS_SCATTER_MAG, len(kinds))
     return j_ks, h_ks
 

@@ -1,0 +1,56 @@
+"""The errors of [Fe/H] from Ks, and the distances that follow from it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from carpyncho_like.science.rrlyrae.distance import Relations, distances
+from carpyncho_like.science.rrlyrae.fit import U, fit_rrab
+from carpyncho_like.science.rrlyrae.metallicity import metallicity
+from tests.support.rrab import MODEL, TRUE_U, rrab
+
+
+def test_errors_match_the_scatter():
+    fits = fit_rrab(rrab(300, 0.03), np.full(300, 0.55), MODEL.shapes)[0]
+    found = metallicity(fits, MODEL)
+    assert found.feh_noise.median() == pytest.approx(found.feh.std(), rel=0.25)
+    assert fits.ks_mean_err.median() == pytest.approx(fits.ks_mean.std(), rel=0.2)
+
+
+@pytest.mark.parametrize("noise_mag", [0.005, 0.1])
+def test_the_error_of_feh_covers_the_truth_as_one_sigma_should(noise_mag):
+    """The truth is the noiseless star's value, missed by a calibration that is good to 0.2 dex."""
+    fits = fit_rrab(rrab(400, noise_mag), np.full(400, 0.55), MODEL.shapes)[0]
+    found = metallicity(fits, MODEL).dropna(subset="feh")
+    noiseless = metallicity(pd.DataFrame([TRUE_U], columns=U).assign(period=0.55), MODEL).feh[0]
+    truth = noiseless + np.random.default_rng(2).normal(0, 0.2, len(found))
+    covered = (found.feh - truth).abs() < found.feh_err
+    assert covered.mean() == pytest.approx(0.68, abs=0.08)
+
+
+def test_distance_of_a_worked_example():
+    luminosity = {
+        "Ks": (-0.6365, -2.347, 0.1747),
+        "H": (-0.5539, -2.302, 0.1781),
+        "J": (-0.2361, -1.83, 0.1886),
+    }
+    # At P = 0.5 and log Z = -3, M is -0.4541, -0.3952 and -0.2510. 8 kpc is 14.5154 mag.
+    star = {
+        "period": 0.5,
+        "feh": -1.0685,
+        "feh_err": 0.2,
+        "ks_mean": 14.5154 - 0.4541 + 0.214,
+        "ks_mean_err": 0.01,
+    }
+    stars = pd.DataFrame(
+        {
+            "j_mean": [14.5154 - 0.2510 + 0.714, np.nan, np.nan, np.nan],
+            "h_mean": [0, 14.5154 - 0.3952 + 0.408, np.nan, np.nan],
+        }
+    )
+    stars = stars.assign(
+        **star, j_mean_err=0.03, h_mean_err=0.03, e_jk=[9, 9, 0.5, np.nan], on_vista_system=True
+    )
+    found = distances(stars, Relations(luminosity, 0.428, 1.104), -0.38)
+    np.testing.assert_allclose(found[["e_jk", "distance_kpc"]][:3], [[0.5, 8]] * 3, rtol=2e-3)
+    assert found.reddening_origin.fillna("").tolist() == ["J", "H", "map", ""]

@@ -1,0 +1,39 @@
+"""The steps `fit` and `distance`."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.curves import read_b278
+
+
+def test_the_pipeline_on_real_stars_with_both_sets_of_models(survey, data):
+    stars = read_b278(data)[0]
+    stars.assign(j=15.3).to_csv("stars.csv", index=False)
+    survey("import", data / "b278/light_curves.parquet", "--stars", "stars.csv")
+    survey.run()
+    blind = survey.catalog()
+    scores = survey.sql("select * from candidate")
+    is_rrab = stars.vs_type == "RRLyr-RRab"
+    assert blind.feh[is_rrab].notna().mean() > 0.9
+    assert blind[~is_rrab][["feh", "distance_kpc"]].isna().all(axis=None)
+    assert survey.value("select count(*) from fit") == 424
+
+    survey("models", "add", "hajdu2018", "--from", data / "hajdu2018")
+    assert survey.run() == {}
+    survey("models", "use", "hajdu2018")
+    assert survey.run() == {"fit": 1, "distance": 1}
+    other = survey.catalog()
+    assert set(blind.feh_scale.dropna()) == {"DG22"}
+    assert set(other.feh_scale.dropna()) == {"J95"}
+    assert other.distance_kpc.median() == pytest.approx(blind.distance_kpc.median(), rel=0.01)
+
+    (survey.root / "input/known").mkdir()
+    shutil.copy(data / "b278/stars.parquet", survey.root / "input/known")
+    survey.run()
+    listed = survey.catalog().query("period_origin == 'catalogue'")
+    assert 0 < len(listed) < 20
+    np.testing.assert_allclose(listed.period, stars.ogle_period[listed.index], rtol=2e-3)
+    pd.testing.assert_frame_equal(survey.sql("select * from candidate"), scores)
