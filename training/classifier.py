@@ -12,7 +12,7 @@ from carpyncho_like.config import load_settings
 from carpyncho_like.engine.pools import Pool
 from carpyncho_like.formats.store.model_files import BUNDLED, FEATURE_MODELS, write_model
 from carpyncho_like.repository.options import feature_options
-from carpyncho_like.science.classify.classifier import SHAPE_INPUTS, Classifier, Members, matrix
+from carpyncho_like.science.classify.classifier import BASE_INPUTS, Classifier, Ensemble, matrix
 from carpyncho_like.science.core.trees import Trees
 from carpyncho_like.science.features.measure import measure
 from carpyncho_like.science.periods.trends import find_trends
@@ -78,7 +78,7 @@ def train(table: pd.DataFrame) -> tuple[Classifier, dict[str, Any]]:
     """The probability is that in a tile with the real mix of stars."""
     weight = table.kind.map({kind: IN_A_TILE[kind] / DRAWN[kind] for kind in DRAWN}).to_numpy()
     weight = weight * np.where(table.real, REAL_WEIGHT, 1)
-    inputs = matrix(table, SHAPE_INPUTS)
+    inputs = matrix(table, BASE_INPUTS)
     is_rr_lyrae = table.kind.str.startswith("RRLyr").to_numpy()
     # More significance never makes a star less of an RR Lyrae.
     signs = {
@@ -97,7 +97,7 @@ def train(table: pd.DataFrame) -> tuple[Classifier, dict[str, Any]]:
         learning_rate=0.06,
         max_iter=400,
         max_features=0.3,
-        monotonic_cst=[signs.get(name, 0) for name in SHAPE_INPUTS],
+        monotonic_cst=[signs.get(name, 0) for name in BASE_INPUTS],
         **options,
     ).fit(inputs, is_rr_lyrae, weight / np.median(weight[is_rr_lyrae]))
     sorter = HistGradientBoostingClassifier(max_iter=60, max_leaf_nodes=8, **options)
@@ -110,12 +110,12 @@ def train(table: pd.DataFrame) -> tuple[Classifier, dict[str, Any]]:
         "credit": "Curves from the Carpyncho release of VVV; types from OGLE.",
         "training_data": {"tiles": sorted(set(table.tile)), "real_rr_lyrae": int(table.real.sum())},
         "examples": table.kind.replace("", "constant").value_counts().to_dict(),
-        "features": SHAPE_INPUTS,
+        "features": BASE_INPUTS,
         "feature_version": FEATURE_VERSION,
         "feature_aids": FEATURE_MODELS.card["checksum"],
         "threshold": THRESHOLD,
     }
-    return Classifier(trees, SHAPE_INPUTS, THRESHOLD, DOMAIN, Members.none()), card
+    return Classifier(trees, BASE_INPUTS, THRESHOLD, DOMAIN, Ensemble.empty()), card
 
 
 def left_out_recall(table: pd.DataFrame, tile: str) -> dict[str, float]:

@@ -1,5 +1,7 @@
 """The `models` commands."""
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +17,9 @@ from carpyncho_like.cli.common import (
     say,
 )
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.reference import hajdu2018
+from carpyncho_like.formats.store import model_files
+from carpyncho_like.repository import model_store
 
 models = typer.Typer(help="List, add and choose models.")
 
@@ -22,14 +27,11 @@ models = typer.Typer(help="List, add and choose models.")
 @models.command("list")
 def list_(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
     """Show the models; with --json, their whole cards."""
-    from carpyncho_like.repository.model_store import all_models, find_model
-
     opened = optional_workspace(workspace)
-    cards = [
-        {"name": model.name, "in_use": model == find_model(opened, None, model.card["kind"])}
-        | model.card
-        for model in all_models(opened)
-    ]
+    cards = []
+    for model in model_store.all_models(opened):
+        in_use = model == model_store.find_model(opened, name=None, kind=model.card["kind"])
+        cards.append({"name": model.name, "in_use": in_use, **model.card})
     if as_json:
         print(json.dumps(cards, indent=2))
     else:
@@ -45,18 +47,17 @@ def add(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Install the published RRab models, or a model from another workspace's store."""
-    from carpyncho_like.formats.reference import hajdu2018
-    from carpyncho_like.repository.model_store import add_model, all_models, find_model, load_any
-
     opened = open_workspace(workspace)
     if name == hajdu2018.NAME:
-        if name not in [model.name for model in all_models(opened)]:
+        installed = [model.name for model in model_store.all_models(opened)]
+        if name not in installed:
             if source is None:
-                hajdu2018.download(source := opened.store / "downloads", url or hajdu2018.URL)
-            add_model(opened, name, hajdu2018.read_published(source), hajdu2018.CARD)
+                source = opened.store / "downloads"
+                hajdu2018.download(source, url or hajdu2018.URL)
+            model_store.add_model(opened, name, hajdu2018.read_published(source), hajdu2018.CARD)
     elif source:
-        model = find_model(None, str(source.resolve()))
-        add_model(opened, name, load_any(model), model.card)
+        model = model_store.find_model(workspace=None, name=str(source.resolve()))
+        model_store.add_model(opened, name, model_store.load_any(model), model.card)
     else:
         raise CarpynchoError(f"only {hajdu2018.NAME} can be downloaded; give {name} with --from")
     say(f"added {name}; `carpyncho-like models use {name}` makes runs use it")
@@ -65,9 +66,14 @@ def add(
 @models.command()
 def use(name: str, workspace: WorkspaceOption = None) -> None:
     """Make runs use a model. The next run redoes what depends on it."""
-    from carpyncho_like.repository.model_store import find_model, load_any, use_model
-
     opened = open_workspace(workspace)
-    load_any(model := find_model(opened, name))
-    use_model(opened, model)
+    model = model_store.find_model(opened, name)
+    model_store.load_any(model)  # A damaged or outdated model is refused now, not in a run.
+    model_store.use_model(opened, model)
     say(f"runs now use {name}")
+
+
+def announce_trained(model: model_files.Model) -> None:
+    """Print a new model's card, and say how to use the model."""
+    print(json.dumps({"name": model.name, **model.card}, indent=2))
+    say(f"`carpyncho-like models use {model.name}` makes runs use it")

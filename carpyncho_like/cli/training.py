@@ -1,13 +1,12 @@
 """The `train` and `evaluate` commands."""
 
-import json
-import re
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from carpyncho_like.cli import train_rrab
 from carpyncho_like.cli.common import (
     JsonOption,
     TilesOption,
@@ -17,50 +16,64 @@ from carpyncho_like.cli.common import (
     print_table,
     say,
 )
+from carpyncho_like.cli.models import announce_trained
+from carpyncho_like.engine import repair
+from carpyncho_like.formats.store import model_files
+from carpyncho_like.operations import evaluate as evaluation
+from carpyncho_like.operations import train_classifier
+from carpyncho_like.repository import model_store
+from carpyncho_like.web import report
 
 train = typer.Typer(help="Train a classifier, or with `train rrab` a set of RRab models.")
+train.command()(train_rrab.rrab)
 
 
-class Recipe(StrEnum):
+class RecipeName(StrEnum):
+    """The ways to train a classifier."""
+
     DEFAULT = "default"
     CABRAL2020 = "cabral2020"
 
 
+RecipeOption = Annotated[RecipeName, typer.Option(help="Ours, or the paper's.")]
+RecallOption = Annotated[
+    float, typer.Option(min=0.01, max=1, help="Sets the thresholds of the paper's forests.")
+]
 TreesOption = Annotated[int, typer.Option(min=1, help="Trees in each of the paper's forests.")]
+ReportOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", help="Written as .html and .json. By default evaluation, or completeness."
+    ),
+]
 
 
 @train.callback(invoke_without_command=True)
 def classifier(
     context: typer.Context,
     name: Annotated[str | None, typer.Option(help="By default, the recipe and a number.")] = None,
-    recipe: Annotated[Recipe, typer.Option(help="Ours, or the paper's.")] = Recipe.DEFAULT,
+    recipe: RecipeOption = RecipeName.DEFAULT,
     tiles: TilesOption = None,
-    recall: Annotated[
-        float, typer.Option(min=0.01, max=1, help="Sets the thresholds of the paper's forests.")
-    ] = 0.5,
+    recall: RecallOption = 0.5,
     trees: TreesOption = 500,
     verdicts: Annotated[bool, typer.Option(help="Take the verdicts of review as labels.")] = True,
     workspace: WorkspaceOption = None,
 ) -> None:
+    """Train a classifier on the known variables, and print its card."""
     if context.invoked_subcommand:
         return
-    from carpyncho_like.operations.train_classifier import train_classifier
-    from carpyncho_like.repository.model_store import all_models, check_new_name
-
     opened = open_workspace(workspace)
-    check_new_name(opened, name := name or f"{recipe}-{len(all_models(opened)) - 1}")
-    _store(opened, name, *train_classifier(opened, tiles or [], recipe, recall, trees, verdicts))
+    if not name:
+        stored_models = len(model_store.all_models(opened)) - len(model_files.BUNDLED)
+        name = f"{recipe}-{stored_models + 1}"
+    model_store.check_new_name(opened, name)
+    options = train_classifier.Recipe(recipe, recall=recall, trees=trees, use_verdicts=verdicts)
+    trained, card = train_classifier.train_classifier(opened, tiles or [], options)
+    announce_trained(model_store.add_model(opened, name, trained, card))
 
 
 def evaluate(
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            help="Written as .html and .json. By default evaluation, or completeness.",
-        ),
-    ] = None,
+    output: ReportOption = None,
     model: Annotated[str | None, typer.Option(help="By default, the classifier in use.")] = None,
     tiles: TilesOption = None,
     experiments: Annotated[bool, typer.Option(help="Run the paper's experiments too.")] = True,
@@ -71,74 +84,31 @@ def evaluate(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Measure a classifier, and run the paper's experiments."""
-    from carpyncho_like.engine.repair import noting_damage
-    from carpyncho_like.operations import evaluate as evaluation
-    from carpyncho_like.repository.model_store import find_model
-    from carpyncho_like.web import report
-
     opened = open_workspace(workspace)
-    chosen = find_model(opened, model, "classifier")
-    page, figures = report.report_files(output, inject)
-    for file in (page, figures):
+    chosen = model_store.find_model(opened, model, "classifier")
+    html_file, json_file = report.report_files(output, is_completeness=inject)
+    for file in (html_file, json_file):
         check_output(file, chosen.folder, workspace=workspace)
-    report.check_same_kind(figures, inject)
+    report.check_same_kind(json_file, is_completeness=inject)
+
+    results: evaluation.Completeness | evaluation.Evaluation
     if inject:
-        with noting_damage(opened):
+        with repair.noting_damage(opened):
             results = evaluation.completeness(opened, chosen, tiles or [], count)
-        rows = [
-            (tile, *row.values())
-            for tile, by in results["completeness"].items()
-            for row in by["type"]
-        ]
+        by_tile = {tile: panels["type"] for tile, panels in results["completeness"].items()}
     else:
-        results = evaluation.evaluate(
-            opened, chosen, tiles or [], trees if experiments else None, say
-        )
-        rows = [("all", *row.values()) for row in results["recall_by"]["subtype"]]
-    report.write_report(opened, results, page, figures)
-    say(f"wrote {page} and {figures}")
+        experiment_trees = trees if experiments else None
+        results = evaluation.evaluate(opened, chosen, tiles or [], experiment_trees, say)
+        by_tile = {"all": results["recall_by"]["subtype"]}
+    report.write_report(opened, results, html_file, json_file)
+    say(f"wrote {html_file} and {json_file}")
+
     if as_json:
         print(report.as_json(results), end="")
     else:
+        rows = [
+            [tile, row["bin"], row["stars"], row["found"], row["recall"]]
+            for tile, types in by_tile.items()
+            for row in types
+        ]
         print_table(["tile", "type", "stars", "found", "recall"], rows)
-
-
-@train.command()
-def rrab(
-    file: Annotated[Path, typer.Argument(help="Points: id, time or phase, mag, and any band.")],
-    stars: Annotated[Path, typer.Option(help="id and period, and any feh and snr.")],
-    name: Annotated[str, typer.Option(help="The new model's name.")],
-    exclude: Annotated[Path | None, typer.Option(help="Ids to leave out, one a line.")] = None,
-    base: Annotated[str | None, typer.Option(help="Lends a J shape or networks.")] = None,
-    feh_scale: Annotated[str | None, typer.Option(help="The scale of feh: DG22 or J95.")] = None,
-    best: Annotated[int | None, typer.Option(min=1, help="Shapes from the highest snr.")] = None,
-    trim_percent: Annotated[float, typer.Option(min=0, max=25, help="Narrows the bounds.")] = 0,
-    cross_validate: Annotated[bool, typer.Option(help="Choose kappa and alpha.")] = False,
-    networks: Annotated[int, typer.Option(min=1, help="Networks in the ensemble.")] = 100,
-    balance: Annotated[float, typer.Option(min=0, max=1, help="1 evens out the bins.")] = 1,
-    all_inputs: Annotated[bool, typer.Option(help="Give the networks U1 to U4 too.")] = False,
-    search: Annotated[
-        int, typer.Option(min=0, help="Rank the J terms, and this many of the 7,020 networks.")
-    ] = 0,
-    workspace: WorkspaceOption = None,
-) -> None:
-    """Train shapes and [Fe/H] networks on curves of your own, and print the card."""
-    from carpyncho_like.operations import train_rrab as rrab_training
-    from carpyncho_like.repository.model_store import check_new_name, find_model
-
-    opened = open_workspace(workspace)
-    check_new_name(opened, name)
-    listed = exclude.read_text("utf-8-sig") if exclude else ""
-    excluded = set(re.findall(r'(?m)^\s*"?([^\s,;|"]+)', listed))
-    recipe = rrab_training.Recipe(
-        best, trim_percent, cross_validate, networks, balance, all_inputs, search, feh_scale
-    )
-    teacher = find_model(opened, base, "rrab")
-    _store(opened, name, *rrab_training.train_rrab(file, stars, excluded, teacher, recipe))
-
-
-def _store(workspace: Any, name: str, model: Any, card: dict[str, Any]) -> None:
-    from carpyncho_like.repository.model_store import add_model
-
-    print(json.dumps({"name": name} | add_model(workspace, name, model, card).card, indent=2))
-    say(f"`carpyncho-like models use {name}` makes runs use it")

@@ -1,7 +1,6 @@
 """Measures a classifier on a workspace. Nothing here writes to the catalogue."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,19 +22,14 @@ from carpyncho_like.repository.curves import read_curves
 from carpyncho_like.repository.labelled import read_labelled
 from carpyncho_like.repository.model_store import load_classifier
 from carpyncho_like.repository.options import feature_options
-from carpyncho_like.science.classify import metrics as measures
+from carpyncho_like.science.classify import metrics
+from carpyncho_like.science.classify.classifier import Classifier
 from carpyncho_like.science.classify.experiments import Experiments
+from carpyncho_like.science.classify.reports import Completeness, Evaluation, RecallPanels
 from carpyncho_like.science.periods.trends import Trends
 from carpyncho_like.science.simulate import injection
 
-EXPERIMENTS = (
-    "across_tiles",
-    "classifiers",
-    "feature_subsets",
-    "undersampling",
-    "mistakes",
-    "missed_stars",
-)
+# A host whose false-alarm probability is below a thousandth has a signal of its own.
 VARIES_BELOW_LOG_FAP = -3
 
 
@@ -45,100 +39,134 @@ def evaluate(
     tiles: list[str],
     trees: int | None,
     say: Callable[[str], None],
-) -> dict[str, Any]:
-    """The model against the known variables, then with `trees` the paper's experiments."""
+) -> Evaluation:
+    """Compare the model's candidates with the known variables.
+
+    Given `trees`, the size of their forests, it also runs the experiments of Cabral et al. (2020).
+    """
     classifier = load_classifier(model)
-    features = sorted({*classifier.needs, "cnt", *(RELEASED_FEATURES if trees else ())})
+    features = {*classifier.needs, "cnt"}
+    if trees:
+        features.update(RELEASED_FEATURES)
     with workspace.database.connect() as db, snapshot(db):
-        table = read_labelled(workspace, db, tiles, features)
+        table = read_labelled(workspace, db, tiles, sorted(features))
     stars = table[table.is_primary]
     if not stars.is_rr_lyrae.any():
         raise CarpynchoError("no source is a known RR Lyrae; add input/known/, or use --inject")
+
     scores = classifier.score(stars, workspace.settings.THRESHOLD)
-    stars = stars.join(scores[["probability"]]).fillna({"probability": 0})
-    found = stars.index.to_series().isin(scores.index[scores.is_candidate])
-    known = stars[stars.is_rr_lyrae]
-    report: dict[str, Any] = {"model": model.name, "recalls": measures.RECALLS.tolist()}
-    report["overall"] = measures.precision_and_recall(stars.is_rr_lyrae, found)
-    report["recall_by"] = {
-        "subtype": measures.recall_by(found[known.index], known.subtype),
-        "Ks": measures.recall_by(found[known.index], known.Mean, measures.KS_BINS),
-        "visits": measures.recall_by(
-            found[known.index], known.visits.fillna(0), measures.VISIT_BINS
-        ),
-    }
-    report["by_tile"] = {
-        name: measures.precision_curve(tile.is_rr_lyrae, tile.probability)
-        for name, tile in stars.groupby("tile")
-        if tile.is_rr_lyrae.any()
-    }
+    stars = stars.assign(probability=scores.probability.fillna(0), found=scores.is_candidate)
+    rr_lyrae = stars[stars.is_rr_lyrae]
+    visits = rr_lyrae.visits.fillna(0)
+    report = Evaluation(
+        model=model.name,
+        recalls=metrics.RECALLS.tolist(),
+        overall=metrics.precision_and_recall(stars.is_rr_lyrae, stars.found),
+        recall_by={
+            "subtype": metrics.recall_by(rr_lyrae.found, rr_lyrae.subtype),
+            "Ks": metrics.recall_by(rr_lyrae.found, rr_lyrae.Mean, metrics.KS_BINS),
+            "visits": metrics.recall_by(rr_lyrae.found, visits, metrics.VISIT_BINS),
+        },
+        by_tile={
+            name: metrics.precision_curve(tile.is_rr_lyrae, tile.probability)
+            for name, tile in stars.groupby("tile")
+            if tile.is_rr_lyrae.any()
+        },
+    )
     if trees:
-        try:
-            experiments = Experiments(table, RELEASED_FEATURES, trees)
-        except CarpynchoError as cause:
-            say(f"no experiments: {cause}")
-            return report | {"no_experiments": str(cause)}
-        report["trained_on"] = experiments.home
-        for name in EXPERIMENTS:
-            say(f"experiment: {name.replace('_', ' ')}")
-            report[name] = getattr(experiments, name)()
+        _add_experiments(report, table, trees, say)
     return report
 
 
-def completeness(
-    workspace: Workspace, model: Model, tiles: list[str], count: int
-) -> dict[str, Any]:
-    """For each tile, the share recovered of `count` stars added to curves drawn at random."""
+def _add_experiments(
+    report: Evaluation, table: pd.DataFrame, trees: int, say: Callable[[str], None]
+) -> None:
+    try:
+        experiments = Experiments(table, RELEASED_FEATURES, trees)
+    except CarpynchoError as cause:
+        say(f"no experiments: {cause}")
+        report["no_experiments"] = str(cause)
+        return
+    report["trained_on"] = experiments.trained_on
+    say("experiment: across tiles")
+    report["across_tiles"] = experiments.across_tiles()
+    say("experiment: classifiers")
+    report["classifiers"] = experiments.classifiers()
+    say("experiment: feature subsets")
+    report["feature_subsets"] = experiments.feature_subsets()
+    say("experiment: undersampling")
+    report["undersampling"] = experiments.undersampling()
+    say("experiment: mistakes")
+    report["mistakes"] = experiments.mistakes()
+    say("experiment: missed stars")
+    report["missed_stars"] = experiments.missed_stars()
+
+
+def completeness(workspace: Workspace, model: Model, tiles: list[str], count: int) -> Completeness:
+    """For each tile, add `count` RR Lyrae to curves drawn at random, and count those recovered."""
     classifier = load_classifier(model)
-    options = feature_options(workspace.settings)
-    report = {}
+    by_tile = {}
     with workspace.database.connect() as db, snapshot(db):
-        require_finished(workspace, db, tiles := tile_names(db, tiles), until="features")
+        tiles = tile_names(db, tiles)
+        require_finished(workspace, db, tiles, until="features")
         for tile in tiles:
-            query = (
-                sa.select(*feature.c["source_id", "PeriodLS", "log_fap"])
-                .join(Source)
-                .join(LightCurve)
-            )
-            sources = bulk.read(
-                db, query.where(in_tile(tile), LightCurve.band == "Ks").order_by(Source.id)
-            )
-            if sources.empty:
-                continue
-            job = Job(
-                workspace, workspace.pipeline["trends"], tile, WHOLE_TILE, Ledger(db, tile).digests
-            )
-            trends = load_arrays(Trends, job.stored("trends"))
-            rng = np.random.default_rng(0)
-            parts = []
-            for first in range(0, count, SOURCES_PER_BATCH):
-                drawn = sources.sample(
-                    min(count - first, SOURCES_PER_BATCH), replace=True, random_state=rng
-                )
-                ids, curves = read_curves(db, Source.id.in_(drawn.source_id.unique().tolist()))
-                hosts = curves.take(np.searchsorted(ids, drawn.source_id))
-                own = drawn.PeriodLS.where(drawn.log_fap < VARIES_BELOW_LOG_FAP).to_numpy()
-                parts.append(
-                    injection.inject(
-                        rng, hosts, own, trends, options, classifier, workspace.settings.THRESHOLD
-                    )
-                )
-            report[tile] = _selection_function(pd.concat(parts, ignore_index=True))
-    if not report:
+            sources = _possible_hosts(db, tile)
+            if not sources.empty:
+                search = _search_of_tile(workspace, db, tile, classifier)
+                by_tile[tile] = _shares_recovered(_inject(db, sources, count, search))
+    if not by_tile:
         raise CarpynchoError("the catalogue has no light curves to add stars to")
-    return {"model": model.name, "completeness": report}
+    return Completeness(model=model.name, completeness=by_tile)
 
 
-def _selection_function(stars: pd.DataFrame) -> dict[str, Any]:
+def _possible_hosts(db: sa.Connection, tile: str) -> pd.DataFrame:
+    query = (
+        sa.select(feature.c.source_id, feature.c.PeriodLS, feature.c.log_fap)
+        .join(Source)
+        .join(LightCurve)
+        .where(in_tile(tile), LightCurve.band == "Ks")
+        .order_by(Source.id)
+    )
+    return bulk.read(db, query)
+
+
+def _search_of_tile(
+    workspace: Workspace, db: sa.Connection, tile: str, classifier: Classifier
+) -> injection.Search:
+    """The search that `run` makes, with the trends that it found in this tile."""
+    job = Job(workspace, workspace.pipeline["trends"], tile, WHOLE_TILE, Ledger(db, tile).digests)
+    return injection.Search(
+        trends=load_arrays(Trends, job.stored("trends")),
+        options=feature_options(workspace.settings),
+        classifier=classifier,
+        threshold=workspace.settings.THRESHOLD,
+    )
+
+
+def _inject(
+    db: sa.Connection, sources: pd.DataFrame, count: int, search: injection.Search
+) -> pd.DataFrame:
+    """Inject a batch at a time, so that memory does not grow with `count`."""
+    rng = np.random.default_rng(0)
+    batches = []
+    for first in range(0, count, SOURCES_PER_BATCH):
+        size = min(count - first, SOURCES_PER_BATCH)
+        drawn = sources.sample(size, replace=True, random_state=rng)
+        ids, curves = read_curves(db, Source.id.in_(drawn.source_id.unique().tolist()))
+        hosts = curves.take(np.searchsorted(ids, drawn.source_id))
+        host_period = drawn.PeriodLS.where(drawn.log_fap < VARIES_BELOW_LOG_FAP).to_numpy()
+        batches.append(injection.inject(rng, hosts, host_period, search))
+    return pd.concat(batches, ignore_index=True)
+
+
+def _shares_recovered(injected: pd.DataFrame) -> RecallPanels:
     bins = {
-        "ks": measures.KS_BINS,
+        "ks": metrics.KS_BINS,
         "period": injection.PERIOD_BINS,
         "amplitude": injection.AMPLITUDE_BINS,
     }
-    result = {"type": measures.recall_by(stars.recovered, stars.type)}
-    for kind, own in stars.groupby(stars.type.str.removeprefix("RRLyr-")):
-        result |= {
-            f"{kind} by {name}": measures.recall_by(own.recovered, own[name], bins[name])
-            for name in bins
-        }
-    return result
+    panels = {"type": metrics.recall_by(injected.recovered, injected.type)}
+    for subtype, stars in injected.groupby(injected.type.str.removeprefix("RRLyr-")):
+        for name, edges in bins.items():
+            panels[f"{subtype} by {name}"] = metrics.recall_by(stars.recovered, stars[name], edges)
+    return panels

@@ -1,18 +1,22 @@
 """Trains a set of RRab models from a user's files, and writes its card."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.reference.pulsation import read_labels, read_training_points
+from carpyncho_like.formats.store.cards import (
+    BorrowedNetworksCard,
+    NetworksCard,
+    RRabCard,
+    ShapesCard,
+)
 from carpyncho_like.formats.store.model_files import Model
 from carpyncho_like.science.core.curves import Curves
-from carpyncho_like.science.rrlyrae import train_networks as network_training
-from carpyncho_like.science.rrlyrae import train_shapes as shape_training
+from carpyncho_like.science.rrlyrae import train_networks, train_shapes
 from carpyncho_like.science.rrlyrae.fit import fit_rrab
 from carpyncho_like.science.rrlyrae.metallicity import (
     ALL_INPUTS,
@@ -25,13 +29,26 @@ from carpyncho_like.science.rrlyrae.shapes import Shapes
 from carpyncho_like.science.rrlyrae.train_shapes import SmoothCurve
 from carpyncho_like.support.files import checksum
 
-MIN_STARS, MIN_LABELS = 10, 100
-MIN_KS_POINTS, MIN_J_POINTS = 20, 15
+# The fewest stars that can teach shapes, and [Fe/H].
+MIN_STARS = 10
+MIN_LABELS = 100
+# The fewest points of a curve that teaches a shape.
+MIN_KS_POINTS = 20
+MIN_J_POINTS = 15
+# Training files need give no errors, so every point gets this one.
+POINT_ERROR_MAG = 0.02
+# Cross-validation fits each curve 45 times, so it takes only the best ones.
+CROSS_VALIDATED_CURVES = 100
+COMPONENTS_ON_CARD = 6
+# The error of [Fe/H] is measured in folds, by ensembles with a tenth of the networks.
 TEST_FOLDS = 5
+NETWORKS_PER_TEST_NETWORK = 10
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """The options of `train rrab`, whose help explains each. They go on the card."""
+
     best: int | None = None
     trim_percent: float = 0
     cross_validate: bool = False
@@ -44,124 +61,148 @@ class Recipe:
 
 def train_rrab(
     points_file: Path, stars_file: Path, excluded: set[str], base: Model, recipe: Recipe
-) -> tuple[RRabModel, dict[str, Any]]:
-    """What the files cannot teach, the J shape or [Fe/H], is taken over from `base`."""
-    stars = (
-        read_labels(stars_file, "period").drop(list(excluded), errors="ignore").query("period > 0")
-    )
+) -> tuple[RRabModel, RRabCard]:
+    """Train shapes and [Fe/H] networks, as Hajdu et al. (2018) did. Nothing is stored yet.
+
+    What the files cannot teach, the J shape or [Fe/H], is taken over from `base`.
+    """
+    stars = read_labels(stars_file, "period").drop(list(excluded), errors="ignore")
+    stars = stars[stars.period > 0]
     points = read_training_points(points_file, stars.period)
-    ks, j = (
-        Curves.from_points(
-            stars.index.get_indexer(p.id), p.days, p.mag, np.full(len(p), 0.02), 0, len(stars)
-        )
-        for p in (points[points.band == band] for band in ("Ks", "J"))
-    )
-    card: dict[str, Any] = {
-        "kind": "rrab",
-        "training_data": {path.name: checksum(path) for path in (points_file, stars_file)},
-        "recipe": vars(recipe),
-    }
-    model = base.load(RRabModel)
-    shapes, card["shapes"] = _train_shapes(
-        stars.reset_index(drop=True), ks, j, model.shapes, recipe
-    )
-    if card["shapes"]["j_stars"] == 0:
-        card["shapes"]["j_from"] = f"the J relation of {base.name}, for want of J curves"
+    ks = _curves(points[points.band == "Ks"], stars)
+    j = _curves(points[points.band == "J"], stars)
+    checksums = {path.name: checksum(path) for path in (points_file, stars_file)}
+    base_model = base.load(RRabModel)
+
+    numbered_stars = stars.reset_index(drop=True)
+    shapes, shapes_card = _train_shapes(numbered_stars, ks, j, base_model.shapes, recipe)
+    if shapes_card["j_stars"] == 0:
+        shapes_card["j_from"] = f"the J relation of {base.name}, for want of J curves"
+
+    networks_card: NetworksCard | BorrowedNetworksCard
     if stars.feh.notna().any():
-        model, card["metallicity"] = _train_networks(stars, ks, shapes, recipe)
-    elif set(model.networks.inputs) == set(PAPERS_INPUTS):
-        model = replace(model, shapes=shapes)
-        card["metallicity"] = {"networks_from": base.name}
+        model, networks_card = _train_networks(stars, ks, shapes, recipe)
+    elif set(base_model.networks.inputs) == set(PAPERS_INPUTS):
+        model = replace(base_model, shapes=shapes)
+        networks_card = BorrowedNetworksCard(networks_from=base.name)
     else:
         raise CarpynchoError(
             f"{stars_file} has no column feh, and the networks of {base.name} suit only its own "
             "shapes; add the column, or use --base hajdu2018"
         )
-    return model, card | {"feh_scale": model.feh_scale}
+    card = RRabCard(
+        kind="rrab",
+        training_data=checksums,
+        recipe=asdict(recipe),
+        shapes=shapes_card,
+        metallicity=networks_card,
+        feh_scale=model.feh_scale,
+    )
+    return model, card
+
+
+def _curves(points: pd.DataFrame, stars: pd.DataFrame) -> Curves:
+    """A curve for each of the stars, in their order. It is empty if the star has no points."""
+    star = stars.index.get_indexer(points.id)
+    err = np.full(len(points), POINT_ERROR_MAG)
+    return Curves.from_points(star, points.days, points.mag, err, stars=len(stars))
+
+
+def _folded(curves: Curves, star: int, period: float) -> train_shapes.Folded:
+    curve = curves.take(np.array([star]))
+    return curve.hmjd / period % 1, curve.mag
 
 
 def _train_shapes(
-    stars: pd.DataFrame, ks: Curves, j: Curves, teacher: Shapes, recipe: Recipe
-) -> tuple[Shapes, dict[str, Any]]:
-    def folded(curves: Curves, star: int) -> shape_training.Folded:
-        curve = curves.take(np.array([star]))
-        return curve.hmjd / stars.period[star] % 1, curve.mag
-
-    stars = stars[ks.counts >= MIN_KS_POINTS].sort_values("snr", ascending=False, kind="stable")[
-        : recipe.best
-    ]
+    stars: pd.DataFrame, ks: Curves, j: Curves, base_shapes: Shapes, recipe: Recipe
+) -> tuple[Shapes, ShapesCard]:
+    """The index of `stars` gives each one's place in `ks` and `j`."""
+    stars = stars[ks.counts >= MIN_KS_POINTS]
+    stars = stars.sort_values("snr", ascending=False, kind="stable").iloc[: recipe.best]
     if len(stars) < MIN_STARS:
         raise CarpynchoError(
             f"{len(stars)} stars have a period and {MIN_KS_POINTS} points; shapes need {MIN_STARS}"
         )
-    curves = [folded(ks, star) for star in stars.index]
-    report = dict[str, Any](stars=len(stars))
-    choice = {"kappa": shape_training.KAPPA, "alpha": shape_training.ALPHA}
+    card = ShapesCard(stars=len(stars))
+    period = stars.period.to_numpy()
+    curves = [_folded(ks, star, days) for star, days in stars.period.items()]
+
+    kappa = train_shapes.KAPPA
+    alpha = train_shapes.ALPHA
     if recipe.cross_validate:
-        report["cross_validation"] = shape_training.cross_validate(curves[:100])
-        choice = {name: report["cross_validation"][0][name] for name in choice}
-    smooth = [SmoothCurve(curve, **choice) for curve in curves]
+        trials = train_shapes.cross_validate(curves[:CROSS_VALIDATED_CURVES])
+        card["cross_validation"] = trials
+        kappa = trials[0]["kappa"]
+        alpha = trials[0]["alpha"]
+    smooth = [SmoothCurve(curve, kappa, alpha) for curve in curves]
     origins = [curve.minimum_light for curve in smooth]
     aligned = np.array([curve.shape(at) for curve, at in zip(smooth, origins, strict=True)])
-    shapes, u, explained = shape_training.principal_shapes(aligned, recipe.trim_percent)
+    shapes, u, explained = train_shapes.principal_shapes(aligned, recipe.trim_percent)
+    card["kappa"] = kappa
+    card["alpha"] = alpha
+    card["explained_variance"] = explained[:COMPONENTS_ON_CARD].tolist()
 
     with_j = np.flatnonzero(j.counts[stars.index] >= MIN_J_POINTS)
-    if own_j := len(with_j) >= MIN_STARS:
-        targets = np.array(
-            [SmoothCurve(folded(j, stars.index[i]), **choice).shape(origins[i]) for i in with_j]
-        )
+    if len(with_j) >= MIN_STARS:
+        card["j_stars"] = len(with_j)
+        measured = []
+        for row in with_j:
+            smooth_j = SmoothCurve(_folded(j, stars.index[row], period[row]), kappa, alpha)
+            measured.append(smooth_j.shape(origins[row]))
+        j_shapes = np.array(measured)
     else:
+        card["j_stars"] = 0
         with_j = np.arange(len(stars))
-        targets = shape_training.borrowed_j_shapes(aligned, teacher)
-    j_shape, error = shape_training.j_regression(u[with_j], targets)
-    report |= choice | {"explained_variance": explained[:6].tolist()}
-    report |= {"j_stars": len(with_j) * own_j, "j_leave_one_out_rmse": error}
+        j_shapes = train_shapes.borrowed_j_shapes(aligned, base_shapes)
+    j_relation, j_error = train_shapes.j_regression(u[with_j], j_shapes)
+    card["j_leave_one_out_rmse"] = j_error
     if recipe.search:
-        report["j_terms"] = shape_training.search_j_terms(
-            stars.period.to_numpy()[with_j], u[with_j], targets
-        )
-    return replace(shapes, j=j_shape), report
+        card["j_terms"] = train_shapes.search_j_terms(period[with_j], u[with_j], j_shapes)
+    return replace(shapes, j=j_relation), card
 
 
 def _train_networks(
     stars: pd.DataFrame, ks: Curves, shapes: Shapes, recipe: Recipe
-) -> tuple[RRabModel, dict[str, Any]]:
-    if recipe.feh_scale not in SCALE_OFFSETS_DEX:
+) -> tuple[RRabModel, NetworksCard]:
+    scale = recipe.feh_scale
+    if scale is None or scale not in SCALE_OFFSETS_DEX:
         raise CarpynchoError(
             f"name the scale of feh with --feh-scale: {' or '.join(SCALE_OFFSETS_DEX)}"
         )
     fits = fit_rrab(ks, stars.period.to_numpy(), shapes)[0]
     feh = stars.feh.to_numpy()
-    usable = fits.reason.isna().to_numpy() & np.isfinite(feh)
+    has_label = np.isfinite(feh)
+    usable = fits.reason.isna().to_numpy() & has_label
     if usable.sum() < MIN_LABELS:
         raise CarpynchoError(
             f"{usable.sum()} stars have a fit and feh; the networks need {MIN_LABELS}"
         )
     inputs = ALL_INPUTS if recipe.all_inputs else PAPERS_INPUTS
-    scale = str(recipe.feh_scale)
 
-    def train(chosen: np.ndarray, count: int) -> RRabModel:
-        networks = network_training.train_networks(
-            fits.loc[chosen, inputs], feh[chosen], count, recipe.balance
-        )
+    def train_on(chosen: np.ndarray, count: int) -> RRabModel:
+        table = fits.loc[chosen, inputs]
+        networks = train_networks.train_networks(table, feh[chosen], count, recipe.balance)
         return RRabModel(shapes, networks, scale, SCALE_OFFSETS_DEX[scale])
 
-    folds = np.arange(len(feh)) % TEST_FOLDS
-    smaller = max(recipe.networks // 10, 1)
-    found = pd.concat(
-        metallicity(fits[folds == k], train(usable & (folds != k), smaller))
-        for k in range(TEST_FOLDS)
+    fold_of_star = np.arange(len(feh)) % TEST_FOLDS
+    test_networks = max(recipe.networks // NETWORKS_PER_TEST_NETWORK, 1)
+    predictions = []
+    for fold in range(TEST_FOLDS):
+        held_out = fold_of_star == fold
+        test_model = train_on(usable & ~held_out, test_networks)
+        predictions.append(metallicity(fits[held_out], test_model))
+    predicted_feh = pd.concat(predictions).feh.sort_index()
+    error_dex = (predicted_feh - feh)[has_label]
+
+    card = NetworksCard(
+        stars=int(usable.sum()),
+        inputs=inputs,
+        cross_validated_mean_error_dex=error_dex.abs().mean(),
+        share_with_a_value=error_dex.notna().mean(),
+        share_on_a_bound=fits.on_bound.mean(),
     )
-    miss = (found.feh.sort_index() - feh)[np.isfinite(feh)]
-    report: dict[str, Any] = {
-        "stars": int(usable.sum()),
-        "inputs": inputs,
-        "cross_validated_mean_error_dex": miss.abs().mean(),
-        "share_with_a_value": miss.notna().mean(),
-        "share_on_a_bound": fits.on_bound.mean(),
-    }
     if recipe.search:
-        report["search"] = network_training.search_hyperparameters(
+        card["search"] = train_networks.search_hyperparameters(
             fits[usable], feh[usable], recipe.search
         )
-    return train(usable, recipe.networks), report
+    return train_on(usable, recipe.networks), card

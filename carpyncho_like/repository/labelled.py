@@ -23,47 +23,63 @@ def read_labelled(
     only_possible: bool = False,
     verdicts: bool = False,
 ) -> pd.DataFrame:
-    """The sources that have a period and every known variable; or only the possible RR Lyrae.
+    """The features and labels of every source that has a period, and of every known variable.
+
+    With `only_possible`, an unlisted source must also be a possible RR Lyrae. With `verdicts`, a
+    verdict overrules the catalogues. The labels are `subtype`, `is_rr_lyrae` and `is_known`, and
+    `star` is the id of the star's primary source.
 
     A known variable of no sure type is left out: it may be an RR Lyrae, so it is no negative.
     """
     tiles = tile_names(db, tiles)
     require_finished(workspace, db, tiles, until="features")
-    wanted = (feature.c.shape_a1 if only_possible else feature.c.PeriodLS).is_not(None)
-    labels = catalog.c["tile", "source_id", "is_primary", "vs_type", "verdict"]
-    query = sa.select(*labels, *feature.c[tuple(features)]).join(
-        feature, feature.c.source_id == catalog.c.source_id
-    )
-    query = query.join(Source, Source.id == catalog.c.source_id).where(
-        wanted | catalog.c.vs_type.is_not(None)
-    )
-    table = pd.concat(
-        [bulk.read(db, query.where(in_tile(tile))) for tile in tiles] or [bulk.read(db, query)]
-    )
-    table = table.sort_values("source_id", ignore_index=True)
+    table = _read_features(db, tiles, features, only_possible)
 
-    primaries = sa.select(Twin.__table__).join(catalog, catalog.c.source_id == Twin.twin_id)
-    primary_of = (
-        bulk.read(db, primaries.where(catalog.c.is_primary)).groupby("source_id").twin_id.min()
-    )
-    star = (
-        table.source_id.map(primary_of.astype("Int64"))
-        .mask(table.is_primary)
-        .fillna(table.source_id)
-    )
     subtype = rr_lyrae_subtype(table.vs_type)
     is_known = table.vs_type.notna()
     is_unsure = is_vague(table.vs_type)
     if verdicts:
-        subtype = subtype.fillna("RR").where(
-            table.verdict.eq("accepted"), subtype.mask(table.verdict.notna())
-        )
-        is_known |= table.verdict.notna()
-        is_unsure &= table.verdict.isna()
+        has_verdict = table.verdict.notna()
+        if_accepted = subtype.fillna("RR")
+        otherwise = subtype.mask(has_verdict)
+        subtype = if_accepted.where(table.verdict.eq("accepted"), otherwise)
+        is_known |= has_verdict
+        is_unsure &= ~has_verdict
     labelled = table.assign(
-        star=star.astype("int64"),
+        star=_primary_ids(db, table),
         subtype=subtype,
         is_rr_lyrae=subtype.notna(),
         is_known=is_known,
     )
     return labelled[~is_unsure].reset_index(drop=True)
+
+
+def _read_features(
+    db: sa.Connection, tiles: list[str], features: Sequence[str], only_possible: bool
+) -> pd.DataFrame:
+    labels = catalog.c["tile", "source_id", "is_primary", "vs_type", "verdict"]
+    # Only possible RR Lyrae have shape features.
+    required = feature.c.shape_a1 if only_possible else feature.c.PeriodLS
+    query = (
+        sa.select(*labels, *feature.c[tuple(features)])
+        .join(feature, feature.c.source_id == catalog.c.source_id)
+        .join(Source, Source.id == catalog.c.source_id)
+        .where(required.is_not(None) | catalog.c.vs_type.is_not(None))
+    )
+    if not tiles:
+        return bulk.read(db, query)  # An empty workspace: no rows, but every column.
+    table = pd.concat([bulk.read(db, query.where(in_tile(tile))) for tile in tiles])
+    return table.sort_values("source_id", ignore_index=True)
+
+
+def _primary_ids(db: sa.Connection, table: pd.DataFrame) -> pd.Series:
+    """For each source, the id of its primary twin, or its own if it is primary or has none."""
+    query = (
+        sa.select(Twin.source_id, Twin.twin_id)
+        .join(catalog, catalog.c.source_id == Twin.twin_id)
+        .where(catalog.c.is_primary)
+    )
+    # Nullable integers, since a float would round the ids.
+    primary_twin = bulk.read(db, query).groupby("source_id").twin_id.min().astype("Int64")
+    twin_ids = table.source_id.map(primary_twin).mask(table.is_primary)
+    return twin_ids.fillna(table.source_id).astype("int64")

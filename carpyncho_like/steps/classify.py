@@ -1,37 +1,55 @@
-"""Scores each source."""
+"""Gives each source the probability that it is an RR Lyrae."""
 
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Candidate, Source
 from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository.model_store import load_classifier, model_in_use
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-class Classify(Step):
+    from carpyncho_like.science.classify.classifier import Classifier
+
+
+@dataclass(frozen=True)
+class ClassifyInputs:
+    """The classifier in use, and the features that it needs of a batch of sources."""
+
+    model_name: str
+    classifier: Classifier
+    features: pd.DataFrame
+
+
+class Classify(Step[ClassifyInputs]):
+    """Scores each source with the classifier in use. Choosing another one redoes the step."""
+
     name = "classify"
     needs = ("features",)
     settings = ("THRESHOLD",)
     tables = (Candidate,)
 
     def signature(self, workspace: Workspace, db: sa.Connection) -> object:
-        return super().signature(workspace, db), model_in_use(workspace, db, "classifier").identity
+        model = model_in_use(workspace, db, "classifier")
+        return super().signature(workspace, db), model.identity
 
-    def read(self, job: Job, db: sa.Connection) -> Any:
-        from carpyncho_like.catalog import bulk
-
+    def read(self, job: Job, db: sa.Connection) -> ClassifyInputs:
         model = model_in_use(job.workspace, db, "classifier")
         classifier = load_classifier(model)
-        columns = [
-            column for column in feature.c if column.name in ("source_id", *classifier.needs)
-        ]
-        query = sa.select(*columns).join(Source).where(job.sources)
-        return model.name, classifier, bulk.read(db, query).sort_values("source_id")
+        wanted = {"source_id", *classifier.needs}
+        columns = [column for column in feature.c if column.name in wanted]
+        features = bulk.read(db, sa.select(*columns).join(Source).where(job.sources))
+        return ClassifyInputs(model.name, classifier, features.sort_values("source_id"))
 
-    def compute(self, job: Job, inputs: Any) -> Rows:
-        name, classifier, table = inputs
-        scores = classifier.score(table, job.workspace.settings.THRESHOLD)
-        return {Candidate: scores.assign(source_id=table.source_id, model=name)}
+    def compute(self, job: Job, inputs: ClassifyInputs) -> Rows:
+        scores = inputs.classifier.score(inputs.features, job.workspace.settings.THRESHOLD)
+        rows = scores.assign(source_id=inputs.features.source_id, model=inputs.model_name)
+        return {Candidate: rows}

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,21 +10,28 @@ from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.plots import evaluation as figures
 from carpyncho_like.repository.curves import read_curves
+from carpyncho_like.science.classify.experiments import HIGH_RECALL
 from carpyncho_like.science.classify.metrics import precision_at
+from carpyncho_like.science.classify.reports import (
+    Completeness,
+    Evaluation,
+    Mistake,
+    TunedClassifier,
+)
+from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.support.files import replacing
 from carpyncho_like.web.pages import render
 
 
-def as_json(report: dict[str, Any]) -> str:
-    """NaN, which JSON lacks, becomes null."""
-    plain = json.loads(
-        json.dumps(report, default=lambda value: value.item()), parse_constant=lambda _: None
-    )
-    return json.dumps(plain, indent=1) + "\n"
+def as_json(report: Evaluation | Completeness) -> str:
+    """The report as JSON. NumPy's numbers become plain ones, and NaN, which JSON lacks, null."""
+    with_nan = json.dumps(report, default=lambda number: number.item())
+    with_none = json.loads(with_nan, parse_constant=lambda _: None)
+    return json.dumps(with_none, indent=1) + "\n"
 
 
 def report_files(output: Path | None, is_completeness: bool) -> tuple[Path, Path]:
-    """The page and its JSON. An `output` with no ending is a folder."""
+    """Where the page and its JSON go. An `output` with no ending is a folder."""
     path = output or Path()
     if not path.suffix:
         path /= "completeness" if is_completeness else "evaluation"
@@ -33,7 +39,7 @@ def report_files(output: Path | None, is_completeness: bool) -> tuple[Path, Path
 
 
 def check_same_kind(json_file: Path, is_completeness: bool) -> None:
-    """A report may replace an earlier one of its own kind, and not one of the other."""
+    """Refuse to replace an evaluation with a report of completeness, or the reverse."""
     other_key = b'"recall_by":' if is_completeness else b'"completeness":'
     if json_file.is_file() and other_key in json_file.read_bytes():
         command = "evaluate" if is_completeness else "evaluate --inject"
@@ -41,17 +47,38 @@ def check_same_kind(json_file: Path, is_completeness: bool) -> None:
 
 
 def write_report(
-    workspace: Workspace, report: dict[str, Any], html_file: Path, json_file: Path
+    workspace: Workspace, report: Evaluation | Completeness, html_file: Path, json_file: Path
 ) -> None:
+    """Write the page and the JSON."""
     text = as_json(report)
-    report = json.loads(text)
-    wanted = [star["source_id"] for stars in report.get("mistakes", {}).values() for star in stars]
+    saved = json.loads(text)  # The page shows just what the JSON holds, with None for NaN.
+    classifiers = saved.get("classifiers", {})
+    page = render(
+        "report.html",
+        report=saved,
+        figures=figures,
+        curves=_light_curves(workspace, saved.get("mistakes", {})),
+        classifier_rows=[_classifier_row(name, result) for name, result in classifiers.items()],
+        classifier_curves={name: result["curve"] for name, result in classifiers.items()},
+    )
+    with replacing(html_file) as draft:
+        draft.write_text(page, "utf-8")
+    with replacing(json_file) as draft:
+        draft.write_text(text, "utf-8")
+
+
+def _light_curves(workspace: Workspace, mistakes: dict[str, list[Mistake]]) -> dict[int, Curves]:
+    wanted = [star["source_id"] for stars in mistakes.values() for star in stars]
     with workspace.database.connect() as db:
         ids, curves = read_curves(db, Source.id.in_(wanted), detrend=True)
-    by_id = {int(source): curves.take(np.array([row])) for row, source in enumerate(ids)}
-    page = render(
-        "report.html", report=report, figures=figures, curves=by_id, precision_at=precision_at
-    )
-    for file, content in ((html_file, page), (json_file, text)):
-        with replacing(file) as draft:
-            draft.write_text(content, "utf-8")
+    return {int(source_id): curves.take(np.array([row])) for row, source_id in enumerate(ids)}
+
+
+def _classifier_row(name: str, result: TunedClassifier) -> dict[str, object]:
+    return {
+        "classifier": name,
+        f"precision at recall {HIGH_RECALL}": precision_at(HIGH_RECALL, result["curve"]),
+        "accuracy": result["accuracy"],
+        "ROC AUC": result["roc_auc"],
+        "chosen": result["chosen"],
+    }

@@ -12,8 +12,7 @@ from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.store.model_files import BUNDLED, FEATURE_MODELS
 from carpyncho_like.repository.options import feature_options, trends_of
-from carpyncho_like.science.classify import metrics as measures
-from carpyncho_like.science.classify import train as recipes
+from carpyncho_like.science.classify import metrics, train
 from carpyncho_like.science.classify.classifier import Classifier
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.trees import Trees
@@ -22,7 +21,7 @@ from tests.support.commands import Survey
 from tests.support.curves import simulated, wave
 from training import examples
 
-GENERAL = BUNDLED["classifier"].load(Classifier)
+BUNDLED_CLASSIFIER = BUNDLED["classifier"].load(Classifier)
 
 
 def features_of(curves):
@@ -82,15 +81,16 @@ def test_a_model_scores_alike_without_scikit_learn(monkeypatch):
     table = features_of(Curves.from_points(0, *wave(0.31, amplitude=0.04, noise=0.01)))
     monkeypatch.setitem(__import__("sys").modules, "sklearn", None)
     scores = BUNDLED["classifier"].load(Classifier).score(table, 1e-6)
-    assert scores.equals(GENERAL.score(table[table.columns[::-1]].assign(extra=1), 1e-6))
+    assert scores.equals(BUNDLED_CLASSIFIER.score(table[table.columns[::-1]].assign(extra=1), 1e-6))
     assert scores.subtype[0] == "RRc"
     with pytest.raises(CarpynchoError, match="needs the feature shape_uneven"):
-        GENERAL.score(table.drop(columns="shape_uneven"))
+        BUNDLED_CLASSIFIER.score(table.drop(columns="shape_uneven"))
 
 
 def test_scores_outside_the_training_are_flagged():
     inside, outside = (
-        GENERAL.score(features_of(Curves.from_points(0, *wave(points=n)))) for n in (80, 600)
+        BUNDLED_CLASSIFIER.score(features_of(Curves.from_points(0, *wave(points=n))))
+        for n in (80, 600)
     )
     assert (inside.in_domain[0], outside.in_domain[0]) == (True, False)
 
@@ -100,7 +100,7 @@ def test_real_noise_and_binaries_are_rejected_and_rr_lyrae_found():
     rng = np.random.default_rng(99)
     kinds = np.repeat(["", "ECL-C", "ECL-NC", "RRLyr-RRab"], [1500, 300, 900, 300])
     curves = examples.constant_stars(rng, "b278", len(kinds))
-    found = GENERAL.score(
+    found = BUNDLED_CLASSIFIER.score(
         features_of(examples.with_signals(rng, curves, kinds, examples.cusped_eclipses)[0])
     )
     share = found.is_candidate.groupby(pd.Series(kinds).str[:3]).mean()
@@ -109,8 +109,8 @@ def test_real_noise_and_binaries_are_rejected_and_rr_lyrae_found():
 
 def test_corrected_precision_scales_false_positives():
     truth, scores = [True, False, True, False], [4, 3, 2, 1]
-    assert measures.precision_at(1, measures.precision_curve(truth, scores)) == pytest.approx(2 / 3)
-    assert measures.precision_at(1, measures.precision_curve(truth, scores, 0.1)) == pytest.approx(
+    assert metrics.precision_at(1, metrics.precision_curve(truth, scores)) == pytest.approx(2 / 3)
+    assert metrics.precision_at(1, metrics.precision_curve(truth, scores, 0.1)) == pytest.approx(
         2 / 12
     )
 
@@ -128,10 +128,10 @@ def test_no_star_is_scored_by_a_forest_that_saw_it_in_any_tile(tiles):
     table = pd.concat(
         [stars.assign(source_id=stars.star), stars.assign(source_id=stars.star + 600, tile=9)]
     )
-    members = recipes.train_papers(table, list("abcdefgh"), GENERAL, trees=20).members
+    ensemble = train.train_papers(table, list("abcdefgh"), BUNDLED_CLASSIFIER, trees=20).ensemble
     for ids, knows in ((stars.star, False), (stars.star + 600, False), (stars.star + 5000, True)):
         assert (
-            np.corrcoef(members.score(stars, ids.to_numpy())[0], stars.is_rr_lyrae)[0, 1] > 0.3
+            np.corrcoef(ensemble.score(stars, ids.to_numpy())[0], stars.is_rr_lyrae)[0, 1] > 0.3
         ) == knows
 
 

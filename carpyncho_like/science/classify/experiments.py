@@ -2,12 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -18,13 +18,37 @@ from sklearn.svm import SVC, LinearSVC
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.classify.classifier import matrix
-from carpyncho_like.science.classify.metrics import precision_at, precision_curve
-from carpyncho_like.science.classify.train import papers_forest, papers_sample, threshold_at
+from carpyncho_like.science.classify.metrics import precision_at, precision_curve, threshold_at
+from carpyncho_like.science.classify.reports import (
+    MissedStars,
+    Mistake,
+    NamedCurves,
+    SeparatingFeature,
+    TunedClassifier,
+)
+from carpyncho_like.science.classify.train import (
+    PAPERS_FOLDS,
+    papers_forest,
+    papers_sample,
+    smaller_class,
+)
 
+# A part needs this many RR Lyrae, and as many other sources.
 MIN_IN_A_PART = 5
-SMALL, MID, LARGE = 2500, 5000, 20_000
-_PERIODIC, _COLOUR = r"Freq|Period|Psi|ppmb", r"c89|n09|ppmb"
-Curve = list[float]
+# The numbers of negatives (sources that are no RR Lyrae) in the paper's three samples.
+SMALL_SAMPLE = 2500
+MEDIUM_SAMPLE = 5000
+LARGE_SAMPLE = 20_000
+# The recall at which classifiers are compared, and at which a star counts as missed.
+HIGH_RECALL = 0.9
+MISTAKES_SHOWN = 5
+FEATURES_SHOWN = 8
+# How the names of the features that need a period, or colours, begin.
+_PERIODIC = re.compile("Freq|Period|Psi|ppmb")
+_COLOUR = re.compile("c89|n09|ppmb")
+
+# The values to try for each setting of a classifier.
+Grid = Mapping[str, Sequence[float | str]]
 
 
 class Experiments:
@@ -38,188 +62,200 @@ class Experiments:
         sample = papers_sample(table).sample(frac=1, random_state=0)
         self.features = [name for name in features if sample[name].notna().any()]
         self.trees = trees
-        halves = sample.tile + np.where(sample.groupby("is_rr_lyrae").cumcount() % 2, " B", " A")
-        for split in (sample.tile, halves):
-            self.parts = {name: part for name, part in sample.groupby(split) if _is_usable(part)}
-            if len(self.parts) > 1:
-                break
-        else:
-            raise CarpynchoError(
-                f"the experiments need {2 * MIN_IN_A_PART} known RR Lyrae with 12 < Ks < 16.5, "
-                f"and as many other sources; {sample.is_rr_lyrae.sum()} of {len(sample)} are"
-            )
-        self.home = max(self.parts, key=lambda name: self.parts[name].is_rr_lyrae.sum())
-        self.train = self.parts[self.home]
-        self.test = pd.concat(part for name, part in self.parts.items() if name != self.home)
+        self.parts = _split(sample)
+        self.trained_on = max(self.parts, key=lambda name: self.parts[name].is_rr_lyrae.sum())
+        self.train = self.parts[self.trained_on]
+        self.test = pd.concat(part for name, part in self.parts.items() if name != self.trained_on)
 
-    def across_tiles(self) -> dict[str, dict[str, Curve]]:
-        """For each part, the curve of each other part's forest, and of their ensemble."""
+    def across_tiles(self) -> dict[str, NamedCurves]:
+        """For each part, the curve of each other part's forest, and that of their mean."""
         curves = {}
-        for name, part in self.parts.items():
-            scores = self._cross_scores[name].assign(ensemble=self._cross_scores[name].mean(axis=1))
-            curves[name] = {
-                by: precision_curve(part.is_rr_lyrae, found) for by, found in scores.items()
-            }
+        for name, scores in self._cross_scores.items():
+            truth = self.parts[name].is_rr_lyrae
+            curves[name] = {other: precision_curve(truth, scores[other]) for other in scores}
+            curves[name]["ensemble"] = precision_curve(truth, scores.mean(axis=1))
         return curves
 
-    def classifiers(self) -> dict[str, dict[str, Any]]:
-        """Four kinds, each tuned for its precision at a recall of 0.9."""
-        kinds: dict[str, tuple[Any, dict[str, list[Any]]]] = {
-            "SVM, linear": (LinearSVC(), {"C": [0.1, 1, 10, 50]}),
-            "SVM, RBF": (SVC(), {"C": [1, 10, 50], "gamma": [0.001, 0.003, 0.01]}),
-            "nearest neighbours": (
+    def classifiers(self) -> dict[str, TunedClassifier]:
+        """The paper's four kinds of classifier, each tuned for its precision at HIGH_RECALL."""
+        # The search fits forty forests, so each has a fifth of the trees.
+        small_forest = papers_forest(self.trees // 5 + 1)
+        return {
+            "SVM, linear": self._tune(LinearSVC(), {"C": [0.1, 1, 10, 50]}),
+            "SVM, RBF": self._tune(SVC(), {"C": [1, 10, 50], "gamma": [0.001, 0.003, 0.01]}),
+            "nearest neighbours": self._tune(
                 KNeighborsClassifier(),
                 {"n_neighbors": [3, 5], "p": [1, 2], "weights": ["uniform", "distance"]},
             ),
-            "random forest": (
-                papers_forest(self.trees // 5 + 1),
-                {"max_features": ["log2", "sqrt"], "min_samples_leaf": [2, 5]},
+            "random forest": self._tune(
+                small_forest, {"max_features": ["log2", "sqrt"], "min_samples_leaf": [2, 5]}
             ),
         }
-        train, test = _undersample(self.train, SMALL), _undersample(self.test, LARGE)
-        folds = StratifiedKFold(min(10, train.is_rr_lyrae.value_counts().min()))
-        results = {}
-        for name, (model, grid) in kinds.items():
-            steps = [
-                ("fill", SimpleImputer(strategy="median")),
-                ("scale", StandardScaler()),
-                ("model", model),
-            ]
-            search = GridSearchCV(
-                Pipeline(steps),
-                {f"model__{k}": v for k, v in grid.items()},
-                scoring=_at_high_recall,
-                cv=folds,
-            )
-            with warnings.catch_warnings(action="ignore"):
-                search.fit(matrix(train, self.features), train.is_rr_lyrae)
-                scores = _scores(search.best_estimator_, matrix(test, self.features))
-            passes = scores >= threshold_at(0.9, scores[test.is_rr_lyrae])
-            results[name] = {
-                "chosen": {
-                    key.removeprefix("model__"): value for key, value in search.best_params_.items()
-                },
-                "roc_auc": roc_auc_score(test.is_rr_lyrae, scores),
-                "accuracy": float(np.mean(passes == test.is_rr_lyrae)),
-                "curve": precision_curve(test.is_rr_lyrae, scores),
-            }
-        return results
 
-    def feature_subsets(self) -> dict[str, Curve]:
+    def feature_subsets(self) -> NamedCurves:
+        """The curves of forests that lack the colours or the period, or have only the period."""
         subsets = {
             "all": self.features,
-            "without colours": [name for name in self.features if not re.match(_COLOUR, name)],
-            "without the period": [name for name in self.features if not re.match(_PERIODIC, name)],
-            "only the period": [name for name in self.features if re.match(_PERIODIC, name)],
+            "without colours": [name for name in self.features if not _COLOUR.match(name)],
+            "without the period": [name for name in self.features if not _PERIODIC.match(name)],
+            "only the period": [name for name in self.features if _PERIODIC.match(name)],
         }
-        train = _undersample(self.train, LARGE)
-        return {
-            name: precision_curve(
-                self.test.is_rr_lyrae, self._forest_scores(train, self.test, features)
-            )
-            for name, features in subsets.items()
-            if name == "all" or features != self.features
-        }
+        train = _undersample(self.train, LARGE_SAMPLE)
+        curves = {}
+        for name, features in subsets.items():
+            if name == "all" or features != self.features:
+                scores = self._test_scores(train, features or self.features)
+                curves[name] = precision_curve(self.test.is_rr_lyrae, scores)
+        return curves
 
-    def undersampling(self) -> dict[str, dict[str, Curve]]:
-        """Precision on a sample like the training one, that corrected, and on the full tiles."""
-        negatives = int((~self.train.is_rr_lyrae).sum())
-        sizes = {
-            "one to one": int(self.train.is_rr_lyrae.sum()),
-            **{f"{n:,}": n for n in (SMALL, MID, LARGE)},
-        }
+    def undersampling(self) -> dict[str, NamedCurves]:
+        """How far precision is overstated when only a sample of the negatives is used.
+
+        For each size of the training sample, there is the curve on a test sample thinned alike,
+        that curve corrected for the thinning, and the curve on all test sources.
+        """
+        train_negatives = int((~self.train.is_rr_lyrae).sum())
+        test_negatives = int((~self.test.is_rr_lyrae).sum())
+        sizes = {"one to one": int(self.train.is_rr_lyrae.sum())}
+        for size in (SMALL_SAMPLE, MEDIUM_SAMPLE, LARGE_SAMPLE):
+            sizes[f"{size:,}"] = size
+        sizes = {name: size for name, size in sizes.items() if size < train_negatives}
+        sizes["full"] = train_negatives
+
         results = {}
-        for name, size in {
-            **{k: n for k, n in sizes.items() if n < negatives},
-            "full": negatives,
-        }.items():
-            test = self.test.assign(
-                score=self._forest_scores(_undersample(self.train, size), self.test)
-            )
-            others = int((~test.is_rr_lyrae).sum())
-            some = _undersample(test, drawn := max(round(others * size / negatives), 1))
+        for name, size in sizes.items():
+            scores = self._test_scores(_undersample(self.train, size), self.features)
+            test = self.test.assign(score=scores)
+            kept = max(round(test_negatives * size / train_negatives), 1)
+            sample = _undersample(test, kept)
+            share_kept = kept / test_negatives
             results[name] = {
-                "on the sample": precision_curve(some.is_rr_lyrae, some.score),
-                "corrected": precision_curve(some.is_rr_lyrae, some.score, drawn / others),
+                "on the sample": precision_curve(sample.is_rr_lyrae, sample.score),
+                "corrected": precision_curve(sample.is_rr_lyrae, sample.score, share_kept),
                 "on full tiles": precision_curve(test.is_rr_lyrae, test.score),
             }
         return results
 
-    def mistakes(self, count: int = 5) -> dict[str, list[dict[str, Any]]]:
-        """The other parts' ensemble's most confident false positives and false negatives."""
-        columns = ["source_id", "vs_type", "PeriodLS", "probability"]
-        stars = self._scored.sort_values("probability", kind="stable")
-        wrong = {
-            "false positives": stars[~stars.is_rr_lyrae][::-1],
-            "false negatives": stars[stars.is_rr_lyrae],
+    def mistakes(self) -> dict[str, list[Mistake]]:
+        """The sources about which the other parts' forests are most confidently wrong."""
+        rising = self._scored.sort_values("probability", kind="stable")
+        falling = rising[::-1]
+        return {
+            "false positives": _first_mistakes(falling[~falling.is_rr_lyrae]),
+            "false negatives": _first_mistakes(rising[rising.is_rr_lyrae]),
         }
-        return {name: rows[columns][:count].to_dict("records") for name, rows in wrong.items()}
 
-    def missed_stars(self) -> dict[str, Any]:
-        """A second forest tells the RR Lyrae missed at a recall of 0.9 from those found."""
+    def missed_stars(self) -> MissedStars:
+        """What tells the RR Lyrae missed at HIGH_RECALL from those found, by a second forest."""
         stars = self._scored[self._scored.is_rr_lyrae]
-        missed = stars.probability < threshold_at(0.9, stars.probability)
-        result: dict[str, Any] = {"missed_by_type": stars.vs_type[missed].value_counts().to_dict()}
+        missed = stars.probability < threshold_at(HIGH_RECALL, stars.probability)
+        result = MissedStars(missed_by_type=stars.vs_type[missed].value_counts().to_dict())
         if missed.sum() < 2:
             return result
-        with warnings.catch_warnings(action="ignore"):
-            forest = papers_forest(self.trees, oob_score=True).fit(
-                matrix(stars, self.features), missed
+
+        forest = papers_forest(self.trees, oob_score=True)
+        with warnings.catch_warnings(action="ignore"):  # Few trees leave a star with no score.
+            forest.fit(matrix(stars, self.features), missed)
+        out_of_bag_scores = np.nan_to_num(forest.oob_decision_function_[:, 1])
+        result["out_of_bag_roc_auc"] = roc_auc_score(missed, out_of_bag_scores)
+        importances = pd.Series(forest.feature_importances_, self.features)
+        result["features"] = [
+            SeparatingFeature(
+                feature=name,
+                importance=importance,
+                median_found=stars[name][~missed].median(),
+                median_missed=stars[name][missed].median(),
             )
-        ranked = pd.Series(forest.feature_importances_, self.features).nlargest(8)
-        return result | {
-            "out_of_bag_roc_auc": roc_auc_score(
-                missed, np.nan_to_num(forest.oob_decision_function_[:, 1])
-            ),
-            "features": [
-                {"feature": name, "importance": importance}
-                | {
-                    "median_found": stars[name][~missed].median(),
-                    "median_missed": stars[name][missed].median(),
-                }
-                for name, importance in ranked.items()
-            ],
-        }
+            for name, importance in importances.nlargest(FEATURES_SHOWN).items()
+        ]
+        return result
+
+    def _tune(self, model: BaseEstimator, grid: Grid) -> TunedClassifier:
+        train = _undersample(self.train, SMALL_SAMPLE)
+        test = _undersample(self.test, LARGE_SAMPLE)
+        steps = [
+            ("fill", SimpleImputer(strategy="median")),
+            ("scale", StandardScaler()),
+            ("model", model),
+        ]
+        search = GridSearchCV(
+            Pipeline(steps),
+            {f"model__{setting}": values for setting, values in grid.items()},
+            scoring=_precision_at_high_recall,
+            cv=StratifiedKFold(min(PAPERS_FOLDS, smaller_class(train))),
+        )
+        with warnings.catch_warnings(action="ignore"):  # Some settings do not converge.
+            search.fit(matrix(train, self.features), train.is_rr_lyrae)
+            scores = _scores(search.best_estimator_, matrix(test, self.features))
+        passes = scores >= threshold_at(HIGH_RECALL, scores[test.is_rr_lyrae])
+        best = search.best_params_
+        return TunedClassifier(
+            chosen={setting.removeprefix("model__"): value for setting, value in best.items()},
+            roc_auc=roc_auc_score(test.is_rr_lyrae, scores),
+            accuracy=float(np.mean(passes == test.is_rr_lyrae)),
+            curve=precision_curve(test.is_rr_lyrae, scores),
+        )
 
     @cached_property
     def _cross_scores(self) -> dict[str, pd.DataFrame]:
         """For each part, a column of scores from each other part's forest."""
         scores: dict[str, dict[str, np.ndarray]] = {name: {} for name in self.parts}
-        for by, train in self.parts.items():
+        for trained_on, train in self.parts.items():
             forest = papers_forest(self.trees).fit(matrix(train, self.features), train.is_rr_lyrae)
-            for name in sorted(self.parts.keys() - {by}):
-                scores[name][by] = _scores(forest, matrix(self.parts[name], self.features))
+            for name, part in self.parts.items():
+                if name != trained_on:
+                    scores[name][trained_on] = _scores(forest, matrix(part, self.features))
         return {name: pd.DataFrame(columns) for name, columns in scores.items()}
 
     @cached_property
     def _scored(self) -> pd.DataFrame:
-        means = {
-            name: scores.mean(axis=1).to_numpy() for name, scores in self._cross_scores.items()
-        }
-        return pd.concat(part.assign(probability=means[name]) for name, part in self.parts.items())
+        """Every source, with the mean `probability` that the other parts' forests give it."""
+        return pd.concat(
+            self.parts[name].assign(probability=scores.mean(axis=1).to_numpy())
+            for name, scores in self._cross_scores.items()
+        )
 
-    def _forest_scores(
-        self, train: pd.DataFrame, test: pd.DataFrame, features: list[str] | None = None
-    ) -> np.ndarray:
-        features = features or self.features
+    def _test_scores(self, train: pd.DataFrame, features: list[str]) -> np.ndarray:
         forest = papers_forest(self.trees).fit(matrix(train, features), train.is_rr_lyrae)
-        return _scores(forest, matrix(test, features))
+        return _scores(forest, matrix(self.test, features))
 
 
-def _is_usable(part: pd.DataFrame) -> bool:
-    return min(part.is_rr_lyrae.sum(), (~part.is_rr_lyrae).sum()) >= MIN_IN_A_PART
+def _split(sample: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """At least two parts with enough RR Lyrae: tiles if possible, or else halves of tiles."""
+    is_odd = sample.groupby("is_rr_lyrae").cumcount() % 2 == 1
+    half_of_tile = sample.tile + np.where(is_odd, " B", " A")
+    for part_names in (sample.tile, half_of_tile):
+        parts = {
+            name: part
+            for name, part in sample.groupby(part_names)
+            if smaller_class(part) >= MIN_IN_A_PART
+        }
+        if len(parts) > 1:
+            return parts
+    raise CarpynchoError(
+        f"the experiments need {2 * MIN_IN_A_PART} known RR Lyrae with 12 < Ks < 16.5, "
+        f"and as many other sources; {sample.is_rr_lyrae.sum()} of {len(sample)} are"
+    )
 
 
 def _undersample(part: pd.DataFrame, negatives: int) -> pd.DataFrame:
     """Every RR Lyrae with some negatives. A smaller sample is a part of each larger one."""
     shuffled = part.sample(frac=1, random_state=0)
-    return shuffled[shuffled.is_rr_lyrae | ((~shuffled.is_rr_lyrae).cumsum() <= negatives)]
+    negatives_so_far = (~shuffled.is_rr_lyrae).cumsum()
+    return shuffled[shuffled.is_rr_lyrae | (negatives_so_far <= negatives)]
 
 
-def _scores(model: Any, inputs: np.ndarray) -> np.ndarray:
-    has_margin = hasattr(model, "decision_function")
-    return model.decision_function(inputs) if has_margin else model.predict_proba(inputs)[:, 1]
+def _first_mistakes(stars: pd.DataFrame) -> list[Mistake]:
+    columns = ["source_id", "vs_type", "PeriodLS", "probability"]
+    return stars[columns].head(MISTAKES_SHOWN).to_dict("records")
 
 
-def _at_high_recall(model: Any, inputs: np.ndarray, truth: np.ndarray) -> float:
-    return precision_at(0.9, precision_curve(truth, _scores(model, inputs)))
+def _scores(model: BaseEstimator, inputs: np.ndarray) -> np.ndarray:
+    """Higher for an RR Lyrae: the margin of an SVM, or another model's probability."""
+    if hasattr(model, "decision_function"):
+        return model.decision_function(inputs)
+    return model.predict_proba(inputs)[:, 1]
+
+
+def _precision_at_high_recall(model: BaseEstimator, inputs: np.ndarray, truth: np.ndarray) -> float:
+    return precision_at(HIGH_RECALL, precision_curve(truth, _scores(model, inputs)))

@@ -1,47 +1,95 @@
-"""Precision and recall, as numbers that JSON can hold."""
+"""Precision and recall, as numbers that JSON can hold.
+
+Precision is the share of the candidates that are RR Lyrae. Recall is the share of the RR Lyrae
+that are candidates.
+"""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.metrics import precision_recall_curve
 
 RECALLS = np.arange(1, 51) / 50
 KS_BINS = (0, 13, 14, 14.5, 15, 15.5, 16, 30)
 VISIT_BINS = (0, 25, 40, 55, 70, 100, 100_000)
+# Two recalls that differ by less than this differ only by rounding.
+_ROUNDING = 1e-9
+
+# The precision at each of RECALLS.
+PrecisionCurve = list[float]
 
 
-def precision_and_recall(truth: pd.Series, found: pd.Series) -> dict[str, Any]:
+class Performance(TypedDict):
+    """How well candidates agree with the known RR Lyrae. A share of no stars is None."""
+
+    rr_lyrae: int
+    candidates: int
+    precision: float | None
+    recall: float | None
+
+
+class RecallBin(TypedDict):
+    """How many of the stars in one bin were found."""
+
+    bin: str
+    stars: int
+    found: int
+    recall: float
+
+
+def precision_and_recall(truth: pd.Series, found: pd.Series) -> Performance:
+    """Compare the stars that were `found` with those that truly are RR Lyrae.
+
+    >>> precision_and_recall(pd.Series([True, True, False]), pd.Series([True, False, False]))
+    {'rr_lyrae': 2, 'candidates': 1, 'precision': 1.0, 'recall': 0.5}
+    """
+    rr_lyrae = int(truth.sum())
+    candidates = int(found.sum())
     right = int((truth & found).sum())
-    return {
-        "rr_lyrae": int(truth.sum()),
-        "candidates": int(found.sum()),
-        "precision": right / found.sum() if found.any() else None,
-        "recall": right / truth.sum() if truth.any() else None,
-    }
+    return Performance(
+        rr_lyrae=rr_lyrae,
+        candidates=candidates,
+        precision=right / candidates if candidates else None,
+        recall=right / rr_lyrae if rr_lyrae else None,
+    )
 
 
-def precision_curve(truth: Any, scores: Any, negatives_sampled: float = 1) -> list[float]:
-    """The best precision that reaches each of RECALLS.
+def precision_curve(
+    truth: ArrayLike, scores: ArrayLike, negatives_sampled: float = 1
+) -> PrecisionCurve:
+    """The best precision of any threshold that reaches each of RECALLS.
 
-    If only a fraction of the negatives was sampled, false positives are scaled by its inverse.
+    If only the fraction `negatives_sampled` of the other stars was scored, the precision is
+    corrected to that of all: true / (true + false / negatives_sampled).
+
+    >>> curve = precision_curve([True, False, True, False], [4, 3, 2, 1])
+    >>> round(precision_at(1.0, curve), 2)
+    0.67
     """
     weight = np.where(truth, 1, 1 / negatives_sampled)
     precision, recall, _ = precision_recall_curve(truth, scores, sample_weight=weight)
-    return [float(precision[recall >= wanted - 1e-9].max()) for wanted in RECALLS]
+    return [float(precision[recall >= wanted - _ROUNDING].max()) for wanted in RECALLS]
 
 
 def precision_at(recall: float, curve: Sequence[float]) -> float:
-    return curve[int(np.searchsorted(RECALLS, recall - 1e-9))]
+    """The point of a `precision_curve` at this recall, or at the next higher one."""
+    return curve[int(np.searchsorted(RECALLS, recall - _ROUNDING))]
+
+
+def threshold_at(recall: float, scores_of_rr_lyrae: np.ndarray) -> float:
+    """The highest threshold that this share of the RR Lyrae reach."""
+    return float(np.quantile(scores_of_rr_lyrae, 1 - recall, method="lower"))
 
 
 def recall_by(
     found: pd.Series, values: pd.Series, edges: Sequence[float] | None = None
-) -> list[dict[str, Any]]:
-    """The share found of each bin of `values` or, with no edges, of each value."""
+) -> list[RecallBin]:
+    """The share found in each bin of `values` or, with no edges, for each value."""
     bins = values if edges is None else pd.cut(values, edges, right=False)
     return [
-        {"bin": str(name), "stars": len(stars), "found": int(stars.sum()), "recall": stars.mean()}
+        RecallBin(bin=str(name), stars=len(stars), found=int(stars.sum()), recall=stars.mean())
         for name, stars in found.groupby(bins, observed=True)
     ]

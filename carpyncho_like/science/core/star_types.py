@@ -4,14 +4,20 @@ import re
 
 import pandas as pd
 
+# From the shortest RRc to the longest RRab, with a margin.
 RR_LYRAE_PERIOD_DAYS = 0.2, 1.2
 # The type of a star in a list that states none.
 NO_STATED_TYPE = "variable"
 
 # Words that add nothing to "RR", as in SIMBAD's `Variable Star of RR Lyr type`.
 _FILLER = r"[\W_]|lyrae|lyr|variable|candidate|possible|star|type|of"
-# A family may stand before the type, as in `RRLyr-RRab`, and the Blazhko effect after it.
-_RR_LYRAE = r"^(?:a?rrl?(?:ab|c|d|e)?){0,2}?a?rrl?(ab|cd|b|c|d|e|01|0|1|2|)(?:bl|blazhko)?$"
+# The type of an RR Lyrae, in lower case and without filler. The one group is the subtype.
+_RR_LYRAE = (
+    r"^(?:a?rrl?(?:ab|c|d|e)?){0,2}?"  # Any family before the type, as in `RRLyr-RRab`.
+    r"a?rrl?"  # RR or RRL; an A marks an anomalous one.
+    r"(ab|cd|b|c|d|e|01|0|1|2|)"
+    r"(?:bl|blazhko)?$"  # The Blazhko effect.
+)
 _SUBTYPES = {
     # By the mode of pulsation, as in lists of globular clusters.
     "0": "ab",
@@ -31,22 +37,33 @@ _IN_DOUBT = r"[?:]|candidate|possible|\brr.*\||\|rr"
 
 
 def rr_lyrae_subtype(vs_type: pd.Series) -> pd.Series:
-    """RRab, RRc, RRd, RRe or plain RR; missing for any other star."""
-    words = vs_type.astype("str").str.lower().replace("blazhko", "rrab")
-    # VSX joins the types of one star with `+`, as in `RRAB+EA`.
+    """RRab, RRc, RRd, RRe or plain RR for each type; missing for any other star.
+
+    >>> rr_lyrae_subtype(pd.Series(["RRLyr-RRab", "RR1", "RR Lyrae", "EW"])).fillna("").tolist()
+    ['RRab', 'RRc', 'RR', '']
+    """
+    words = vs_type.astype("str").str.lower()
+    words = words.replace("blazhko", "rrab")  # When that word is the whole type.
+    # VSX joins the types of one star with `+`, as in `RRAB+EA`. Keep the RR Lyrae's.
     words = words.str.replace(re.compile(r"^.*\+(?=rr)"), "", regex=True)
     words = words.str.replace(r"\+.*", "", regex=True)
-    letters = words.str.replace(_FILLER, "", regex=True).str.extract(_RR_LYRAE, expand=False)
+    words = words.str.replace(_FILLER, "", regex=True)
+    letters = words.str.extract(_RR_LYRAE, expand=False)
     return "RR" + letters.replace(_SUBTYPES)
 
 
 def is_vague(vs_type: pd.Series) -> pd.Series:
     """Whether a star is listed, but neither surely as an RR Lyrae nor surely as something else."""
     words = vs_type.astype("str").str.lower()
-    return words.str.fullmatch(_SAYS_LITTLE, na=False) | words.str.contains(_IN_DOUBT, na=False)
+    says_little = words.str.fullmatch(_SAYS_LITTLE, na=False)
+    is_in_doubt = words.str.contains(_IN_DOUBT, na=False)
+    return says_little | is_in_doubt
 
 
 def is_undecided(vs_type: pd.Series) -> pd.Series:
     """Whether a catalogue leaves it open that the star is an RRab."""
     subtype = rr_lyrae_subtype(vs_type)
-    return vs_type.isna() | subtype.eq("RR") | (is_vague(vs_type) & subtype.isna())
+    is_unlisted = vs_type.isna()
+    lacks_subtype = subtype.eq("RR")
+    could_be_anything = is_vague(vs_type) & subtype.isna()
+    return is_unlisted | lacks_subtype | could_be_anything

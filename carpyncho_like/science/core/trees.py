@@ -1,21 +1,44 @@
-"""Decision trees as plain arrays, so that a model is stored without a pickle and scored quickly."""
+"""Decision trees as plain arrays, so that a model is stored without a pickle.
+
+`python -m benchmarks trees` times their scoring against scikit-learn's.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.core.kernels import kernel
+
+if TYPE_CHECKING:
+    from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+
+# The `feature` of a node that is a leaf.
+LEAF = -1
+# Rows that go down a tree together: few enough to stay in the processor's cache.
+BLOCK_ROWS = 256
+# A conversion is checked on this many made-up rows, and may differ by rounding alone.
+CHECK_ROWS = 256
+CHECK_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
 class Trees:
-    """Trees whose leaves add up to a score. A leaf has `feature` -1 and its worth in `value`.
+    """Trees whose leaves add up to one or more scores.
 
-    Elsewhere `value` is the threshold, and `children` holds the node to go to for a feature that
-    is at most the threshold, above it, or missing. Tree `i` adds to score `output[i]`.
+    Tree `i` starts at node `roots[i]` and adds to score `output[i]`. The other arrays have an
+    entry for each node. A leaf has the `feature` LEAF, and what it adds in `value`. Any other node
+    has a threshold in `value`, and three `children`: the nodes to go to if the feature is at most
+    the threshold, above it, or missing.
+
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> forest = RandomForestClassifier(3, bootstrap=False).fit([[0.3], [0.6]], [False, True])
+    >>> Trees.from_forest(forest).score(np.array([[0.35], [0.55]])).round(2).tolist()
+    [[0.0], [1.0]]
     """
 
     roots: np.ndarray
@@ -24,76 +47,143 @@ class Trees:
     value: np.ndarray
     children: np.ndarray
 
-    @classmethod
-    def from_forest(cls, forest: Any) -> Self:
-        """The probability that a scikit-learn forest gives to its second class."""
+    @staticmethod
+    def from_forest(forest: RandomForestClassifier) -> Trees:
+        """Trees that give the probability that a scikit-learn forest gives to its second class."""
         trees = []
-        for tree in (estimator.tree_ for estimator in forest.estimators_):
-            leaf = tree.children_left < 0
-            left = tree.children_left
-            right = tree.children_right
-            # scikit-learn compares features as float32: this is the last float64 to round down.
-            below = tree.threshold.astype(np.float32)
-            below = np.where(below > tree.threshold, np.nextafter(below, -np.inf), below)
-            above = np.nextafter(below, np.inf)
-            threshold = (below.astype(float) + above) / 2
-            value = np.where(leaf, tree.value[:, 0, 1] / len(forest.estimators_), threshold)
-            missing = np.where(tree.missing_go_to_left, left, right)
-            trees.append((0, np.where(leaf, -1, tree.feature), value, np.c_[left, right, missing]))
-        return cls._join(trees)
-
-    @classmethod
-    def from_boosting(cls, model: Any) -> Self:
-        """The log odds that a binary `HistGradientBoostingClassifier` gives."""
-        start = model._baseline_prediction.ravel()
-        trees = [(0, np.array([-1]), start, np.zeros((1, 3), int))]
-        for nodes in (predictor.nodes for (predictor,) in model._predictors):
-            leaf = nodes["is_leaf"] > 0
-            left = nodes["left"]
-            right = nodes["right"]
-            missing = np.where(nodes["missing_go_to_left"], left, right)
-            value = np.where(leaf, nodes["value"], nodes["num_threshold"])
-            trees.append(
-                (0, np.where(leaf, -1, nodes["feature_idx"]), value, np.c_[left, right, missing])
+        for estimator in forest.estimators_:
+            nodes = estimator.tree_
+            is_leaf = nodes.children_left < 0
+            vote = nodes.value[:, 0, 1] / len(forest.estimators_)
+            tree = _one_tree(
+                feature=np.where(is_leaf, LEAF, nodes.feature),
+                value=np.where(is_leaf, vote, _float64_threshold(nodes.threshold)),
+                left=nodes.children_left,
+                right=nodes.children_right,
+                missing_goes_left=nodes.missing_go_to_left,
             )
-        return cls._join(trees)
+            trees.append(tree)
+        return _join(trees)
 
-    @classmethod
-    def side_by_side(cls, models: Sequence[Self]) -> Self:
+    @staticmethod
+    def from_boosting(model: HistGradientBoostingClassifier) -> Trees:
+        """Trees that give the log odds that a boosted model of two classes gives.
+
+        scikit-learn keeps these trees in private attributes, which any release may change. So the
+        result is checked against the model's own `decision_function`.
+        """
+        try:
+            trees = _read_boosted_trees(model)
+        except (AttributeError, KeyError, ValueError) as error:
+            raise _unreadable_boosting() from error
+        rows = _rows_at_thresholds(trees, model.n_features_in_)
+        difference = trees.score(rows)[:, 0] - model.decision_function(rows)
+        if not np.all(np.abs(difference) < CHECK_TOLERANCE):
+            raise _unreadable_boosting()
+        return trees
+
+    @staticmethod
+    def side_by_side(models: Sequence[Trees]) -> Trees:
         """One score for each of these single-score models. With none, it gives no score."""
-        trees = []
-        for output, model in enumerate(models):
-            for first, stop in pairwise([*model.roots, len(model.feature)]):
-                nodes = slice(first, stop)
-                trees.append(
-                    (
-                        output,
-                        model.feature[nodes],
-                        model.value[nodes],
-                        model.children[nodes] - first,
-                    )
-                )
-        return cls._join(trees) if trees else cls(*np.empty((5, 0), int))
-
-    @classmethod
-    def _join(cls, trees: Sequence[tuple[int, np.ndarray, np.ndarray, np.ndarray]]) -> Self:
-        outputs, features, values, children = zip(*trees, strict=True)
-        roots = np.cumsum([0, *map(len, features)])[:-1]
-        moved = [nodes + root for nodes, root in zip(children, roots, strict=True)]
-        return cls(
-            roots,
-            np.array(outputs),
-            np.concatenate(features).astype(np.int16),
-            np.concatenate(values),
-            np.concatenate(moved).astype(np.int32),
-        )
+        if not models:
+            nothing = np.empty(0, int)
+            return Trees(nothing, nothing, nothing, nothing, nothing)
+        numbered = [
+            replace(model, output=np.full(len(model.roots), number))
+            for number, model in enumerate(models)
+        ]
+        return _join(numbered)
 
     def score(self, features: np.ndarray) -> np.ndarray:
         """A row of scores for each row of features."""
-        scores = np.zeros((len(features), self.output.max(initial=-1) + 1))
-        nodes = self.roots, self.output, self.feature, self.value, self.children
-        _descend(np.ascontiguousarray(features, np.float64), *nodes, scores)
+        rows = np.ascontiguousarray(features, np.float64)
+        outputs = self.output.max(initial=-1) + 1
+        scores = np.zeros((len(rows), outputs))
+        _descend(rows, self.roots, self.output, self.feature, self.value, self.children, scores)
         return scores
+
+
+def _one_tree(
+    feature: np.ndarray,
+    value: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    missing_goes_left: np.ndarray,
+) -> Trees:
+    if_missing = np.where(missing_goes_left, left, right)
+    children = np.column_stack([left, right, if_missing])
+    return Trees(np.array([0]), np.array([0]), feature, value, children)
+
+
+def _join(parts: Sequence[Trees]) -> Trees:
+    """All the trees in one set of arrays, with their nodes numbered anew."""
+    roots = []
+    children = []
+    first_node = 0
+    for part in parts:
+        roots.append(part.roots + first_node)
+        children.append(part.children + first_node)
+        first_node += len(part.feature)
+    return Trees(
+        roots=np.concatenate(roots),
+        output=np.concatenate([part.output for part in parts]),
+        feature=np.concatenate([part.feature for part in parts]).astype(np.int16),
+        value=np.concatenate([part.value for part in parts]),
+        children=np.concatenate(children).astype(np.int32),
+    )
+
+
+def _float64_threshold(threshold: np.ndarray) -> np.ndarray:
+    """A forest first rounds features to float32. This threshold splits unrounded ones alike.
+
+    It lies halfway between the last float32 that goes left and the first that goes right.
+    """
+    nearest = threshold.astype(np.float32)
+    last_left = np.where(nearest > threshold, np.nextafter(nearest, -np.inf), nearest)
+    first_right = np.nextafter(last_left, np.inf)
+    return (last_left.astype(float) + first_right) / 2
+
+
+def _read_boosted_trees(model: HistGradientBoostingClassifier) -> Trees:
+    # The log odds that boosting starts from become a tree of one leaf.
+    baseline = Trees(
+        roots=np.array([0]),
+        output=np.array([0]),
+        feature=np.array([LEAF]),
+        value=model._baseline_prediction.ravel(),
+        children=np.zeros((1, 3), int),
+    )
+    trees = [baseline]
+    for (predictor,) in model._predictors:  # With two classes, each round has one tree.
+        nodes = predictor.nodes
+        is_leaf = nodes["is_leaf"] > 0
+        tree = _one_tree(
+            feature=np.where(is_leaf, LEAF, nodes["feature_idx"]),
+            value=np.where(is_leaf, nodes["value"], nodes["num_threshold"]),
+            left=nodes["left"],
+            right=nodes["right"],
+            missing_goes_left=nodes["missing_go_to_left"],
+        )
+        trees.append(tree)
+    return _join(trees)
+
+
+def _rows_at_thresholds(trees: Trees, features: int) -> np.ndarray:
+    """Made-up rows that try every way out of a node: on its threshold, just above, and missing."""
+    rng = np.random.default_rng(0)
+    rows = np.empty((CHECK_ROWS, features))
+    for column in range(features):
+        thresholds = trees.value[(trees.feature == column) & np.isfinite(trees.value)]
+        values = np.concatenate([thresholds, np.nextafter(thresholds, np.inf), [np.nan]])
+        rows[:, column] = rng.choice(values, CHECK_ROWS)
+    return rows
+
+
+def _unreadable_boosting() -> CarpynchoError:
+    return CarpynchoError(
+        "this version of scikit-learn stores boosted trees in a way that cannot be converted; "
+        "train with an older scikit-learn, or a newer carpyncho-like"
+    )
 
 
 @kernel
@@ -106,23 +196,33 @@ def _descend(
     children: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    # A block of rows goes down each tree a level at a time. Their steps are independent and have
-    # no branch, so the processor overlaps them.
-    block = 256
-    nodes, moving = np.empty(block, np.uint32), np.empty(block, np.uint32)
-    for first in range(0, len(rows), block):
-        some = rows[first : first + block]
+    """Add to `scores` the leaves that each row reaches.
+
+    A block of rows goes down each tree a level at a time. Their steps are independent and have no
+    branch, so the processor overlaps them. Unsigned indices spare Numba's test for negative ones.
+    """
+    node_of = np.empty(BLOCK_ROWS, np.uint32)
+    moving = np.empty(BLOCK_ROWS, np.uint32)  # Starts with the rows that have reached no leaf yet.
+    for first in range(0, len(rows), BLOCK_ROWS):
+        block = rows[first : first + BLOCK_ROWS]
         for tree in range(len(roots)):
-            for row in range(len(some)):
-                nodes[row], moving[row] = roots[tree], row
-            left = len(some) if feature[roots[tree]] >= 0 else 0
-            while left:
-                count, left = left, 0
-                for i in range(count):
-                    at = moving[i]
-                    x = some[at, np.uint16(feature[nodes[at]])]
-                    nodes[at] = children[nodes[at], np.uint8((x > value[nodes[at]]) + 2 * (x != x))]
-                    moving[np.uint32(left)] = at
-                    left += feature[nodes[at]] >= 0
-            for row in range(len(some)):
-                scores[first + row, output[tree]] += value[nodes[row]]
+            for row in range(len(block)):
+                node_of[row] = roots[tree]
+                moving[row] = row
+            moving_count = len(block) if feature[roots[tree]] > LEAF else 0
+            while moving_count:
+                still_moving = 0
+                for place in range(moving_count):
+                    at = moving[place]
+                    node = node_of[at]
+                    x = block[at, np.uint16(feature[node])]
+                    is_above = x > value[node]
+                    is_missing = x != x
+                    child = children[node, np.uint8(is_above + 2 * is_missing)]
+                    node_of[at] = child
+                    # The row is always written, but counted only if it must go on.
+                    moving[np.uint32(still_moving)] = at
+                    still_moving += feature[np.uint32(child)] > LEAF
+                moving_count = still_moving
+            for row in range(len(block)):
+                scores[first + row, output[tree]] += value[node_of[row]]

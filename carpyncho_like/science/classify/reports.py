@@ -1,0 +1,69 @@
+"""What an evaluation reports. These are typed dictionaries, written to JSON as they stand."""
+
+from typing import NotRequired, TypedDict
+
+from carpyncho_like.science.classify.metrics import Performance, PrecisionCurve, RecallBin
+
+# The lines or bars of one panel of a figure, and the panels of a figure, by name.
+NamedCurves = dict[str, PrecisionCurve]
+RecallPanels = dict[str, list[RecallBin]]
+
+
+class TunedClassifier(TypedDict):
+    """One kind of classifier, with the settings `chosen` by a grid search."""
+
+    chosen: dict[str, float | str]
+    roc_auc: float
+    accuracy: float
+    curve: PrecisionCurve
+
+
+class Mistake(TypedDict):
+    """A source that the forests got wrong. Its type is NaN or None if no catalogue lists it."""
+
+    source_id: int
+    vs_type: str | float | None
+    PeriodLS: float | None
+    probability: float
+
+
+class SeparatingFeature(TypedDict):
+    """A feature in which the missed RR Lyrae differ from the found ones."""
+
+    feature: str
+    importance: float
+    median_found: float
+    median_missed: float
+
+
+class MissedStars(TypedDict):
+    """The missed RR Lyrae and, if there are enough of them, what sets them apart."""
+
+    missed_by_type: dict[str, int]
+    out_of_bag_roc_auc: NotRequired[float]
+    features: NotRequired[list[SeparatingFeature]]
+
+
+class Evaluation(TypedDict):
+    """A model against the known variables, and the results of any experiments."""
+
+    model: str
+    recalls: list[float]
+    overall: Performance
+    recall_by: RecallPanels
+    by_tile: NamedCurves
+    no_experiments: NotRequired[str]  # Why they could not be run.
+    trained_on: NotRequired[str]
+    across_tiles: NotRequired[dict[str, NamedCurves]]
+    classifiers: NotRequired[dict[str, TunedClassifier]]
+    feature_subsets: NotRequired[NamedCurves]
+    undersampling: NotRequired[dict[str, NamedCurves]]
+    mistakes: NotRequired[dict[str, list[Mistake]]]
+    missed_stars: NotRequired[MissedStars]
+
+
+class Completeness(TypedDict):
+    """For each tile, the share of injected RR Lyrae that a model recovers."""
+
+    model: str
+    completeness: dict[str, RecallPanels]
