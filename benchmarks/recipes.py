@@ -1,39 +1,52 @@
-"""Both recipes on a simulated tile with the real mix of stars: their quality and their cost."""
+"""Both recipes on a simulated tile with the real mix of stars: their quality and their cost.
+
+The figures are for finding RRab stars. A true RRc that is called an RRab counts as a false alarm.
+"""
 
 import os
 
 from benchmarks.tools import command, show
-from carpyncho_like.science.classify import metrics as measures
+from carpyncho_like.science.classify import metrics
+from carpyncho_like.science.classify.experiments import HIGH_RECALL
+from carpyncho_like.science.classify.train import PAPERS_TREES
 from tests.support.commands import Survey
 
 # A forest's time is in proportion to its trees, so the paper's 500 are timed from these.
 TREES = int(os.environ.get("TREES", "20"))
+# When the threshold is varied, a source counts as an RRab if its period is longer than this.
+SHORTEST_RRAB_DAYS = 0.38
 
 
 def compare_recipes(survey: Survey) -> None:
-    at = "-w", survey.root
-    ours = command(*at, "train", "--name", "ours")
-    papers = command(*at, "train", "--name", "papers", "--recipe", "cabral2020", "--trees", TREES)
-    one_tree = command(*at, "train", "--recipe", "cabral2020", "--trees", 1).seconds
-    whole = one_tree + (papers.seconds - one_tree) * 499 / (TREES - 1)
+    """Train by each recipe, then score the tile with those two models and the bundled one."""
+    train = ["-w", survey.root, "train"]
+    ours = command(*train, "--name", "ours")
+    papers = command(*train, "--name", "papers", "--recipe", "cabral2020", "--trees", TREES)
+    one_tree = command(*train, "--recipe", "cabral2020", "--trees", 1)
+    seconds_per_tree = (papers.seconds - one_tree.seconds) / (TREES - 1)
+    extrapolated = one_tree.seconds + seconds_per_tree * (PAPERS_TREES - 1)
     show("training: ours", f"{ours.seconds:.0f} s, {ours.peak_gb:.2f} GB")
     show(
-        f"the paper's: {TREES} trees; 500",
-        f"{papers.seconds:.0f} s; {whole:.0f} s, {whole / ours.seconds:.0f}x",
+        f"the paper's: {TREES} trees; extrapolated to {PAPERS_TREES}",
+        f"{papers.seconds:.0f} s; {extrapolated:.0f} s, {extrapolated / ours.seconds:.0f}x",
     )
     for model in ("bundled-classifier", "ours", "papers"):
-        command(*at, "models", "use", model)
-        command(*at, "run", "--workers", 2, "--step", "classify")
-        stars = survey.sql(
-            "select vs_type, probability, subtype, period from catalog"
-            " where probability > 0.001 or vs_type like 'RRLyr%'"
-        )
-        stars = stars[stars.vs_type != "RRLyr-RRc"]
-        truth, found = stars.vs_type == "RRLyr-RRab", stars.subtype == "RRab"
-        result = measures.precision_and_recall(truth, found)
-        curve = measures.precision_curve(truth, stars.probability.where(stars.period > 0.38, 0))
-        show(
-            f"RRab, {model}: precision, recall; precision at recall 0.9",
-            "{precision:.3f}, {recall:.3f}; ".format(**result)
-            + f"{measures.precision_at(0.9, curve):.3f}",
-        )
+        show_quality(survey, model)
+
+
+def show_quality(survey: Survey, model: str) -> None:
+    """Precision and recall for RRab at the model's threshold, and precision at a high recall."""
+    command("-w", survey.root, "models", "use", model)
+    command("-w", survey.root, "run", "--workers", 2, "--step", "classify")
+    stars = survey.sql(
+        "select vs_type, probability, subtype, period from catalog"
+        " where probability > 0.001 or vs_type like 'RRLyr%'"
+    )
+    is_rrab = stars.vs_type == "RRLyr-RRab"
+    result = metrics.precision_and_recall(is_rrab, found=stars.subtype == "RRab")
+    rrab_scores = stars.probability.where(stars.period > SHORTEST_RRAB_DAYS, 0)
+    precision = metrics.precision_at(HIGH_RECALL, metrics.precision_curve(is_rrab, rrab_scores))
+    show(
+        f"RRab, {model}: precision, recall; precision at recall {HIGH_RECALL}",
+        f"{result['precision']:.3f}, {result['recall']:.3f}; {precision:.3f}",
+    )

@@ -16,27 +16,27 @@ DESCRIPTION = (
     "et al. published, since no good J curves were at hand."
 )
 CREDIT = "idekany/rrl_feh_nn and gerhajdu/pyfiner, both under the MIT licence"
+# docs/models.md says why these depart from the paper.
+OPTIONS = "--base hajdu2018 --feh-scale DG22 --best 600 --trim-percent 2 --balance 0 --all-inputs"
+
+
+def run_command(workspace: str, *arguments: str | Path) -> None:
+    """Run `carpyncho-like` in a workspace."""
+    command = [sys.executable, "-m", "carpyncho_like", "-w", workspace]
+    subprocess.run([*command, *arguments], check=True)
 
 
 def main() -> None:
+    """Train in a temporary workspace, and replace the bundled models with the result."""
+    points = DATA / "folded-rrab/light_curves.parquet"
+    stars = DATA / "folded-rrab/stars.parquet"
     with tempfile.TemporaryDirectory() as folder:
-        curves, stars = (
-            DATA / "folded-rrab" / f"{name}.parquet" for name in ("light_curves", "stars")
-        )
-        recipe = (
-            "--base hajdu2018 --feh-scale DG22 --best 600 --trim-percent 2 --balance 0 --all-inputs"
-        )
-        commands: list[list[str | Path]] = [
-            ["init"],
-            ["models", "add", "hajdu2018", "--from", DATA / "hajdu2018"],
-            ["train", "rrab", curves, "--stars", stars, "--name", "new", *recipe.split()],
-        ]
-        for command in commands:
-            subprocess.run(
-                [sys.executable, "-m", "carpyncho_like", "-w", folder, *command], check=True
-            )
+        run_command(folder, "init")
+        run_command(folder, "models", "add", "hajdu2018", "--from", DATA / "hajdu2018")
+        options = OPTIONS.split()
+        run_command(folder, "train", "rrab", points, "--stars", stars, "--name", "new", *options)
         new = Model(Path(folder, "store/models/new"))
-        card = {"description": DESCRIPTION, "credit": CREDIT} | new.card
+        card = {"description": DESCRIPTION, "credit": CREDIT, **new.card}
         write_model(BUNDLED["rrab"].folder, new.load(RRabModel), card)
 
 

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +9,11 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
-from carpyncho_like.catalog.models.features import FEATURE_VERSION
+from benchmarks.classifier import gaussian_eclipses
+from carpyncho_like.catalog.models.features import FEATURE_VERSION, feature
 from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.store.arrays import save_arrays
 from carpyncho_like.formats.store.model_files import BUNDLED, FEATURE_MODELS
 from carpyncho_like.repository.options import feature_options, trends_of
 from carpyncho_like.science.classify import metrics, train
@@ -17,19 +21,35 @@ from carpyncho_like.science.classify.classifier import Classifier
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.trees import Trees
 from carpyncho_like.science.features.measure import measure
+from carpyncho_like.science.features.shape_names import SHAPE_FEATURES
 from tests.support.commands import Survey
 from tests.support.curves import simulated, wave
-from training import examples
+from training.examples import with_signals
+from training.noise import constant_stars
 
 BUNDLED_CLASSIFIER = BUNDLED["classifier"].load(Classifier)
 
 
+SCORE_WITHOUT_SCIKIT_LEARN = """
+import sys
+
+sys.modules["sklearn"] = None  # Any import of it now fails.
+import pandas as pd
+
+import carpyncho_like
+
+print(carpyncho_like.score(pd.read_parquet("features.parquet")).probability.iloc[0])
+"""
+
+
 def features_of(curves):
-    return measure(
-        curves,
-        trends_of(curves.take(np.arange(min(len(curves), 300))), load_settings()),
-        feature_options(load_settings()),
-    ).table
+    settings = load_settings()
+    sample = curves.take(np.arange(min(len(curves), 300)))
+    return measure(curves, trends_of(sample, settings), feature_options(settings)).table
+
+
+def features_of_an_rrc():
+    return features_of(Curves.from_points(0, *wave(0.31, amplitude=0.04, noise=0.01)))
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +59,8 @@ def original(tmp_path_factory):
     for seed, tile in enumerate("ab"):
         truth, points = simulated(900, 50, seed, 0.04)
         kinds = np.where(np.arange(900) % 10, truth.kind, "")
-        pd.DataFrame({"id": range(900), "vs_type": kinds}).to_csv(
-            path := survey.root / "s.csv", index=False
-        )
+        path = survey.root / "stars.csv"
+        pd.DataFrame({"id": range(900), "vs_type": kinds}).to_csv(path, index=False)
         survey.add(points, "--tile", tile, "--stars", path)
     survey.run()
     return survey
@@ -53,66 +72,117 @@ def labelled(original, survey):
     return survey
 
 
-@pytest.mark.parametrize("kind", [RandomForestClassifier, HistGradientBoostingClassifier])
-def test_stored_trees_score_as_scikit_learn_does(kind):
+def rows_with_gaps():
     rng = np.random.default_rng(0)
-    rows = np.where(rng.random((600, 5)) < 0.1, np.nan, rng.normal(size=(600, 5)).round(2))
-    model = kind(random_state=0).fit(rows[:400], np.nansum(rows[:400], axis=1) > 0)
-    if kind is RandomForestClassifier:
-        ours = Trees.from_forest(model)
-        theirs = model.predict_proba(rows)[:, 1]
-    else:
-        ours, theirs = Trees.from_boosting(model), model.decision_function(rows)
-    np.testing.assert_allclose(
-        Trees.side_by_side([ours, ours]).score(rows), np.c_[theirs, theirs], atol=1e-12
-    )
+    return np.where(rng.random((600, 5)) < 0.1, np.nan, rng.normal(size=(600, 5)).round(2))
+
+
+def trained(kind):
+    rows = rows_with_gaps()[:400]
+    return kind(random_state=0).fit(rows, np.nansum(rows, axis=1) > 0)
+
+
+def test_stored_trees_score_as_scikit_learn_does():
+    forest = trained(RandomForestClassifier)
+    boosted = trained(HistGradientBoostingClassifier)
+    rows = rows_with_gaps()
+    both = Trees.side_by_side([Trees.from_forest(forest), Trees.from_boosting(boosted)])
+    scores = both.score(rows)
+    np.testing.assert_allclose(scores[:, 0], forest.predict_proba(rows)[:, 1], atol=1e-12)
+    np.testing.assert_allclose(scores[:, 1], boosted.decision_function(rows), atol=1e-12)
+
+
+class SplitsTiesOtherwise(HistGradientBoostingClassifier):
+    def decision_function(self, rows):
+        return super().decision_function(np.nextafter(rows, np.inf))
+
+
+def test_boosted_trees_whose_meaning_has_changed_are_refused():
+    with pytest.raises(CarpynchoError, match="this version of scikit-learn"):
+        Trees.from_boosting(trained(SplitsTiesOtherwise))
+
+
+def test_boosted_trees_that_are_kept_elsewhere_are_refused():
+    model = trained(HistGradientBoostingClassifier)
+    del model._predictors
+    with pytest.raises(CarpynchoError, match="this version of scikit-learn"):
+        Trees.from_boosting(model)
+
+
+def test_the_shape_features_have_the_same_names_everywhere():
+    in_table = [column.name for column in feature.c if column.name.startswith("shape_")]
+    measured = features_of_an_rrc().filter(regex="^shape_").dropna(axis=1)
+    on_card = [name for name in BUNDLED_CLASSIFIER.features if name.startswith("shape_")]
+    assert sorted(in_table) == sorted(SHAPE_FEATURES)
+    assert sorted(measured) == sorted(SHAPE_FEATURES)
+    assert on_card == SHAPE_FEATURES
 
 
 def test_bundled_models_are_small_plain_arrays_that_belong_together():
     card = BUNDLED["classifier"].card
-    assert (card["feature_version"], card["feature_aids"]) == (
-        FEATURE_VERSION,
-        FEATURE_MODELS.card["checksum"],
-    )
+    assert card["feature_version"] == FEATURE_VERSION
+    assert card["feature_aids"] == FEATURE_MODELS.card["checksum"]
     assert (BUNDLED["classifier"].folder / "arrays.npz").stat().st_size < 5e6
 
 
-def test_a_model_scores_alike_without_scikit_learn(monkeypatch):
-    table = features_of(Curves.from_points(0, *wave(0.31, amplitude=0.04, noise=0.01)))
-    monkeypatch.setitem(__import__("sys").modules, "sklearn", None)
-    scores = BUNDLED["classifier"].load(Classifier).score(table, 1e-6)
-    assert scores.equals(BUNDLED_CLASSIFIER.score(table[table.columns[::-1]].assign(extra=1), 1e-6))
+def test_a_classifier_is_stored_under_the_keys_of_the_first_release(tmp_path):
+    save_arrays(BUNDLED_CLASSIFIER, tmp_path / "arrays.npz")
+    with np.load(tmp_path / "arrays.npz") as arrays:
+        assert "general.roots" in arrays
+        assert "members.trees.roots" in arrays
+
+
+def test_a_model_scores_alike_without_scikit_learn(tmp_path):
+    table = features_of_an_rrc()
+    table.to_parquet(tmp_path / "features.parquet")
+    command = [sys.executable, "-c", SCORE_WITHOUT_SCIKIT_LEARN]
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert float(printed) == BUNDLED_CLASSIFIER.score(table).probability[0]
+
+
+def test_features_are_taken_by_name():
+    table = features_of_an_rrc()
+    scores = BUNDLED_CLASSIFIER.score(table, threshold=1e-6)
+    reordered = table[table.columns[::-1]].assign(extra=1)
+    assert scores.equals(BUNDLED_CLASSIFIER.score(reordered, threshold=1e-6))
     assert scores.subtype[0] == "RRc"
     with pytest.raises(CarpynchoError, match="needs the feature shape_uneven"):
         BUNDLED_CLASSIFIER.score(table.drop(columns="shape_uneven"))
 
 
-def test_scores_outside_the_training_are_flagged():
-    inside, outside = (
-        BUNDLED_CLASSIFIER.score(features_of(Curves.from_points(0, *wave(points=n))))
-        for n in (80, 600)
-    )
-    assert (inside.in_domain[0], outside.in_domain[0]) == (True, False)
+@pytest.mark.parametrize(("points", "in_domain"), [(80, True), (600, False)])
+def test_scores_outside_the_training_are_flagged(points, in_domain):
+    table = features_of(Curves.from_points(0, *wave(points=points)))
+    assert BUNDLED_CLASSIFIER.score(table).in_domain[0] == in_domain
 
 
 @pytest.mark.usefixtures("data")
 def test_real_noise_and_binaries_are_rejected_and_rr_lyrae_found():
+    """The binaries have the real mix of kinds, and eclipses of a family that training never saw.
+
+    The noise and the RRab are from the generator that trained the model, so their bounds only
+    guard against regressions. `benchmarks.classifier` measures on tiles that are left out.
+    """
     rng = np.random.default_rng(99)
-    kinds = np.repeat(["", "ECL-C", "ECL-NC", "RRLyr-RRab"], [1500, 300, 900, 300])
-    curves = examples.constant_stars(rng, "b278", len(kinds))
-    found = BUNDLED_CLASSIFIER.score(
-        features_of(examples.with_signals(rng, curves, kinds, examples.cusped_eclipses)[0])
-    )
-    share = found.is_candidate.groupby(pd.Series(kinds).str[:3]).mean()
-    assert (share[""] < 0.001, share["ECL"] < 0.02, share["RRL"] > 0.7) == (True, True, True)
+    counts = {"": 1500, "ECL-NC": 2160, "ECL-C": 528, "ECL-ELL": 248, "RRLyr-RRab": 300}
+    kinds = np.repeat(list(counts), list(counts.values()))
+    noise = constant_stars(rng, "b278", len(kinds))
+    curves, _ = with_signals(rng, noise, kinds, gaussian_eclipses)
+    found = BUNDLED_CLASSIFIER.score(features_of(curves)).is_candidate
+    assert found[kinds == ""].mean() < 0.001
+    # The documented 1%, and twice the sampling error of this many binaries.
+    binaries = found[np.char.startswith(kinds, "ECL")]
+    assert binaries.mean() < 0.01 + 2 * np.sqrt(0.01 / len(binaries))
+    assert found[kinds == "RRLyr-RRab"].mean() > 0.7
 
 
 def test_corrected_precision_scales_false_positives():
-    truth, scores = [True, False, True, False], [4, 3, 2, 1]
-    assert metrics.precision_at(1, metrics.precision_curve(truth, scores)) == pytest.approx(2 / 3)
-    assert metrics.precision_at(1, metrics.precision_curve(truth, scores, 0.1)) == pytest.approx(
-        2 / 12
-    )
+    truth = [True, False, True, False]
+    scores = [4, 3, 2, 1]
+    plain = metrics.precision_curve(truth, scores)
+    corrected = metrics.precision_curve(truth, scores, negatives_sampled=0.1)
+    assert metrics.precision_at(1, plain) == pytest.approx(2 / 3)
+    assert metrics.precision_at(1, corrected) == pytest.approx(2 / 12)
 
 
 @pytest.mark.parametrize("tiles", [1, 3])
@@ -129,10 +199,14 @@ def test_no_star_is_scored_by_a_forest_that_saw_it_in_any_tile(tiles):
         [stars.assign(source_id=stars.star), stars.assign(source_id=stars.star + 600, tile=9)]
     )
     ensemble = train.train_papers(table, list("abcdefgh"), BUNDLED_CLASSIFIER, trees=20).ensemble
-    for ids, knows in ((stars.star, False), (stars.star + 600, False), (stars.star + 5000, True)):
-        assert (
-            np.corrcoef(ensemble.score(stars, ids.to_numpy())[0], stars.is_rr_lyrae)[0, 1] > 0.3
-        ) == knows
+
+    def agreement_with_labels(source_ids):
+        probability, _ = ensemble.score(stars, source_ids.to_numpy())
+        return np.corrcoef(probability, stars.is_rr_lyrae)[0, 1]
+
+    assert agreement_with_labels(stars.star) <= 0.3
+    assert agreement_with_labels(stars.star + 600) <= 0.3  # Their twins in another tile.
+    assert agreement_with_labels(stars.star + 5000) > 0.3  # Unknown ids get every forest.
 
 
 @pytest.mark.parametrize(
@@ -142,7 +216,9 @@ def test_training_changes_nothing_until_the_model_is_used(labelled, options, sha
     """`share` is of the bundled model's recall. The paper's threshold aims at half the stars."""
     bundled = labelled.value("select avg(is_candidate) from catalog where vs_type like 'RR%'")
     card = json.loads(labelled("train", "--name", "mine", *options).out)
-    assert card["performance"]["recall"] >= share * bundled > 0.3
+    # A ratchet just under today's result, so that the relative bound cannot sink unseen.
+    assert bundled > 0.6
+    assert card["performance"]["recall"] >= share * bundled
     assert card["performance"]["precision"] > 0.5  # Chance is 0.04.
     assert labelled.run() == {}
     labelled("models", "use", "mine")
@@ -196,10 +272,9 @@ def test_the_report_holds_every_experiment(labelled, tiles):
     balanced = report["undersampling"]["one to one"]
     assert balanced["corrected"][-1] < balanced["on the sample"][-1]
     assert report["recall_by"]["subtype"][0]["recall"] > 0.7
-    assert (page.count("<img"), "http" in page.replace("base64", "").split("data:image")[0]) == (
-        8,
-        False,
-    )
+    assert page.count("<img") == 8
+    before_first_image = page.split("data:image")[0]
+    assert "http" not in before_first_image
 
 
 def test_injection_falls_with_magnitude_and_leaves_the_catalogue_alone(labelled):
@@ -208,5 +283,6 @@ def test_injection_falls_with_magnitude_and_leaves_the_catalogue_alone(labelled)
         labelled("evaluate", "--inject", "--count", 600, "--tile", "a", "--json").out
     )
     recall = [row["recall"] for row in report["completeness"]["a"]["RRab by ks"]]
-    assert recall[1] > 0.8 > 0.3 > recall[-1]
+    assert recall[1] > 0.8
+    assert recall[-1] < 0.3
     pd.testing.assert_frame_equal(labelled.catalog(), before)
