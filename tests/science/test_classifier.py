@@ -38,7 +38,7 @@ import pandas as pd
 
 import carpyncho_like
 
-print(carpyncho_like.score(pd.read_parquet("features.parquet")).probability.iloc[0])
+print(carpyncho_like.score(pd.read_parquet("features.parquet"))["probability"][0])
 """
 
 
