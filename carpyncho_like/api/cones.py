@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import erfa
 import numpy as np
@@ -19,7 +20,7 @@ ARCSEC_PER_DEG = 3600
 POLAR_DEC_DEG = 89
 _USAGE = "a cone takes a SkyCoord and a radius, or RA, Dec and a radius"
 
-Angle = float | Quantity
+Angle: TypeAlias = float | Quantity
 
 
 @dataclass(frozen=True)

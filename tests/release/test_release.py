@@ -12,7 +12,7 @@ from astropy.table import Table
 from playwright.sync_api import expect
 
 from carpyncho_like.catalog.models.features import RELEASED_FEATURES
-from carpyncho_like.release import creation, tile_tables
+from carpyncho_like.release.tile_tables import light_curves
 from carpyncho_like.repository.verdicts import give_verdict
 from tests.engine.test_engine import probed, wait_for
 from tests.support.commands import cli
@@ -148,10 +148,9 @@ def test_unfinished_tiles_are_refused_and_finished_ones_are_not(survey):
 def test_it_is_one_snapshot_while_the_catalogue_changes(any_b278, released, monkeypatch):
     def change_first(db, tile):
         any_b278.add(simulated(3)[1], "--tile", "b278")
-        return read(db, tile)
+        return light_curves(db, tile)
 
-    read = tile_tables.light_curves
-    monkeypatch.setattr(creation.tile_tables, "light_curves", change_first)
+    monkeypatch.setattr("carpyncho_like.release.tile_tables.light_curves", change_first)
     any_b278("release", "create", "x", "-o", "x")
     assert data_files("x") == data_files(released[0])
 
