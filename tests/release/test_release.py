@@ -1,8 +1,8 @@
-import importlib
 import json
 import shutil
 from pathlib import Path
 
+import carpyncho
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -103,7 +103,6 @@ def test_verify_notices_any_difference(released, name):
 
 @pytest.mark.filterwarnings("ignore")
 def test_carpynchos_own_client_reads_it(released, tmp_path):
-    carpyncho = importlib.import_module("carpyncho")  # Here, since importing it warns.
     client = carpyncho.Carpyncho(
         index_url=f"{released[1]}/index.json", cache_path=tmp_path / "cache"
     )
