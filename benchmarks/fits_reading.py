@@ -1,12 +1,11 @@
 """Reading a pawprint's FITS file, against astropy and fitsio.
 
-Each reads the headers of all 16 chips, and the columns that loading uses. The file is simulated,
-and its headers are shorter than CASU's, which repeat the telescope's keys for each chip.
+Each reads the headers of all 16 chips, and the columns that loading uses. The files are simulated,
+and their headers are shorter than CASU's, which repeat the telescope's keys for each chip.
 """
 
 import mmap
 import time
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from carpyncho_like.operations.simulate import SimulatedTile
 from carpyncho_like.science.detections.calibration import APERTURES
 
 SIZES = [50_000, 500_000]
-REPEATS = 5
 COLUMNS = ["x_coordinate", "y_coordinate", "peak_height", "sky_level"]
 COLUMNS += ["classification", "error_bit_flag"]
 COLUMNS += [f"aper_flux_{number}" for number in range(1, APERTURES + 1)]
@@ -34,18 +32,21 @@ def main(folder: Path) -> None:
     for sources in SIZES:
         root = folder / str(sources)
         SimulatedTile("b278", sources, 1, 0, 0).write_visit(root, 0)
-        path = min(root.glob("input/b278/pawprints/*"))
-        expected = with_our_reader(path)
-        ours = processor_seconds(with_our_reader, path)
-        show(f"a pawprint of {path.stat().st_size / 1e6:.0f} MB", f"{1000 * ours:.1f} ms")
+        paths = sorted(root.glob("input/b278/pawprints/*"))
+        ours = processor_seconds(with_our_reader, paths)
+        show(f"a pawprint of {paths[0].stat().st_size / 1e6:.0f} MB", f"{1000 * ours:.1f} ms")
         for name, read in {"astropy": with_astropy, "fitsio": with_fitsio}.items():
-            np.testing.assert_equal(read(path), expected)
-            theirs = processor_seconds(read, path)
+            np.testing.assert_equal(read(paths[0]), with_our_reader(paths[0]))
+            theirs = processor_seconds(read, paths)
             show(f"  {name}", f"{1000 * theirs:.1f} ms, {theirs / ours:.1f}x")
 
 
-def processor_seconds(read: Callable[[Path], Values], path: Path) -> float:
-    return min(timeit.repeat(lambda: read(path), timer=time.process_time, repeat=REPEATS, number=1))
+def processor_seconds(read: Callable[[Path], Values], paths: list[Path]) -> float:
+    """The mean for a file. Each is read once, as our reader remembers the cards it has seen."""
+    started = time.process_time()
+    for path in paths:
+        read(path)
+    return (time.process_time() - started) / len(paths)
 
 
 def with_our_reader(path: Path) -> Values:
@@ -69,7 +70,7 @@ def with_astropy(path: Path) -> Values:
 
 
 def with_fitsio(path: Path) -> Values:
-    """It reads whole rows, which is quicker with fitsio than asking for some columns."""
+    """It reads whole rows. Asking fitsio for only some columns takes as long."""
     values: Values = []
     with fitsio.FITS(path, lower=True) as extensions:
         for chip in extensions[1:]:

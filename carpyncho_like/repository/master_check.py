@@ -46,7 +46,7 @@ class TileField:
     def check(self, master: pd.DataFrame, path: Path) -> None:
         """Raise if the master's stars are not the tile's. With nothing to compare, it passes."""
         stars = _star_list(master)
-        agreements = set()
+        agreements: set[Agreement] = set()
         for detections in islice(self._detections(), PAWPRINTS_TO_COVER_A_TILE):
             agreement = compare_fields(stars, detections)
             if agreement is Agreement.SAME_STARS:
