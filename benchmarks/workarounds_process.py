@@ -50,7 +50,8 @@ def main(folder: Path) -> None:
 
 def seconds_to_end(code: str, terminate: bool = False) -> float:
     """The time from a program's first line of output, or from a SIGTERM after it, to its end."""
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+    command = [sys.executable, "-c", code]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout is not None
         process.stdout.readline()
         if terminate:
