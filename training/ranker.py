@@ -32,7 +32,7 @@ RR_LYRAE_WEIGHT = 12
 def contested_peaks(seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The peaks that a ranker would see in one simulated field, and which of them are right."""
     rng = np.random.default_rng(seed)
-    share = np.array([KINDS[kind][0] for kind in KINDS])
+    share = np.array([kind.per_rr_lyrae for kind in KINDS.values()])
     share *= [RR_LYRAE_WEIGHT if "RRLyr" in kind else 1 for kind in KINDS]
     curves = constant_stars(rng, TILES[seed % len(TILES)], STARS, seed % 3 == 0)
     kinds = rng.choice(list(KINDS), STARS, p=share / share.sum())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import fit_series
@@ -110,13 +111,11 @@ def _measure_group(
     clean = detrended.where(kept)
 
     periodic = clean.take(searched)
-    of_period = _search_columns(found, searched)
-    of_folded = {
-        "span_days": periodic.span_days,
-        "ppmb": _phase_of_colours(periodic, found.period, photometry.hmjd[searched]),
-    }
-    of_folded |= folded_statistics(periodic, found.period)
-    of_folded |= _fourier(periodic, found.period, group.cadence, options)
+    of_period = _search_columns(found)
+    of_period["span_days"] = periodic.span_days
+    of_period["ppmb"] = _phase_of_colours(periodic, found.period, photometry.hmjd[searched])
+    of_period |= folded_statistics(periodic, found.period)
+    of_period |= _fourier(periodic, found.period, group.cadence, options)
 
     is_possible = is_possible_rr_lyrae(found.period, found.log_fap)
     possible = searched[is_possible]
@@ -128,8 +127,7 @@ def _measure_group(
     )
     parts = [
         pd.DataFrame({"reason": pd.array(reason, "str"), "cnt": level.counts}),
-        of_period,
-        pd.DataFrame(of_folded, index=searched),
+        pd.DataFrame(of_period, index=searched),
         pd.DataFrame(_plain_columns(clean.take(long_enough)), index=long_enough),
         pd.DataFrame(of_shape, index=possible),
         pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[long_enough],
@@ -138,8 +136,8 @@ def _measure_group(
     return Measured(table, trend_mag)
 
 
-def _search_columns(found: Periods, stars: np.ndarray) -> pd.DataFrame:
-    columns = {
+def _search_columns(found: Periods) -> dict[str, ArrayLike]:
+    return {
         "PeriodLS": found.period,
         "Period_fit": 10**found.log_fap,
         "log_fap": found.log_fap,
@@ -150,7 +148,6 @@ def _search_columns(found: Periods, stars: np.ndarray) -> pd.DataFrame:
         "period_method": np.where(found.shared, "shared visits", "own times"),
         "visits": pd.array(found.means.counts, "Int64"),
     }
-    return pd.DataFrame(columns, index=stars)
 
 
 def _plain_columns(curves: Curves) -> Columns:
