@@ -118,8 +118,9 @@ def _means_in_best_aperture(
     fits: pd.DataFrame, band: str, stars: Observed, shapes: Shapes
 ) -> pd.DataFrame:
     """Each star's means in this band, measured in the aperture of its Ks fit."""
-    chosen = []
-    for aperture, curves in enumerate(stars.apertures[band], 1):
-        means = band_means(fits, band, curves, shapes, stars.undated.get(band))
-        chosen.append(means[fits.aperture == aperture])
+    undated = stars.undated.get(band)
+    means = [band_means(fits, band, curves, shapes, undated) for curves in stars.apertures[band]]
+    if len(means) == 1:
+        return means[0]
+    chosen = [table[fits.aperture == aperture] for aperture, table in enumerate(means, 1)]
     return pd.concat(chosen)
