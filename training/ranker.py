@@ -15,7 +15,9 @@ from carpyncho_like.science.periods.ranking import BEHIND_COLUMN, FREQUENCY_COLU
 from carpyncho_like.science.periods.search import search_periods
 from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 from carpyncho_like.science.simulate.variables import KINDS
-from training.examples import PERIODS, constant_stars, cusped_eclipses, with_signals
+from training.examples import cusped_eclipses, with_signals
+from training.noise import constant_stars
+from training.real_stars import PERIODS
 
 # Not b278, on which the periods are tested.
 TILES = ("b248", "b261", "b263", "b360")
