@@ -15,6 +15,13 @@ ALL = [
     "large_import",
     "queries",
     "commands",
+    "fits_reading",
+    "matching",
+    "trees",
+    "own_steps",
+    "packed_points",
+    "workarounds_database",
+    "workarounds_process",
 ]
 
 if __name__ == "__main__":

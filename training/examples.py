@@ -9,10 +9,7 @@ from numpy.random import Generator
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.simulate.injection import ERROR_DEX_PER_MAG
 from carpyncho_like.science.simulate.variables import PHASES, Variables, draw_variables
-from training.noise import constant_stars
-from training.real_stars import PERIODS, bulge_rrab_templates, tile_templates
-
-__all__ = ["ARTEFACT", "CONSTANT", "PERIODS", "constant_stars", "cusped_eclipses", "with_signals"]
+from training.real_stars import bulge_rrab_templates, tile_templates
 
 # The kinds of example that are no variable star.
 CONSTANT = ""

@@ -6,20 +6,22 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from carpyncho_like.config import load_settings
 from carpyncho_like.formats.store.model_files import BUNDLED
+from carpyncho_like.repository.options import period_range
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import fit_series
 from carpyncho_like.science.features.shape import is_possible_rr_lyrae
-from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.group_trends import find_group_trends
-from carpyncho_like.science.periods.search import alias_distance, search_periods
+from carpyncho_like.science.periods.ranking import alias_distance
+from carpyncho_like.science.periods.search import search_periods
 from carpyncho_like.science.rrlyrae.fit import U, fit_rrab
 from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 from carpyncho_like.science.rrlyrae.shapes import fourier_basis
 from carpyncho_like.science.simulate.variables import PHASES
 from training import DATA
 
-PERIODS = PeriodRange()
+PERIODS = period_range(load_settings())
 # A star lends its shape or its noise only if it has this many points.
 MIN_POINTS = 45
 # The expected size of each harmonic of a template, over the amplitude that the search found.

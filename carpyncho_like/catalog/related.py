@@ -30,12 +30,13 @@ def _load_for_the_following(execution: ORMExecuteState) -> None:
     if not isinstance(relationship, RelationshipProperty):
         return
     own_column, their_column = relationship.local_remote_pairs[0]
-    following = _following(execution.session, first, relationship, own_column.key)
+    own_key = str(own_column.key)
+    following = _following(execution.session, first, relationship, own_key)
     if not following:
         return
 
     target = relationship.entity
-    keys = {state.dict[own_column.key] for state in following}
+    keys = {state.dict[own_key] for state in following}
     query: Any = sa.select(their_column, target).where(their_column.in_(keys))
     if relationship.secondary is not None:
         query = query.where(relationship.secondaryjoin)
@@ -43,7 +44,7 @@ def _load_for_the_following(execution: ORMExecuteState) -> None:
     for key, member in execution.session.execute(query.order_by(*relationship.order_by or ())):
         related[key].append(member)
     for state in following:
-        members = related[state.dict[own_column.key]]
+        members = related[state.dict[own_key]]
         value = members if relationship.uselist else next(iter(members), None)
         set_committed_value(state.obj(), relationship.key, value)
 

@@ -22,6 +22,7 @@ class SourceModel:
     It brings `source_id` and `source`. For several rows to a source, give a further column
     `primary_key=True`.
 
+    >>> from sqlalchemy.orm import Mapped
     >>> class Dip(SourceModel):
     ...     __tablename__ = "dip"
     ...     depth_mag: Mapped[float]

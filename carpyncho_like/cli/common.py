@@ -55,9 +55,6 @@ def require_workspace(option: Path | None) -> workspaces.Workspace:
     return workspaces.Workspace.open(folder(option))
 
 
-open_workspace = require_workspace
-
-
 def unchecked_workspace(option: Path | None) -> workspaces.Workspace:
     """The workspace, whatever the state of its database."""
     return workspaces.Workspace(folder(option))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, open_workspace, print_frame, say
+from carpyncho_like.cli.common import WorkspaceOption, print_frame, require_workspace, say
 from carpyncho_like.cli.running import progress_bars, run_and_report
 from carpyncho_like.engine import upgrading
 from carpyncho_like.errors import CarpynchoError
@@ -36,7 +36,7 @@ def simulate(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write a tile of raw files under input/, and its truth."""
-    root = open_workspace(workspace).root
+    root = require_workspace(workspace).root
     if Path(tile).name != tile or tile in NOT_TILES:
         raise CarpynchoError(f"{tile!r} cannot name a tile's folder")
     if (root / "input" / tile).exists():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkersOption, WorkspaceOption, open_workspace, say
+from carpyncho_like.cli.common import WorkersOption, WorkspaceOption, require_workspace, say
 from carpyncho_like.cli.running import run_and_report
 from carpyncho_like.engine import repair
 from carpyncho_like.errors import CarpynchoError
@@ -21,7 +21,7 @@ def load(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Register and convert what is new under input/."""
-    opened = open_workspace(workspace)
+    opened = require_workspace(workspace)
     tiles = removal.readmit(opened, files) if files else []
     loaders = [loader.name for loader in opened.pipeline.loaders]
     raise typer.Exit(run_and_report(opened, tiles, loaders, workers))
@@ -29,7 +29,7 @@ def load(
 
 def master(tile: str, workers: WorkersOption = None, workspace: WorkspaceOption = None) -> None:
     """Write a source list into input/ from a tile's own pawprints."""
-    opened = open_workspace(workspace)
+    opened = require_workspace(workspace)
     code = run_and_report(opened, [tile], ["pawprints"], workers)
     with repair.noting_damage(opened):
         path, sources = build_master.write_master(opened, tile)
@@ -49,5 +49,5 @@ def remove(
     name = name or tile
     if not name:
         raise CarpynchoError("name the tile, pawprint or file to remove")
-    removal.remove(open_workspace(workspace), name, tile, with_verdicts)
+    removal.remove(require_workspace(workspace), name, tile, with_verdicts)
     say(f"removed {name}; `carpyncho-like run` brings the rest up to date")

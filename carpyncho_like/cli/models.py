@@ -11,9 +11,9 @@ import typer
 from carpyncho_like.cli.common import (
     JsonOption,
     WorkspaceOption,
-    open_workspace,
     optional_workspace,
     print_table,
+    require_workspace,
     say,
 )
 from carpyncho_like.errors import CarpynchoError
@@ -47,7 +47,7 @@ def add(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Install the published RRab models, or a model from another workspace's store."""
-    opened = open_workspace(workspace)
+    opened = require_workspace(workspace)
     if name == hajdu2018.NAME:
         installed = [model.name for model in model_store.all_models(opened)]
         if name not in installed:
@@ -66,7 +66,7 @@ def add(
 @models.command()
 def use(name: str, workspace: WorkspaceOption = None) -> None:
     """Make runs use a model. The next run redoes what depends on it."""
-    opened = open_workspace(workspace)
+    opened = require_workspace(workspace)
     model = model_store.find_model(opened, name)
     model_store.load_any(model)  # A damaged or outdated model is refused now, not in a run.
     model_store.use_model(opened, model)

@@ -88,15 +88,16 @@ def retry(
 
 def status(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
     """Show each tile's progress, and the failures."""
-    report = workspace_status.overview(require_workspace(workspace))
+    report = workspace_status.read_status(require_workspace(workspace))
     if as_json:
-        print(json.dumps(report, indent=2, default=str))
+        print(json.dumps(asdict(report), indent=2, default=str))
         return
     columns = ["tile", "pawprints", "sources", "candidates", "done", "pending", "failed"]
-    print_table(columns, [[tile[name] for name in columns] for tile in report["tiles"]])
-    skipped = Counter((file["tile"], file["reason"]) for file in report["skipped"])
+    print_table(columns, [[getattr(tile, name) for name in columns] for tile in report.tiles])
+    skipped = Counter((file.tile, file.reason) for file in report.skipped)
     notes = [f"{tile}: {count} skipped: {reason}" for (tile, reason), count in skipped.items()]
-    for line in [*_failure_lines(report["failures"]), *notes, *report["hints"]]:
+    failures = [asdict(failure) for failure in report.failures]
+    for line in [*_failure_lines(failures), *notes, *report.hints]:
         print(line)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, open_workspace
+from carpyncho_like.cli.common import WorkspaceOption, require_workspace
 from carpyncho_like.cli.models import announce_trained
 from carpyncho_like.operations import train_rrab
 from carpyncho_like.repository import model_store
@@ -61,7 +61,7 @@ def rrab(
         search=search,
         feh_scale=feh_scale,
     )
-    opened = open_workspace(workspace)
+    opened = require_workspace(workspace)
     model_store.check_new_name(opened, name)
     excluded = _read_ids(exclude) if exclude else set()
     base_model = model_store.find_model(opened, base, "rrab")

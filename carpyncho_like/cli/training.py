@@ -12,8 +12,8 @@ from carpyncho_like.cli.common import (
     TilesOption,
     WorkspaceOption,
     check_output,
-    open_workspace,
     print_table,
+    require_workspace,
     say,
 )
 from carpyncho_like.cli.models import announce_trained
@@ -62,7 +62,7 @@ def classifier(
     """Train a classifier on the known variables, and print its card."""
     if context.invoked_subcommand:
         return
-    opened = open_workspace(workspace)
+    opened = require_workspace(workspace)
     if not name:
         stored_models = len(model_store.all_models(opened)) - len(model_files.BUNDLED)
         name = f"{recipe}-{stored_models + 1}"
@@ -84,7 +84,7 @@ def evaluate(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Measure a classifier, and run the paper's experiments."""
-    opened = open_workspace(workspace)
+    opened = require_workspace(workspace)
     chosen = model_store.find_model(opened, model, "classifier")
     html_file, json_file = report.report_files(output, is_completeness=inject)
     for file in (html_file, json_file):

@@ -13,7 +13,7 @@ from carpyncho_like.cli.common import (
     TilesOption,
     WorkspaceOption,
     check_output,
-    open_workspace,
+    require_workspace,
     say,
 )
 from carpyncho_like.errors import CarpynchoError
@@ -49,7 +49,7 @@ def plot(
         raise CarpynchoError("`plot star` takes a star's name or id, and the other plots take none")
     output = output or Path(f"{kind}.png")
     check_output(output, workspace=workspace)
-    opened = open_workspace(workspace)
+    opened = require_workspace(workspace)
     if name is None:
         figure = from_workspace.plot_candidates(opened, kind, tiles or [])
     else:
@@ -67,7 +67,7 @@ def review(
 ) -> None:
     """Vet the candidates by eye, on a local page."""
     server = review_page.ReviewServer(
-        open_workspace(workspace), tiles or [], reviewer or getpass.getuser(), port
+        require_workspace(workspace), tiles or [], reviewer or getpass.getuser(), port
     )
     with server, review_page.launch_page(server.url) as page:
         print(server.url, flush=True)

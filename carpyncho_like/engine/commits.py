@@ -48,13 +48,6 @@ def record_result(
     forget_failure(db, task.step, task.tile, task.key)
 
 
-def record(
-    workspace: Workspace, db: sa.Connection, name: str, tile: str, key: str, result: str
-) -> None:
-    """`record_result` for a result that a command stores."""
-    record_result(workspace, db, Task(name, tile, key), result)
-
-
 def withdraw(job: Job, db: sa.Connection) -> None:
     """Take a unit's result out of the catalogue, with whatever was made from it."""
     _withdraw_dependents(job.workspace, db, Task(job.step.name, job.tile, job.key))

@@ -17,7 +17,7 @@ DEFAULTS_OF_0_1_0 = {
     "DATABASE_URL": None,
     "WORKERS": None,
     "MIN_PERIOD_DAYS": 0.1,
-    "MAX_PERIOD_DAYS": 1000.0,
+    "MAX_PERIOD_DAYS": 200.0,
     "MIN_POINTS": 30,
     "CLIP": True,
     "REMOVE_TRENDS": True,

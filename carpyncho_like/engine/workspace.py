@@ -4,7 +4,6 @@ import os
 import pickle
 import uuid
 from functools import cached_property, lru_cache
-from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from typing import Self
 
@@ -64,7 +63,6 @@ class Workspace:
 
 
 _NOT_SECRET = set(Settings.model_fields) - SECRET_SETTINGS
-ForkingPickler.register(Workspace, Workspace._reduce_for_child)
 
 
 def workspace_settings(root: Path, **overrides: object) -> Settings:

@@ -25,6 +25,7 @@ from carpyncho_like.repository.sources import (
     read_sources,
     record_sources,
     update_sources,
+    with_edits,
 )
 from carpyncho_like.support.files import checksum
 
@@ -151,7 +152,7 @@ def _add_sources(
         report.described_sources += int(is_described.sum())
         after[STAR_DETAILS] = given.reindex(after.index).fillna(after[STAR_DETAILS])
     before = before.reset_index()
-    after = after.reset_index()
+    after = with_edits(db, tile, after.reset_index())
 
     is_new = after.index >= len(old)
     has_changed = (after.ne(before) & after.notna()).any(axis=1)

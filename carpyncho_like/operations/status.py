@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -95,11 +94,6 @@ def read_status(workspace: Workspace) -> Status:
             failures=[FailedUnit(**row) for row in db.execute(failures).mappings()],
             hints=list(_hints(workspace, db, tiles)),
         )
-
-
-def overview(workspace: Workspace) -> dict[str, Any]:
-    """Return the report as plain dictionaries and lists."""
-    return asdict(read_status(workspace))
 
 
 def _tiles(workspace: Workspace, db: sa.Connection) -> list[TileStatus]:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 import sqlalchemy as sa
@@ -16,6 +17,7 @@ from carpyncho_like.engine.ledger import safe_name
 from carpyncho_like.engine.status import require_finished
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.formats.store.cards import ClassifierCard
 from carpyncho_like.formats.tables.mrt import write_machine_readable
 from carpyncho_like.formats.tables.write import write_frames, write_parquet
 from carpyncho_like.release import tile_tables
@@ -102,7 +104,7 @@ def _write_files(
     downloads = {path.relative_to(folder).as_posix(): rows for path, rows in row_counts.items()}
     if base_url:
         classifier = model_in_use(workspace, db, "classifier")
-        trained_on = classifier.card["training_data"]["tiles"]
+        trained_on = cast(ClassifierCard, classifier.card)["training_data"]["tiles"]
         row_counts |= write_client_files(folder, tile_folders, candidates, trained_on, base_url)
 
     write_site(workspace, db, folder, about, candidates, downloads)

@@ -15,7 +15,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.read import READ_POINT
 from carpyncho_like.formats.curves.staging import Staging
 from carpyncho_like.repository import verdicts
-from carpyncho_like.repository.imported_points import Batch, PointCounts, store_points
+from carpyncho_like.repository.imported_points import NOT_STAGED, Batch, PointCounts, PointWriter
 from carpyncho_like.repository.sources import read_sources, record_sources, update_sources
 from carpyncho_like.science.core.curves import BRIGHTEST_MAG, FAINTEST_MAG, MAX_ERR_MAG
 from carpyncho_like.support.pandas_modes import pandas_3_modes
@@ -90,12 +90,14 @@ def _correct_times(
 ) -> None:
     """Heliocentric times follow a new position, as in an import that brings no points."""
     sources = sources.assign(
-        former_ra=sources.id.map(moved.ra), former_dec=sources.id.map(moved.dec), staged=-1
+        former_ra=sources.id.map(moved.ra),
+        former_dec=sources.id.map(moved.dec),
+        staged=NOT_STAGED,
     )
     with Staging() as nothing:
+        writer = PointWriter(workspace, db, nothing, replace=False, counts=PointCounts())
         for number, rows in sources[sources.batch.isin(moved.batch)].groupby("batch"):
-            batch, no_points = Batch(tile, number, rows), np.empty(0, READ_POINT)
-            store_points(workspace, db, batch, nothing, no_points, False, PointCounts())
+            writer.store(Batch(tile, number, rows), np.empty(0, READ_POINT))
 
 
 def _read_again(db: sa.Connection, ids: list[int]) -> pd.DataFrame:
@@ -109,11 +111,9 @@ def _check(sources: pd.DataFrame, name: str) -> None:
         raise CarpynchoError(f"Source.{name} is the pipeline's to set")
     if name in _RANGES:
         low, high = _RANGES[name]
-        for source in sources[
-            sources[name].notna() & ~sources[name].between(low, high)
-        ].itertuples():
-            value = getattr(source, name)
-            raise CarpynchoError(f"{source.name}: {name} must be from {low} to {high}, not {value}")
+        is_outside = sources[name].notna() & ~sources[name].between(low, high)
+        for star, value in sources.loc[is_outside, ["name", name]].itertuples(index=False):
+            raise CarpynchoError(f"{star}: {name} must be from {low} to {high}, not {value}")
     for star in sources.name[sources.ra.isna() != sources.dec.isna()]:
         raise CarpynchoError(f"{star}: a position needs both ra and dec")
 

@@ -108,19 +108,6 @@ class PointWriter:
         return bulk.to_arrow(LightCurve, rows)
 
 
-def store_points(
-    workspace: Workspace,
-    db: sa.Connection,
-    batch: Batch,
-    staging: Staging,
-    points: np.ndarray,
-    replace: bool,
-    counts: PointCounts,
-) -> None:
-    """Store the points of a single batch."""
-    PointWriter(workspace, db, staging, replace, counts).store(batch, points)
-
-
 def _at_new_positions(curves: Curves, sources: pd.DataFrame) -> Curves:
     """Undo the heliocentric corrections of the stars that have moved, and make them anew."""
     as_read = without_corrections(curves, sources.former_ra.values, sources.former_dec.values)

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import ZeroPoint
+from carpyncho_like.catalog.point_layout import ORIGINS_PER_PAWPRINT
 from carpyncho_like.catalog.queries import SOURCES_PER_TILE
-from carpyncho_like.catalog.views import ORIGINS_PER_PAWPRINT
 from carpyncho_like.engine.step import Job
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.store.detections import (

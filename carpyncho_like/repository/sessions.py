@@ -78,7 +78,7 @@ def _check_statement(execution: ORMExecuteState) -> None:
 
     key = table.c.id if edits_sources else table.c.source_id
     given = execution.parameters or []
-    rows = [given] if isinstance(given, dict) else list(given)
+    rows: list[Any] = [given] if isinstance(given, dict) else list(given)
     if rows and all(key.name in row for row in rows):
         sources: Iterable[int] = [row[key.name] for row in rows]
     else:

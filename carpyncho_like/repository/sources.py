@@ -10,6 +10,7 @@ from carpyncho_like.catalog.queries import SOURCES_PER_BATCH, SOURCES_PER_TILE, 
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger, batch_key
 from carpyncho_like.engine.recorded import COORDINATES, GIVEN_TYPES, MAGNITUDES
+from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.detections.matching import SkyIndex
@@ -110,7 +111,7 @@ def record_sources(
 
     def record(name: str, key: str, rows: pd.DataFrame, columns: list[str]) -> None:
         result = commits.digest(bulk.to_arrow(Source, rows[["id", *columns]]))
-        commits.record(workspace, db, name, tile, key, result)
+        commits.record_result(workspace, db, Task(name, tile, key), result)
 
     record(COORDINATES, WHOLE_TILE, sources, ["batch", "ra", "dec"])
     record(GIVEN_TYPES, WHOLE_TILE, sources, ["vs_type"])

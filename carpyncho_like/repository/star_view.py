@@ -12,6 +12,7 @@ from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository.curves import read_curves
 from carpyncho_like.repository.model_store import stored_model
+from carpyncho_like.repository.options import period_range
 from carpyncho_like.science.core.curves import BARYCENTRIC, UNKNOWN_ZERO, Curves, is_heliocentric
 from carpyncho_like.science.core.visits import visit_means
 from carpyncho_like.science.periods.grid import PeriodRange
@@ -76,7 +77,7 @@ def read_stars(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[
     rrab_fits = {fit.source_id: fit for fit in db.execute(fits_query)}
     model_names = {fit.model for fit in rrab_fits.values()}
     shapes = {name: stored_model(workspace, name).load(RRabModel).shapes for name in model_names}
-    periods = PeriodRange(workspace.settings.MIN_PERIOD_DAYS, workspace.settings.MAX_PERIOD_DAYS)
+    periods = period_range(workspace.settings)
     source_ids, ks_curves = read_curves(db, Source.id.in_(ids), detrend=True)
     ks_kept = ks_curves.unclipped()
 

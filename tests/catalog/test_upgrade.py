@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import runpy
 import shutil
 import sqlite3
 import subprocess
@@ -15,6 +16,7 @@ import pandas as pd
 import psycopg2
 import pytest
 
+from carpyncho_like.engine.settings_file import DEFAULTS_OF_0_1_0
 from tests.conftest import ROOT, unavailable
 from tests.support.commands import COMMAND, Survey
 from tests.support.curves import wave
@@ -43,6 +45,11 @@ def released_code(request):
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(folder, filter="data")
         yield folder
+
+
+def test_the_old_defaults_are_those_that_were_released(released_code):
+    released = runpy.run_path(released_code / "settings.py")
+    assert {name: value for name, value in released.items() if name.isupper()} == DEFAULTS_OF_0_1_0
 
 
 def old_command(code, root, *args):

@@ -23,7 +23,8 @@ class Base(DeclarativeBase):
     shown: ClassVar[tuple[str, ...]] = ()
 
     def __repr__(self) -> str:
-        return describe(self, [*self.__table__.primary_key.columns.keys(), *self.shown])
+        keys = [column.name for column in self.__table__.primary_key]
+        return describe(self, [*keys, *self.shown])
 
 
 # A table, or a class that is mapped to one.

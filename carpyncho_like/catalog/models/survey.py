@@ -213,6 +213,7 @@ class SkippedFile(Base):
     tile: Mapped[str] = key("Name of the tile")
     file: Mapped[str] = key("The file's name, without its endings")
     reason: Mapped[str] = column("Why it is left out")
+    copy_of: Mapped[str | None] = column("The pawprint that it is a copy of")
 
 
 class InputFile(Base):

@@ -25,8 +25,8 @@ class Grid(NamedTuple):
 class PeriodRange(NamedTuple):
     """The shortest and the longest period that the search tries."""
 
-    min_days: float = 0.1
-    max_days: float = 1000.0
+    min_days: float
+    max_days: float
 
     @property
     def min_frequency(self) -> float:

@@ -11,7 +11,6 @@ from carpyncho_like.science.core.trees import Trees
 from carpyncho_like.science.core.visits import ERROR_FLOOR_MAG, Cadence, visit_means
 from carpyncho_like.science.periods.false_alarms import log_false_alarm_probability
 from carpyncho_like.science.periods.grid import PeriodRange
-from carpyncho_like.science.periods.ranking import alias_distance as alias_distance
 from carpyncho_like.science.periods.ranking import describe_peaks, score_peaks
 from carpyncho_like.science.periods.screen import highest_peaks, shares_cadence
 

@@ -11,8 +11,7 @@ import pandas as pd
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import best_period_nearby
-from carpyncho_like.science.core.visits import visit_means
-from carpyncho_like.science.periods.grid import PeriodRange
+from carpyncho_like.science.core.visits import VISIT_DAYS, visit_means
 from carpyncho_like.science.rrlyrae import huber
 from carpyncho_like.science.rrlyrae.huber_kernel import DRIFT, MEAN, PARAMETERS, U1
 from carpyncho_like.science.rrlyrae.shapes import COMPONENTS, Shapes
@@ -173,7 +172,7 @@ def _as_table(
         "first_pass_cost": first_pass_cost,
         "explained": 1 - (fit.cost + TINY_COST) / (cost_of_constant + TINY_COST),
         "n_final": curves.counts,
-        "visits": visit_means(curves, PeriodRange().visit_days).counts.astype(float),
+        "visits": visit_means(curves, VISIT_DAYS).counts.astype(float),
         "on_bound": (to_bound < ON_BOUND_WITHIN).any(axis=1),
         **dict(zip(U_NOISE, noise.T, strict=True)),
     }

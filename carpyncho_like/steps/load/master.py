@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from carpyncho_like.catalog.models import InputFile, Source
 from carpyncho_like.catalog.queries import ensure_tile
 from carpyncho_like.engine.ledger import Ledger
-from carpyncho_like.engine.recorded import COORDINATES, GIVEN_TYPES, MAGNITUDES
 from carpyncho_like.engine.step import Job, Rows
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
@@ -38,7 +37,6 @@ class LoadMaster(TableLoader):
     """
 
     name = "master"
-    records = (COORDINATES, GIVEN_TYPES, MAGNITUDES)
 
     def key(self, filename: str) -> str | None:
         return MASTER_KEY if super().key(filename) else None

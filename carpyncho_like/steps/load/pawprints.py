@@ -56,7 +56,7 @@ class LoadPawprints(Loader):
             row = rows[Pawprint].to_pylist()[0]
             original = _other_with_checksum(job, db, row["checksum"])
             if original:
-                rows = _skipped(job, _copy_reason(original))
+                rows = _skipped(job, f"a copy of {original}", copy_of=original)
             else:
                 row.update(tile_id=tile.id, number=_number_in_tile(job, db), name=job.key)
                 rows = {Pawprint: [row]}
@@ -66,7 +66,7 @@ class LoadPawprints(Loader):
         super().clear(job, db)
         db.execute(sa.delete(Pawprint).where(_is_of_tile(job), Pawprint.name == job.key))
         # Its copies are now the only ones, and must be looked at again.
-        is_copy = (SkippedFile.tile == job.tile) & (SkippedFile.reason == _copy_reason(job.key))
+        is_copy = (SkippedFile.tile == job.tile) & (SkippedFile.copy_of == job.key)
         for copy in db.scalars(sa.select(SkippedFile.file).where(is_copy)).all():
             forget_unit(db, UnitName(job.tile, self.name, copy))
         db.execute(sa.delete(SkippedFile).where(is_copy))
@@ -90,9 +90,6 @@ def _number_in_tile(job: Job, db: sa.Connection) -> int:
     return (last or 0) + 1
 
 
-def _copy_reason(original: str) -> str:
-    return f"a copy of {original}"
-
-
-def _skipped(job: Job, reason: str) -> Rows:
-    return {SkippedFile: [{"tile": job.tile, "file": job.key, "reason": reason}]}
+def _skipped(job: Job, reason: str, copy_of: str | None = None) -> Rows:
+    row = {"tile": job.tile, "file": job.key, "reason": reason, "copy_of": copy_of}
+    return {SkippedFile: [row]}
