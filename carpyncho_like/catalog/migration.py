@@ -84,5 +84,6 @@ def _describe_a_survey(db: sa.Connection) -> None:
         ('source', 'ix_source_name', '1000000 1'),
         ('source', 'ix_source_dec_ra', '1000000 1 1'),
         ('candidate', NULL, '1000000'),
-        ('candidate', 'ix_candidate_passing', '500 1')"""
+        ('candidate', 'ix_candidate_passing', '500 1'),
+        ('candidate', 'ix_candidate_var_type', '10000 1000')"""
     )

@@ -1,4 +1,4 @@
-"""Gives each source the probability that it is an RR Lyrae."""
+"""Gives each source its type, its true period, and the probability that it is an RR Lyrae."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ class Classify(Step[ClassifyInputs]):
     """Scores each source with the classifier in use. Choosing another one redoes the step."""
 
     name = "classify"
+    version = 2
     needs = ("features",)
     settings = ("THRESHOLD",)
     tables = (Candidate,)

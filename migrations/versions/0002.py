@@ -1,4 +1,4 @@
-"""Users' edits of sources, and the originals of copied files.
+"""Users' edits of sources, the originals of copied files, and stars' types and true periods.
 
 The views are rebuilt around every migration.
 """
@@ -15,6 +15,27 @@ Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     _add_edits()
     _link_copies()
+    _add_types()
+
+
+def _add_types() -> None:
+    op.add_column("candidate", sa.Column("var_type", sa.Text()))
+    for name in ("var_type_probability", "period", "rival_period", "rival_margin"):
+        op.add_column("candidate", sa.Column(name, sa.Double()))
+    op.add_column("candidate", sa.Column("period_is_doubtful", sa.Boolean()))
+    has_type = sa.text("var_type IS NOT NULL")
+    op.create_index(
+        "ix_candidate_var_type",
+        "candidate",
+        ["var_type"],
+        sqlite_where=has_type,
+        postgresql_where=has_type,
+    )
+    # A candidate has a type, also before the next run scores it again.
+    op.execute(
+        "UPDATE candidate SET var_type = 'RRLyr-' || subtype, var_type_probability = probability "
+        "WHERE is_candidate"
+    )
 
 
 def _link_copies() -> None:

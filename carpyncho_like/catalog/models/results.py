@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from carpyncho_like.catalog.models.survey import Source, Tile
 
 _PASSES = sa.text("is_candidate")
+_HAS_TYPE = sa.text("var_type IS NOT NULL")
 
 
 class TrendOffsets(Base):
@@ -40,13 +41,16 @@ class ExtraFeature(Base):
 
 
 class Candidate(Base):
-    """The classifier's score of each source."""
+    """The classifier's word on each source: its type, its true period, and whether it passes."""
 
     __tablename__ = "candidate"
-    shown = ("probability", "is_candidate", "subtype")
+    shown = ("probability", "is_candidate", "subtype", "var_type", "period")
     __table_args__ = (
         sa.Index(
             "ix_candidate_passing", "source_id", sqlite_where=_PASSES, postgresql_where=_PASSES
+        ),
+        sa.Index(
+            "ix_candidate_var_type", "var_type", sqlite_where=_HAS_TYPE, postgresql_where=_HAS_TYPE
         ),
     )
 
@@ -59,6 +63,21 @@ class Candidate(Base):
     subtype: Mapped[str | None] = column("RRab or RRc, for a candidate", ucd="src.class")
     in_domain: Mapped[bool | None] = column(
         "Whether the classifier was trained on curves like this", ucd="meta.code.qual"
+    )
+    var_type: Mapped[str | None] = column("Its type, if it surely varies", ucd="src.class")
+    var_type_probability: Mapped[float | None] = column(
+        "Probability of that type", ucd="stat.probability"
+    )
+    period: Mapped[float | None] = column(
+        "True period: the orbital one for a binary", unit="d", ucd="time.period"
+    )
+    rival_period: Mapped[float | None] = column("The next best period", unit="d", ucd="time.period")
+    rival_margin: Mapped[float | None] = column(
+        "ln of the evidence against the rival", ucd="stat.likelihood"
+    )
+    period_is_doubtful: Mapped[bool | None] = column(
+        "Whether a rival or an alias comes close, or the star has no periodic type",
+        ucd="meta.code.qual",
     )
 
     source: Mapped["Source"] = relationship(back_populates="candidate")
