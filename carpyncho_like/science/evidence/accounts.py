@@ -1,0 +1,116 @@
+"""What each type of periodic star is expected to look like in Ks: shape, period and amplitude."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from carpyncho_like.science.evidence import templates
+from carpyncho_like.science.evidence.templates import Template
+from carpyncho_like.science.rrlyrae.shapes import Shapes
+
+# This share of a type's stars may have any period within its limits.
+ODD_PERIOD_SHARE = 0.03
+# Widths of eclipses, in orbits: from nearly touching stars to those that few visits still catch.
+ECLIPSE_WIDTHS = (0.05, 0.028, 0.014)
+
+
+class LogNormal(NamedTuple):
+    """A quantity whose natural logarithm is Gaussian."""
+
+    median: float
+    sigma: float
+
+
+@dataclass(frozen=True)
+class Account:
+    """One explanation of a curve, with its priors. Its templates are equally likely.
+
+    `harmonics` says which multiples of the star's frequency a periodogram's peak may be. The best
+    `wave_trials` peaks of the curve are tried, and the best `dip_trials` of its dips alone.
+    """
+
+    templates: tuple[Template, ...]
+    period_days: LogNormal
+    period_limits: tuple[float, float]
+    amplitude_mag: LogNormal
+    wave_trials: int
+    dip_trials: int = 0
+    harmonics: tuple[int, ...] = (1,)
+
+    def log_prior(self, frequency: np.ndarray) -> np.ndarray:
+        """ln of the prior's density at these frequencies, for each cycle a day."""
+        median, sigma = self.period_days
+        shortest, longest = self.period_limits
+        sigmas = np.log(frequency * median) / sigma
+        usual = np.exp(-0.5 * sigmas**2) / (np.sqrt(2 * np.pi) * sigma)
+        odd = 1 / np.log(longest / shortest)
+        density = ((1 - ODD_PERIOD_SHARE) * usual + ODD_PERIOD_SHARE * odd) / frequency
+        is_possible = (frequency * longest >= 1) & (frequency * shortest <= 1)
+        return np.where(is_possible, np.log(density), -np.inf)
+
+
+def periodic_accounts(shapes: Shapes) -> dict[str, Account]:
+    """The accounts by name. Amplitudes are from peak to peak, and allow for some blending."""
+    return {
+        "rrab": Account(
+            templates=(templates.rrab(shapes),),
+            period_days=LogNormal(0.557, 0.16),
+            period_limits=(0.33, 1.2),
+            amplitude_mag=LogNormal(0.26, 0.32),
+            wave_trials=16,
+        ),
+        "rrc": Account(
+            templates=(templates.wave(second=0.05 + 0.04j, spread=0.07),),
+            period_days=LogNormal(0.311, 0.145),
+            period_limits=(0.2, 0.55),
+            amplitude_mag=LogNormal(0.09, 0.28),
+            wave_trials=8,
+        ),
+        "contact": Account(
+            templates=(templates.tidal(sharpness=0.2, spread=0.11, unevenness=0.14),),
+            period_days=LogNormal(0.48, 0.55),
+            period_limits=(0.18, 300),
+            amplitude_mag=LogNormal(0.3, 0.55),
+            wave_trials=12,
+            harmonics=(2,),
+        ),
+        "ellipsoidal": Account(
+            templates=(templates.tidal(sharpness=0.02, spread=0.04, unevenness=0.18),),
+            period_days=LogNormal(8, 1.6),
+            period_limits=(0.25, 1000),
+            amplitude_mag=LogNormal(0.08, 0.6),
+            wave_trials=4,
+            harmonics=(2,),
+        ),
+        "detached": Account(
+            templates=tuple(templates.eclipses(width) for width in ECLIPSE_WIDTHS),
+            period_days=LogNormal(1.8, 0.95),
+            period_limits=(0.25, 1000),
+            amplitude_mag=LogNormal(0.3, 0.55),
+            wave_trials=3,
+            dip_trials=7,
+            harmonics=(2, 1),
+        ),
+        "cepheid": Account(
+            templates=(templates.wave(second=0.0 + 0.14j, spread=0.13),),
+            period_days=LogNormal(7, 0.9),
+            period_limits=(0.9, 100),
+            amplitude_mag=LogNormal(0.24, 0.5),
+            wave_trials=5,
+        ),
+        "dsct": Account(
+            templates=(templates.wave(second=0.0 + 0.12j, spread=0.12),),
+            period_days=LogNormal(0.11, 0.45),
+            period_limits=(0.02, 0.3),
+            amplitude_mag=LogNormal(0.08, 0.6),
+            wave_trials=4,
+        ),
+        "slow": Account(
+            templates=(templates.wave(second=0j, spread=0.1),),
+            period_days=LogNormal(200, 1),
+            period_limits=(10, 10_000),
+            amplitude_mag=LogNormal(0.35, 1),
+            wave_trials=4,
+        ),
+    }

@@ -1,0 +1,24 @@
+"""The names of the accounts, and of the columns that hold what each has found."""
+
+PERIODIC_ACCOUNTS = (
+    "rrab",
+    "rrc",
+    "contact",
+    "ellipsoidal",
+    "detached",
+    "cepheid",
+    "dsct",
+    "slow",
+)
+APERIODIC_ACCOUNTS = ("blended", "irregular", "event")
+# A binary goes through two minima in each orbit, so its peak is at half its period.
+BINARY_ACCOUNTS = ("contact", "ellipsoidal", "detached")
+
+
+def columns(quantity: str, accounts: tuple[str, ...] = PERIODIC_ACCOUNTS) -> list[str]:
+    """The columns of one quantity: evidence, period, amplitude, scatter, rival or margin.
+
+    >>> columns("period", BINARY_ACCOUNTS)
+    ['period_contact', 'period_ellipsoidal', 'period_detached']
+    """
+    return [f"{quantity}_{account}" for account in accounts]

@@ -1,0 +1,219 @@
+"""Weighs every account of each star, and finds the period that each periodic one would give."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logsumexp
+
+from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.core.fourier import fit_series
+from carpyncho_like.science.core.visits import ERROR_FLOOR_MAG, Cadence
+from carpyncho_like.science.evidence import templates
+from carpyncho_like.science.evidence.accounts import Account, LogNormal, periodic_accounts
+from carpyncho_like.science.evidence.aperiodic import blended_evidence, irregular_evidence
+from carpyncho_like.science.evidence.peaks import Peaks, find_peaks, only_dips
+from carpyncho_like.science.evidence.template_fit import (
+    ABSORBED_VISITS,
+    Fits,
+    Shape,
+    Trials,
+    Visits,
+    fit_template,
+)
+from carpyncho_like.science.evidence.templates import Template
+from carpyncho_like.science.periods.grid import PeriodRange
+from carpyncho_like.science.periods.search import Modes
+from carpyncho_like.science.periods.search import _softened as softened
+from carpyncho_like.science.rrlyrae.shapes import Shapes
+
+Columns = dict[str, np.ndarray]
+
+# A fit looks for its frequency within about this share of a peak's width, 1 / span.
+REACH_IN_PEAK_WIDTHS = 0.4
+# A fit starts with noise of this share of the star's scatter.
+FIRST_NOISE_SHARE = 0.6
+# The evidence of an account that has no possible period in the range searched.
+LOWEST_EVIDENCE = -100.0
+# Two periods are rivals if they drift so many cycles apart over the span.
+MIN_DRIFT_CYCLES = 0.5
+# A star without a rival period has this margin.
+HIGHEST_MARGIN = 100.0
+
+EVENT_AMPLITUDE_MAG = LogNormal(0.6, 1)
+# Events are tried at the brightest few visits, with these half widths.
+EVENT_CENTRES = 3
+EVENT_WIDTHS_DAYS = (4.0, 15.0, 60.0, 200.0)
+# A fit may change an event's width by about this share.
+EVENT_WIDTH_REACH = 0.35
+
+
+@dataclass(frozen=True)
+class _Stars:
+    """Visit means, in the forms that the fits need."""
+
+    means: Curves
+    visits: Visits
+    scatter_mag: np.ndarray
+    first_scale: np.ndarray
+
+    def fit(self, template: Template, prior: LogNormal, trials: Trials) -> Fits:
+        is_flat = not template.table.any()
+        absorbed_visits = 1.0 if is_flat else ABSORBED_VISITS
+        shape = Shape(template.table, template.is_periodic, *map(float, prior), absorbed_visits)
+        return fit_template(self.visits, shape, trials)
+
+
+def weigh_accounts(
+    means: Curves,
+    cadence: Cadence,
+    modes: Modes,
+    periods: PeriodRange,
+    shapes: Shapes,
+    known_frequency: np.ndarray | None = None,
+) -> Columns:
+    """The evidence of each account against a constant star, and what each periodic one found.
+
+    `means` are unclipped visit means. A star with a `known_frequency` that is not NaN is tried
+    only at that peak, its half and its double.
+
+    >>> from carpyncho_like.formats.store.model_files import FEATURE_MODELS
+    >>> from carpyncho_like.science.features.measure import FeatureModels
+    >>> days = np.random.default_rng(0).uniform(0, 300, 60)
+    >>> wave = np.cos(2 * np.pi * days / 0.2)
+    >>> binary = Curves.from_points(0, days, 14 + 0.2 * wave + 0.07 * wave**2, [0.02] * 60)
+    >>> shapes = FEATURE_MODELS.load(FeatureModels).shapes
+    >>> found = weigh_accounts(binary, Cadence.none(0.005), Modes.none(0), PeriodRange(0.1, 9), shapes)
+    >>> print(found["period_contact"].round(3), found["evidence_contact"] > found["evidence_rrc"])
+    [0.4] [ True]
+    """
+    if known_frequency is None:
+        known_frequency = np.full(len(means), np.nan)
+    soft = softened(means)
+    scatter_mag = np.maximum(soft.scatter(weights=soft.err**-2), ERROR_FLOOR_MAG / 10)
+    mode_rows = modes.at(cadence.locate(means.hmjd)) * modes.strength[:, None]
+    mode_rows = np.ascontiguousarray(mode_rows * means.spread(scatter_mag))
+    first_scale = FIRST_NOISE_SHARE * scatter_mag * np.sqrt(means.median(means.err**-2))
+    stars = _Stars(means, _centred(means, means.mag, mode_rows), scatter_mag, first_scale)
+
+    trend_mag = _trend(soft, mode_rows, first_scale)
+    waves = find_peaks(soft.with_mag(soft.mag - trend_mag), cadence, periods, known_frequency)
+    detrended = means.with_mag(means.mag - trend_mag)
+    dips = find_peaks(only_dips(detrended), cadence, periods, known_frequency)
+
+    constant = _fit_constant(stars)
+    columns = {"scatter_constant": constant.scale[:, 0]}
+    for name, account in periodic_accounts(shapes).items():
+        fits = _fit_account(stars, account, waves, dips)
+        found = _summarise(fits, constant, means.span_days * max(account.harmonics))
+        columns |= {f"{quantity}_{name}": values for quantity, values in found.items()}
+
+    columns["evidence_event"] = _against(_fit_event(stars), constant)
+    without_modes = _centred(means, means.mag, mode_rows[:0])
+    # These two leave the modes in, since a blend follows the seeing and wandering has no priors.
+    plain = _fit_constant(replace(stars, visits=without_modes))
+    cost_of_no_modes = _against(plain, constant)
+    columns["evidence_blended"] = blended_evidence(without_modes) + cost_of_no_modes
+    columns["evidence_irregular"] = irregular_evidence(without_modes) + cost_of_no_modes
+    return columns
+
+
+def _centred(means: Curves, mag: np.ndarray, mode_rows: np.ndarray) -> Visits:
+    about_median = mag - means.spread(means.median(mag))
+    return Visits(means.starts, means.centred(means.hmjd), about_median, means.err**-2, mode_rows)
+
+
+def _trend(means: Curves, mode_rows: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """The part of each visit that the modes explain, if the star is constant."""
+    no_frequency = np.zeros(len(means))
+    no_harmonics = np.empty((len(means), 0))
+    one_sigma = np.ones((len(means), len(mode_rows)))
+    noisy = means.with_errors_scaled(scale)
+    fit = fit_series(noisy, no_frequency, no_harmonics, mode_rows, one_sigma)
+    return means.mag - fit.residual
+
+
+def _fit_constant(stars: _Stars) -> Fits:
+    zero = np.zeros((len(stars.means), 1))
+    unit = np.ones(len(stars.means))
+    trial = Trials(zero, zero, zero, zero, amplitude=unit, scale=stars.first_scale)
+    return stars.fit(templates.flat(), LogNormal(1, 1), trial)
+
+
+def _fit_account(stars: _Stars, account: Account, waves: Peaks, dips: Peaks) -> Fits:
+    """Every template at every peak that is worth trying, side by side."""
+    reach = REACH_IN_PEAK_WIDTHS / stars.means.span_days[:, None]
+    fits = []
+    for harmonic in account.harmonics:
+        chosen = [
+            _most_promising(waves, account, harmonic, account.wave_trials),
+            _most_promising(dips, account, harmonic, account.dip_trials),
+        ]
+        frequency = np.hstack([peaks.frequency for peaks in chosen]) / harmonic
+        faint_phase = np.hstack([peaks.faint_phase for peaks in chosen]) / harmonic
+        is_peak = np.hstack([peaks.evidence for peaks in chosen]) > -np.inf
+        sigma = np.minimum(reach / harmonic, frequency / 4)
+        # A shape that repeats within its cycle fits equally well at each repeat.
+        repeats = max(account.harmonics)
+        share = np.sqrt(2 * np.pi) * sigma * repeats / len(account.templates)
+        log_prior = np.where(is_peak, account.log_prior(frequency) + np.log(share), -np.inf)
+        for template in account.templates:
+            phase = template.faint_phase(repeats) - faint_phase
+            amplitude = stars.scatter_mag / template.table[:, 0].std()
+            trials = Trials(frequency, sigma, phase, log_prior, amplitude, stars.first_scale)
+            fits.append(stars.fit(template, account.amplitude_mag, trials))
+    return Fits(*map(np.hstack, zip(*fits, strict=True)))
+
+
+def _most_promising(peaks: Peaks, account: Account, harmonic: int, count: int) -> Peaks:
+    """The peaks whose sines fit best, given how likely the account finds their periods."""
+    promise = peaks.evidence + account.log_prior(peaks.frequency / harmonic)
+    best = np.argsort(-promise, axis=1, kind="stable")[:, :count]
+    stars = np.arange(len(best))[:, None]
+    return Peaks(peaks.frequency[stars, best], peaks.faint_phase[stars, best], promise[stars, best])
+
+
+def _fit_event(stars: _Stars) -> Fits:
+    """One brightening. To the fit it is a cycle that does not repeat."""
+    means = stars.means
+    brightest_first = np.lexsort((means.mag, means.star))
+    brightest = brightest_first[means.starts[:-1, None] + np.arange(EVENT_CENTRES)]
+    centre_days = np.repeat(stars.visits.days[brightest], len(EVENT_WIDTHS_DAYS), axis=1)
+    width_days = np.tile(EVENT_WIDTHS_DAYS, brightest.shape)
+    frequency = 1 / (templates.EVENT_WIDTHS * width_days)
+    trials = Trials(
+        frequency=frequency,
+        frequency_sigma=EVENT_WIDTH_REACH * frequency,
+        phase=0.5 - centre_days * frequency,
+        log_prior=np.full(frequency.shape, -np.log(frequency.shape[1])),
+        amplitude=stars.scatter_mag - stars.visits.mag[brightest[:, 0]],
+        scale=stars.first_scale,
+    )
+    return stars.fit(templates.event(), EVENT_AMPLITUDE_MAG, trials)
+
+
+def _against(fits: Fits, constant: Fits) -> np.ndarray:
+    """ln of the evidence of all trials together, over that of a constant."""
+    relative = np.maximum(fits.evidence - constant.evidence, LOWEST_EVIDENCE)
+    return logsumexp(relative, axis=1)
+
+
+def _summarise(fits: Fits, constant: Fits, cycles_per_frequency: np.ndarray) -> Columns:
+    """The best trial, and its rival: the best that has drifted a cycle from it over the span."""
+    stars = np.arange(len(fits.evidence))
+    best = fits.evidence.argmax(axis=1)
+    best_evidence = fits.evidence[stars, best]
+    frequency = np.where(best_evidence > -np.inf, np.abs(fits.frequency[stars, best]), np.nan)
+
+    drift_cycles = np.abs(fits.frequency - frequency[:, None]) * cycles_per_frequency[:, None]
+    of_others = np.where(drift_cycles > MIN_DRIFT_CYCLES, fits.evidence, -np.inf)
+    rival = of_others.argmax(axis=1)
+    has_rival = of_others[stars, rival] > -np.inf
+    rival_evidence = np.where(has_rival, of_others[stars, rival], np.nan)
+    return {
+        "evidence": _against(fits, constant),
+        "period": 1 / frequency,
+        "amplitude": fits.amplitude[stars, best],
+        "scatter": fits.scale[stars, best],
+        "rival": np.where(has_rival, 1 / np.abs(fits.frequency[stars, rival]), np.nan),
+        "margin": np.fmin(best_evidence - rival_evidence, HIGHEST_MARGIN),
+    }
