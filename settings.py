@@ -15,7 +15,7 @@ MIN_PERIOD_DAYS = 0.1
 MAX_PERIOD_DAYS = 1000.0
 
 # A source needs this many Ks points, after clipping, to get features.
-MIN_POINTS = 30
+MIN_POINTS = 12
 
 # Carpyncho's clipping of outliers and large errors, before the features.
 CLIP = True

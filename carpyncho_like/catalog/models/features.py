@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from carpyncho_like.catalog.models.survey import Source
 
 # Raise this with any change to a definition: it redoes the features, and retires older classifiers.
-FEATURE_VERSION = 1
+FEATURE_VERSION = 2
 
 
 def _column(name: str, description: str, unit: str = "", kind: Any = sa.Double) -> sa.Column:
@@ -61,7 +61,7 @@ _RELEASED = [
     _column("PairSlopeTrend", "Rises less falls among the last 30 points, over 30"),
     _column("PercentAmplitude", "Largest distance from the median, over the median"),
     _column("PercentDifferenceFluxPercentile", "Range of the middle 90%, over the median"),
-    _column("PeriodLS", "Period", "d"),
+    _column("PeriodLS", "Period of the chosen peak; half of the orbit for a binary", "d"),
     _column("Period_fit", "False-alarm probability of the period"),
     _column("Psi_CS", "Rcs of the curve folded at twice the period"),
     _column("Psi_eta", "von Neumann ratio of the curve folded at twice the period"),
@@ -75,7 +75,38 @@ _RELEASED = [
     *_colours("n09"),
     _column("ppmb", "Phase of the colours' epoch, from the faintest point"),
 ]
-# Only for sources that could be RR Lyrae. A sigma is the error of a Fourier coefficient.
+# Only for sources that may vary.
+_PERIODIC_ACCOUNTS = {
+    "rrab": "an RRab",
+    "rrc": "an RRc",
+    "contact": "a contact binary",
+    "ellipsoidal": "an ellipsoidal binary",
+    "detached": "a detached binary",
+    "cepheid": "a Cepheid",
+    "dsct": "a delta Scuti star",
+    "slow": "a slow variable",
+}
+
+
+def _account(name: str, star: str) -> list[sa.Column]:
+    return [
+        _column(f"evidence_{name}", f"ln of the evidence for {star}, against a constant"),
+        _column(f"period_{name}", f"Its period as {star}", "d"),
+        _column(f"amplitude_{name}", "Its amplitude as that, from peak to peak", "mag"),
+        _column(f"scatter_{name}", "The scale of its residuals as that, over their errors"),
+        _column(f"rival_{name}", "Its next best period as that", "d"),
+        _column(f"margin_{name}", "ln of the evidence against that rival"),
+    ]
+
+
+_EVIDENCE = [
+    _column("scatter_constant", "The scale of its residuals as a constant, over their errors"),
+    *(column for name, star in _PERIODIC_ACCOUNTS.items() for column in _account(name, star)),
+    _column("evidence_blended", "ln of the evidence for two levels, against a constant"),
+    _column("evidence_irregular", "ln of the evidence for a random walk, against a constant"),
+    _column("evidence_event", "ln of the evidence for one brightening, against a constant"),
+]
+# At the leading account's peak, if it has any evidence. A sigma is the error of a Fourier coefficient.
 _SHAPE = [
     _column("shape_a1", "First harmonic of the visit means", "mag"),
     _column("shape_snr", "That amplitude, in sigmas"),
@@ -127,6 +158,8 @@ feature = sa.Table(
     _column("span_days", "Time from the first point to the last", "d"),
     *_RELEASED,
     *_SHAPE,
+    *_EVIDENCE,
+    _column("period_of_bands", "True period from all bands, if it has others than Ks", "d"),
 )
 
 

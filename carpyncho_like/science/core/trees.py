@@ -67,7 +67,7 @@ class Trees:
 
     @staticmethod
     def from_boosting(model: HistGradientBoostingClassifier) -> Trees:
-        """Trees that give the log odds that a boosted model of two classes gives.
+        """Trees that give a boosted model's scores: one for each class, or the log odds of two.
 
         scikit-learn keeps these trees in private attributes, which any release may change. So the
         result is checked against the model's own `decision_function`.
@@ -77,7 +77,7 @@ class Trees:
         except (AttributeError, KeyError, ValueError) as error:
             raise _unreadable_boosting() from error
         rows = _rows_at_thresholds(trees, model.n_features_in_)
-        difference = trees.score(rows)[:, 0] - model.decision_function(rows)
+        difference = trees.score(rows) - model.decision_function(rows).reshape(len(rows), -1)
         if not np.all(np.abs(difference) < CHECK_TOLERANCE):
             raise _unreadable_boosting()
         return trees
@@ -93,6 +93,16 @@ class Trees:
             for number, model in enumerate(models)
         ]
         return _join(numbered)
+
+    @staticmethod
+    def constant(scores: np.ndarray) -> Trees:
+        """Trees of one leaf each, which give every row these scores."""
+        each = np.arange(len(scores))
+        return Trees(each, each, np.full(len(each), LEAF), scores, np.zeros((len(each), 3), int))
+
+    def plus(self, scores: np.ndarray) -> Trees:
+        """The same trees, with a constant added to each score."""
+        return _join([self, Trees.constant(scores)])
 
     def score(self, features: np.ndarray) -> np.ndarray:
         """A row of scores for each row of features."""
@@ -145,26 +155,20 @@ def _float64_threshold(threshold: np.ndarray) -> np.ndarray:
 
 
 def _read_boosted_trees(model: HistGradientBoostingClassifier) -> Trees:
-    # The log odds that boosting starts from become a tree of one leaf.
-    baseline = Trees(
-        roots=np.array([0]),
-        output=np.array([0]),
-        feature=np.array([LEAF]),
-        value=model._baseline_prediction.ravel(),
-        children=np.zeros((1, 3), int),
-    )
-    trees = [baseline]
-    for (predictor,) in model._predictors:  # With two classes, each round has one tree.
-        nodes = predictor.nodes
-        is_leaf = nodes["is_leaf"] > 0
-        tree = _one_tree(
-            feature=np.where(is_leaf, LEAF, nodes["feature_idx"]),
-            value=np.where(is_leaf, nodes["value"], nodes["num_threshold"]),
-            left=nodes["left"],
-            right=nodes["right"],
-            missing_goes_left=nodes["missing_go_to_left"],
-        )
-        trees.append(tree)
+    # The scores that boosting starts from become trees of one leaf.
+    trees = [Trees.constant(model._baseline_prediction.ravel())]
+    for of_round in model._predictors:
+        for output, predictor in enumerate(of_round):
+            nodes = predictor.nodes
+            is_leaf = nodes["is_leaf"] > 0
+            tree = _one_tree(
+                feature=np.where(is_leaf, LEAF, nodes["feature_idx"]),
+                value=np.where(is_leaf, nodes["value"], nodes["num_threshold"]),
+                left=nodes["left"],
+                right=nodes["right"],
+                missing_goes_left=nodes["missing_go_to_left"],
+            )
+            trees.append(replace(tree, output=np.array([output])))
     return _join(trees)
 
 

@@ -13,10 +13,12 @@ PERIODIC_ACCOUNTS = (
 APERIODIC_ACCOUNTS = ("blended", "irregular", "event")
 # A binary goes through two minima in each orbit, so its peak is at half its period.
 BINARY_ACCOUNTS = ("contact", "ellipsoidal", "detached")
+# What is stored of each periodic account.
+QUANTITIES = ("evidence", "period", "amplitude", "scatter", "rival", "margin")
 
 
 def columns(quantity: str, accounts: tuple[str, ...] = PERIODIC_ACCOUNTS) -> list[str]:
-    """The columns of one quantity: evidence, period, amplitude, scatter, rival or margin.
+    """The columns of one of the QUANTITIES.
 
     >>> columns("period", BINARY_ACCOUNTS)
     ['period_contact', 'period_ellipsoidal', 'period_detached']

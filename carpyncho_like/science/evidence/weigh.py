@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import fit_series
-from carpyncho_like.science.core.visits import ERROR_FLOOR_MAG, Cadence
+from carpyncho_like.science.core.visits import Cadence
 from carpyncho_like.science.evidence import templates
 from carpyncho_like.science.evidence.accounts import Account, LogNormal, periodic_accounts
 from carpyncho_like.science.evidence.aperiodic import blended_evidence, irregular_evidence
@@ -28,6 +28,16 @@ from carpyncho_like.science.rrlyrae.shapes import Shapes
 
 Columns = dict[str, np.ndarray]
 
+# A star may vary if its peak's false-alarm probability is under 3%, ...
+GATE_LOG_FAP = -1.5
+# ... if its scale s as a constant star is over that for its visits (most have 0.6), ...
+GATE_VISITS = (20, 70)
+GATE_SCALES = (0.85, 1.1)
+# ... or if it has so many more outlying visits on one side than on the other.
+OUTLIER_SIGMAS = 4
+MIN_LOPSIDED_VISITS = 3
+
+MIN_SCATTER_MAG = 0.001
 # A fit looks for its frequency within about this share of a peak's width, 1 / span.
 REACH_IN_PEAK_WIDTHS = 0.4
 # A fit starts with noise of this share of the star's scatter.
@@ -88,14 +98,9 @@ def weigh_accounts(
     """
     if known_frequency is None:
         known_frequency = np.full(len(means), np.nan)
+    stars = _prepare(means, cadence, modes)
     soft = softened(means)
-    scatter_mag = np.maximum(soft.scatter(weights=soft.err**-2), ERROR_FLOOR_MAG / 10)
-    mode_rows = modes.at(cadence.locate(means.hmjd)) * modes.strength[:, None]
-    mode_rows = np.ascontiguousarray(mode_rows * means.spread(scatter_mag))
-    first_scale = FIRST_NOISE_SHARE * scatter_mag * np.sqrt(means.median(means.err**-2))
-    stars = _Stars(means, _centred(means, means.mag, mode_rows), scatter_mag, first_scale)
-
-    trend_mag = _trend(soft, mode_rows, first_scale)
+    trend_mag = _trend(soft, stars.visits.modes, stars.first_scale)
     waves = find_peaks(soft.with_mag(soft.mag - trend_mag), cadence, periods, known_frequency)
     detrended = means.with_mag(means.mag - trend_mag)
     dips = find_peaks(only_dips(detrended), cadence, periods, known_frequency)
@@ -108,7 +113,7 @@ def weigh_accounts(
         columns |= {f"{quantity}_{name}": values for quantity, values in found.items()}
 
     columns["evidence_event"] = _against(_fit_event(stars), constant)
-    without_modes = _centred(means, means.mag, mode_rows[:0])
+    without_modes = stars.visits._replace(modes=stars.visits.modes[:0])
     # These two leave the modes in, since a blend follows the seeing and wandering has no priors.
     plain = _fit_constant(replace(stars, visits=without_modes))
     cost_of_no_modes = _against(plain, constant)
@@ -117,9 +122,35 @@ def weigh_accounts(
     return columns
 
 
-def _centred(means: Curves, mag: np.ndarray, mode_rows: np.ndarray) -> Visits:
-    about_median = mag - means.spread(means.median(mag))
-    return Visits(means.starts, means.centred(means.hmjd), about_median, means.err**-2, mode_rows)
+def may_vary(means: Curves, cadence: Cadence, modes: Modes, log_fap: np.ndarray) -> np.ndarray:
+    """Which stars are worth weighing. Any one sign will do: a peak, scatter, or lopsided outliers.
+
+    With few visits a periodogram shows little, so less scatter is asked for.
+    """
+    stars = _prepare(means, cadence, modes)
+    scale = _fit_constant(stars).scale[:, 0]
+    lowest_scale = np.interp(means.counts, GATE_VISITS, GATE_SCALES)
+
+    sigmas = stars.visits.mag / (means.err * means.spread(scale))
+    dips = means.sum(sigmas > OUTLIER_SIGMAS)
+    flares = means.sum(sigmas < -OUTLIER_SIGMAS)
+    is_lopsided = np.abs(dips - flares) >= MIN_LOPSIDED_VISITS
+    return (log_fap < GATE_LOG_FAP) | (scale > lowest_scale) | is_lopsided
+
+
+def _prepare(means: Curves, cadence: Cadence, modes: Modes) -> _Stars:
+    soft = softened(means)
+    scatter_mag = np.maximum(soft.scatter(weights=soft.err**-2), MIN_SCATTER_MAG)
+    mode_rows = modes.at(cadence.locate(means.hmjd)) * modes.strength[:, None]
+    visits = Visits(
+        starts=means.starts,
+        days=means.centred(means.hmjd),
+        mag=means.mag - means.spread(means.median(means.mag)),
+        weight=means.err**-2,
+        modes=np.ascontiguousarray(mode_rows * means.spread(scatter_mag)),
+    )
+    first_scale = FIRST_NOISE_SHARE * scatter_mag * np.sqrt(means.mean(visits.weight))
+    return _Stars(means, visits, scatter_mag, first_scale)
 
 
 def _trend(means: Curves, mode_rows: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import fit_series
 from carpyncho_like.science.core.trees import Trees
-from carpyncho_like.science.core.visits import Cadence
+from carpyncho_like.science.core.visits import Cadence, visit_means
+from carpyncho_like.science.evidence.choice import leading_peak
+from carpyncho_like.science.evidence.weigh import may_vary, weigh_accounts
 from carpyncho_like.science.features.colours import Photometry, colour_features
-from carpyncho_like.science.features.shape import is_possible_rr_lyrae, shape_features
+from carpyncho_like.science.features.shape import shape_features
 from carpyncho_like.science.features.statistics import Columns, folded_statistics, statistics
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.group_trends import GroupTrends
@@ -29,6 +31,8 @@ HARMONICS = 4
 FREQUENCY_NAMES = ("Freq1", "Freq2", "Freq3")
 # Keeps the scaled errors of a curve without noise above zero.
 MIN_REDUCED_CHI2 = 1e-6
+# A period that explains a star no better than a constant does has no shape to measure.
+MIN_EVIDENCE_FOR_SHAPE = 0
 
 
 @dataclass(frozen=True)
@@ -117,23 +121,40 @@ def _measure_group(
     of_period |= folded_statistics(periodic, found.period)
     of_period |= _fourier(periodic, found.period, group.cadence, options)
 
-    is_possible = is_possible_rr_lyrae(found.period, found.log_fap)
-    possible = searched[is_possible]
+    unclipped = curves.with_mag(curves.mag - zero_points).take(searched)
+    of_accounts = _weigh(unclipped, found, group, options)
+    of_accounts = of_accounts.set_axis(searched[of_accounts.index])
+    peak = leading_peak(of_accounts)
+    peak = peak[peak.evidence > MIN_EVIDENCE_FOR_SHAPE]
+    shaped = peak.index.to_numpy()
     of_shape = shape_features(
-        detrended.take(possible),
-        kept[curves.points_of(possible)],
-        found.period[is_possible],
+        detrended.take(shaped),
+        kept[curves.points_of(shaped)],
+        peak.period.to_numpy(),
         options.aids.shapes,
     )
     parts = [
         pd.DataFrame({"reason": pd.array(reason, "str"), "cnt": level.counts}),
         pd.DataFrame(of_period, index=searched),
         pd.DataFrame(_plain_columns(clean.take(long_enough)), index=long_enough),
-        pd.DataFrame(of_shape, index=possible),
+        of_accounts,
+        pd.DataFrame(of_shape, index=shaped),
         pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[long_enough],
     ]
     table = pd.concat(parts, axis=1).replace([np.inf, -np.inf], np.nan)
     return Measured(table, trend_mag)
+
+
+def _weigh(
+    unclipped: Curves, found: Periods, group: GroupTrends, options: FeatureOptions
+) -> pd.DataFrame:
+    """What the accounts find, with a row for each of these stars that may vary."""
+    means = visit_means(unclipped, options.periods.visit_days)
+    varying = np.flatnonzero(may_vary(means, group.cadence, group.modes, found.log_fap))
+    columns = weigh_accounts(
+        means.take(varying), group.cadence, group.modes, options.periods, options.aids.shapes
+    )
+    return pd.DataFrame(columns, index=varying)
 
 
 def _search_columns(found: Periods) -> dict[str, ArrayLike]:

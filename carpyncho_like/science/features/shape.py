@@ -1,4 +1,4 @@
-"""Features that tell an RR Lyrae from its look-alikes: binaries, aliases and lucky noise."""
+"""The shape of a folded curve, which tells types from each other, from aliases and from noise."""
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from carpyncho_like.science.periods.ranking import alias_distance
 from carpyncho_like.science.rrlyrae import huber
 from carpyncho_like.science.rrlyrae.shapes import Shapes
 
-# A false-alarm probability of 0.2. It is lax, since the classifier sees only the stars that pass.
-MAX_LOG_FAP_FOR_SHAPE = -0.7
 # Expected size of each harmonic, in units of a star's scatter.
 HARMONIC_PRIOR = np.array([2, 1, 0.5, 0.4])
 # About how many of the nine coefficients the priors leave free.
@@ -25,12 +23,6 @@ SEASON_GAP_DAYS = 60
 # These keep the ratios finite for a curve without noise.
 MIN_DIVISOR = 1e-9
 MIN_CUBED_SCATTER = 1e-30
-
-
-def is_possible_rr_lyrae(period: np.ndarray, log_fap: np.ndarray) -> np.ndarray:
-    """Which stars get shape features: those with a fair peak at an RR Lyrae's period."""
-    shortest, longest = RR_LYRAE_PERIOD_DAYS
-    return (period > shortest) & (period < longest) & (log_fap < MAX_LOG_FAP_FOR_SHAPE)
 
 
 def shape_features(curves: Curves, kept: np.ndarray, period: np.ndarray, shapes: Shapes) -> Columns:

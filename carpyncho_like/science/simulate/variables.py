@@ -34,6 +34,7 @@ SECOND_PERIOD_RATIOS = (0.7, 1.05)
 class Kind(NamedTuple):
     """A kind of variable star."""
 
+    var_type: str
     # How many a tile has for each RR Lyrae.
     per_rr_lyrae: float
     draw: Callable[[Generator, int], PeriodsAndShapes]
@@ -42,17 +43,18 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "RRLyr-RRab": Kind(0.695, rrab),
-    "RRLyr-RRc": Kind(0.305, rrc),
-    "ECL-NC": Kind(5.4, detached_binary),
-    "ECL-C": Kind(1.32, contact_binary),
-    "ECL-ELL": Kind(0.62, ellipsoidal),
-    "LPV-OSARG": Kind(1.55, SkewedWave((10, 100), (0.003, 0.02), 0.1), second_wave=0.5),
-    "LPV-SRV": Kind(0.035, SkewedWave((40, 500), (0.03, 0.4), 0.2), second_wave=0.3),
-    "T2Cep": Kind(0.022, SkewedWave((1, 40), (0.06, 0.3), 0.35)),
-    "Cep": Kind(0.003, SkewedWave((1, 20), (0.04, 0.15), 0.35)),
-    "DSCT": Kind(0.15, SkewedWave((0.04, 0.2), (0.01, 0.07), 0.35), second_wave=0.15),
-    "ROT": Kind(0.3, SkewedWave((1, 60), (0.01, 0.07), 0.3), second_wave=0.4),
+    "RRLyr-RRab": Kind("RRLyr-RRab", 0.695, rrab),
+    "RRLyr-RRc": Kind("RRLyr-RRc", 0.305, rrc),
+    "ECL-NC": Kind("ECL-NC", 5.4, detached_binary),
+    "ECL-C": Kind("ECL-C", 1.32, contact_binary),
+    "ECL-ELL": Kind("ECL-ELL", 0.62, ellipsoidal),
+    "LPV-OSARG": Kind("LPV", 1.55, SkewedWave((10, 100), (0.003, 0.02), 0.1), second_wave=0.5),
+    "LPV-SRV": Kind("LPV", 0.035, SkewedWave((40, 500), (0.03, 0.4), 0.2), second_wave=0.3),
+    "T2Cep": Kind("T2Cep", 0.022, SkewedWave((1, 40), (0.06, 0.3), 0.35)),
+    "Cep": Kind("Cep", 0.003, SkewedWave((1, 20), (0.04, 0.15), 0.35)),
+    "DSCT": Kind("DSCT", 0.15, SkewedWave((0.04, 0.2), (0.01, 0.07), 0.35), second_wave=0.15),
+    "ROT": Kind("other", 0.3, SkewedWave((1, 60), (0.01, 0.07), 0.3), second_wave=0.4),
+    "LPV-Mira": Kind("LPV", 0.0005, SkewedWave((100, 700), (0.15, 0.6), 0.15), second_wave=0.1),
 }
 
 
