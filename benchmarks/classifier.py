@@ -1,158 +1,198 @@
-"""The bundled recipe on real stars and real noise, leaving out one tile at a time.
+"""The bundled recipe, on tiles and shapes that it was not trained on.
 
-Each tile's stars go through `import` and `run`, with a model that saw nothing of that tile. So do
-simulated constant stars and binaries on that tile's noise, which give the false alarms.
+Each fold is scored by a model trained on the other two. Real stars go through `classify`. The
+figures of each type are also written into the bundled model's card.
 """
 
+import json
 import os
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 from sklearn.metrics import precision_recall_curve
 
+import carpyncho_like
+from benchmarks import left_out
+from benchmarks.left_out import ALL_VISITS, BINARY_KINDS, THINNED_VISITS, TRANSPLANTED
 from benchmarks.tools import show
 from carpyncho_like.engine.pools import Pool
-from carpyncho_like.formats.store.model_files import write_model
+from carpyncho_like.formats.store.model_files import BUNDLED, Model, write_model
 from carpyncho_like.science.classify import metrics
-from carpyncho_like.science.simulate.injection import PERIOD_TOLERANCE
-from carpyncho_like.science.simulate.variables import PHASES
-from tests.support.commands import Survey
-from tests.support.curves import as_table, read_b278
+from carpyncho_like.science.classify.classifier import Classifier
+from carpyncho_like.science.classify.var_types import RRAB, RRC
+from carpyncho_like.science.core.curves import Curves
 from training import DATA, classifier
 from training.classifier import IN_A_TILE
-from training.examples import CONSTANT, phase_distance, uniform_by_kind, with_signals
-from training.noise import constant_stars
-from training.real_stars import real_points
+from training.examples import CONSTANT
+from training.fields import FOLDS, TRANSPLANTS, fold_of
+from training.labelled import CLASS_OF_KIND, make_examples
 
-CONSTANTS = 200_000
-BINARIES = 40_000
-BINARY_KINDS = ["ECL-NC", "ECL-C", "ECL-ELL"]
+TILES = [tile for fold in FOLDS for tile in fold]
 # Cabral et al. (2020) found 48% of the RR Lyrae at this precision, on average over their tiles.
 CABRAL_PRECISION = 0.86
-
-
-def gaussian_eclipses(rng: Generator, is_contact: np.ndarray) -> np.ndarray:
-    """Two Gaussians on a cosine: a family of shapes that training does not use."""
-    column = (len(is_contact), 1)
-    depth_mag = rng.uniform(0.08, 0.6, column)
-    depth_ratio = uniform_by_kind(rng, is_contact, contact=(0.85, 1), detached=(0.15, 1))
-    width = uniform_by_kind(rng, is_contact, contact=(0.06, 0.11), detached=(0.015, 0.06))
-    primary = np.exp(-0.5 * (phase_distance(0) / width) ** 2)
-    secondary = np.exp(-0.5 * (phase_distance(0.5) / width) ** 2)
-    tide = rng.uniform(0, 0.15, column) * np.cos(4 * np.pi * PHASES)
-    return depth_mag * (primary + depth_ratio * secondary + tide)
-
-
-def left_out_catalogue(folder: Path, tile: str) -> pd.DataFrame:
-    """The catalogue of one tile's real stars, and of constants and binaries on its noise."""
-    examples = pd.read_parquet(folder / "examples.parquet")
-    trained, card = classifier.train(examples[examples.tile != tile])
-    model = write_model(folder / f"without-{tile}", trained, card)
-    survey = Survey(folder / tile)
-    survey("models", "add", "model", "--from", model.folder)
-    survey("models", "use", "model")
-
-    points = real_points()
-    tile_points = points[points.tile == tile]
-    survey.add(tile_points.drop(columns="vs_type"), "--tile", "real")
-
-    rng = np.random.default_rng(2)
-    share = tile_points.id.nunique() / points.id.nunique()
-    mix = np.array([IN_A_TILE[kind] for kind in BINARY_KINDS])
-    binaries = rng.choice(BINARY_KINDS, int(BINARIES * share) + 1, p=mix / mix.sum())
-    kinds = np.concatenate([np.full(int(CONSTANTS * share) + 1, CONSTANT), binaries])
-    noise = constant_stars(rng, tile, len(kinds))
-    simulated, _ = with_signals(rng, noise, kinds, gaussian_eclipses)
-    survey.add(as_table(simulated), "--tile", "fake")
-
-    survey.run()
-    columns = "tile, name, period, probability, is_candidate, subtype, ks_mean, visits"
-    stars = survey.sql(f"select {columns} from catalog join feature using (source_id)")
-    stars = stars.astype({"name": "int64"})
-    kind_of_name = pd.concat([points.groupby("id").vs_type.first(), pd.Series(kinds)])
-    return stars.assign(kind=kind_of_name[stars.name].to_numpy(), found=stars.is_candidate == 1)
-
-
-def show_recall(real: pd.DataFrame) -> None:
-    """The share found of the real stars, by type, magnitude and visits."""
-    groups = dict(list(real.groupby("kind")))
-    groups["all RR Lyrae"] = real
-    for name, stars in groups.items():
-        measured = stars[stars.period.notna()]
-        show(f"{name}: of all; of those with 30 points", f"{_share(stars)}; {_share(measured)}")
-    for column, edges in {"ks_mean": metrics.KS_BINS, "visits": metrics.VISIT_BINS}.items():
-        for kind in ("RRLyr-RRab", "RRLyr-RRc"):
-            stars = real[real.kind == kind]
-            bins = metrics.recall_by(stars.found, stars[column], edges)
-            counts = [f"{row['bin']} {row['found']}/{row['stars']}" for row in bins]
-            show(f"{kind} by {column}", " ".join(counts))
-    found = real[real.found & (real.kind != "RRLyr-RRd")]
-    show("right subtype", f"{np.mean('RRLyr-' + found.subtype == found.kind):.3f}")
-
-
-def show_recall_at_cabrals_precision(
-    rr_lyrae: pd.DataFrame, constants: pd.DataFrame, binaries: pd.DataFrame
-) -> None:
-    """Weight the three samples to a tile's real mix, and move the threshold to the precision.
-
-    Like the paper's, these sources all have 30 points. Unlike its, the false alarms are simulated
-    and hold no other kind of variable, and the threshold is chosen on the stars that it is for.
-    """
-    binaries_per_rr_lyrae = sum(IN_A_TILE[kind] for kind in BINARY_KINDS)
-    stars = pd.concat(
-        [
-            rr_lyrae.assign(truth=True, weight=1 / len(rr_lyrae)),
-            constants.assign(truth=False, weight=IN_A_TILE[CONSTANT] / len(constants)),
-            binaries.assign(truth=False, weight=binaries_per_rr_lyrae / len(binaries)),
-        ]
-    )
-    found = stars[stars.found]
-    default_precision = found.weight[found.truth].sum() / found.weight.sum()
-    show("precision in the real mix, at the default threshold", f"{default_precision:.3f}")
-
-    precision, recall, thresholds = precision_recall_curve(
-        stars.truth, stars.probability.fillna(0), sample_weight=stars.weight
-    )
-    # Thresholds rise, so the first that is pure enough has the most recall. The curve's last point
-    # has no threshold.
-    pure_enough = np.flatnonzero(precision[:-1] >= CABRAL_PRECISION)
-    what = f"recall at a precision of {CABRAL_PRECISION}; its threshold"
-    if len(pure_enough) == 0:
-        show(what, "no threshold is that pure")
-    else:
-        show(what, f"{recall[pure_enough[0]]:.3f}; {thresholds[pure_enough[0]]:.3f}")
+# A period is right within 0.1%, or within this frequency for a slow star or an RRc of a list.
+PERIOD_TOLERANCE = 1e-3
+SLOW_TOLERANCE_PER_DAY = 1 / 5000
+LISTED_TOLERANCE_PER_DAY = 1.5e-4
+PROBABILITY_BINS = [0, 0.5, 0.7, 0.9, 0.99, 1]
 
 
 def main(folder: Path) -> None:
     """Set EXAMPLES to a Parquet file of `make_examples()` to save minutes."""
     saved = os.environ.get("EXAMPLES")
-    examples = pd.read_parquet(saved) if saved else classifier.make_examples()
-    examples.to_parquet(folder / "examples.parquet")
-    largest_first = list(real_points().tile.value_counts().index)
+    examples = pd.read_parquet(saved) if saved else make_examples()
+    models = []
+    for number, tiles in enumerate(FOLDS):
+        trained = classifier.train(examples[~examples.tile.isin(tiles)])
+        models.append(write_model(folder / f"fold-{number}", *trained))
     with Pool(None) as pool:
-        by_tile = dict(pool.map(partial(left_out_catalogue, folder), largest_first))
-    show_figures(pd.concat(by_tile.values(), ignore_index=True))
+        features = pd.concat(dict(pool.map(left_out.simulated_features, TILES)).values())
+    simulated = score_folds(features, models)
+
+    real = []
+    for tile in TILES:
+        for visits in (ALL_VISITS, *THINNED_VISITS):
+            real.append(_classify(*left_out.real_rr_lyrae(tile, visits), models[fold_of(tile)]))
+    for name in ("microlensing", "virac2"):
+        real.append(_classify(*left_out.real_others(name), BUNDLED["classifier"]))
+
+    figures = all_figures(pd.concat(real, ignore_index=True), simulated)
+    for name, figure in figures.items():
+        show(name, figure)
+    show_details(pd.concat(real, ignore_index=True), simulated, score_folds(examples, models))
+    card = BUNDLED["classifier"].card | {"performance": figures}
+    (BUNDLED["classifier"].folder / "card.json").write_text(json.dumps(card, indent=2) + "\n")
 
 
-def show_figures(stars: pd.DataFrame) -> None:
-    """Every figure, from the catalogues of the left-out tiles."""
-    real = stars[stars.tile == "real"]
-    simulated = stars[(stars.tile == "fake") & stars.period.notna()]
-    constants = simulated[simulated.kind == CONSTANT]
-    binaries = simulated[simulated.kind != CONSTANT]
-    show_recall(real)
-    show("false alarms: constants", _share(constants))
-    show("false alarms: binaries", _share(binaries))
-    show_recall_at_cabrals_precision(real[real.period.notna()], constants, binaries)
-
-    b278_stars, _ = read_b278(DATA)
-    b278 = b278_stars.merge(real, left_on="id", right_on="name")
-    is_right = abs(b278.period / b278.ogle_period - 1) < PERIOD_TOLERANCE
-    show("right periods in the catalogue of b278", f"{is_right.sum()} of {len(b278_stars)}")
+def score_folds(features: pd.DataFrame, models: list[Model]) -> pd.DataFrame:
+    """The features with their scores, each by the model that left its tile out."""
+    parts = []
+    for fold, table in features.reset_index(drop=True).groupby(features.tile.map(fold_of).values):
+        scores = models[fold].load(Classifier).score(table)
+        parts.append(table.drop(columns=scores.columns, errors="ignore").join(scores))
+    return pd.concat(parts).sort_index()
 
 
-def _share(stars: pd.DataFrame) -> str:
-    return f"{stars.found.sum()}/{len(stars)} = {stars.found.mean():.3%}"
+def _classify(truth: pd.DataFrame, curves: Curves, model: Model) -> pd.DataFrame:
+    table = carpyncho_like.classify(
+        curves.hmjd, curves.mag, curves.err, curves.star, model=model.folder
+    ).to_pandas()
+    stars = truth.reset_index(drop=True).join(table.set_index(table.name.astype(int)), rsuffix="_")
+    mean_mag = curves.mean(curves.mag)
+    return stars.assign(is_candidate=stars.is_candidate.eq(True).fillna(False), Mean=mean_mag)
+
+
+def all_figures(real: pd.DataFrame, simulated: pd.DataFrame) -> dict[str, str]:
+    """The share of each kind of star that gets its type, or passes as an RR Lyrae."""
+    figures = {}
+    for visits in (ALL_VISITS, *THINNED_VISITS):
+        label = visits if visits == ALL_VISITS else f"{visits} visits"
+        stars = real[(real.test == str(visits)) & real.has_enough_points.eq(True)]
+        for kind in (RRAB, RRC):
+            of_kind = stars[stars.kind == kind]
+            found = of_kind.is_candidate & _has_known_period(of_kind, real)
+            figures[f"real {kind}, {label}: candidates"] = _share(of_kind.is_candidate)
+            figures[f"real {kind}, {label}: with type and period"] = _share(
+                found & of_kind.var_type.eq(kind)
+            )
+        others = simulated[simulated.test == str(visits)]
+        constants = others[others.kind == CONSTANT]
+        binaries = others[others.kind != CONSTANT]
+        figures[f"simulated binaries, {label}: candidates"] = _share(binaries.is_candidate)
+        figures[f"constants on real noise, {label}: candidates"] = _share(constants.is_candidate)
+        figures[f"constants on real noise, {label}: typed"] = _share(constants.var_type.notna())
+
+    for name, stars in simulated[simulated.test == TRANSPLANTED].groupby("kind"):
+        var_type = CLASS_OF_KIND[TRANSPLANTS[str(name)].kind]
+        is_right = stars.var_type.eq(var_type) & _is_right(stars.period, stars.true_period)
+        figures[f"transplanted {name}: {var_type} with its period"] = _share(is_right)
+    return figures | _real_figures(real)
+
+
+def _real_figures(real: pd.DataFrame) -> dict[str, str]:
+    whole = real[real.test == ALL_VISITS]
+    b278 = whole[whole.tile == "b278"]
+    rrc = whole[(whole.kind == RRC) & (whole.tile != "b278")]
+    events = real.var_type[real.test == "microlensing"]
+    binaries = real.var_type[(real.test == "virac2") & real.kind.str.startswith("ECL")]
+    return {
+        "real RR Lyrae of b278: right periods": _share(_has_known_period(b278, real)),
+        "real RRc of other tiles: right periods": _share(_has_known_period(rrc, real)),
+        "real microlensing events: periodic types": _share(events.fillna("other") != "other"),
+        "real VIRAC2 binaries: called binaries": _share(binaries.str.startswith("ECL", na=False)),
+    }
+
+
+def _has_known_period(stars: pd.DataFrame, real: pd.DataFrame) -> pd.Series:
+    """OGLE's period for a star of b278, or that of any RRc of its tile for another RRc.
+
+    For the other RRab we have none, and take ours from all visits. Thinning is then a real test.
+    """
+    of_ogle = pd.read_parquet(DATA / "b278/stars.parquet").set_index("id").ogle_period
+    of_all_visits = real[real.test == ALL_VISITS].set_index("id").period
+    is_right = _is_right(stars.period, stars.id.map(of_ogle.combine_first(of_all_visits)))
+
+    listed = pd.read_csv(DATA / "rrlyrae-tiles/ogle_rrc_periods.csv")
+    for tile, rrc in stars[(stars.kind == RRC) & (stars.tile != "b278")].groupby("tile"):
+        frequency = 1 / rrc.period.to_numpy(float)
+        apart = np.abs(frequency[:, None] - 1 / listed.period[listed.tile == tile].to_numpy())
+        is_right[rrc.index] = (apart < LISTED_TOLERANCE_PER_DAY).any(axis=1)
+    return is_right
+
+
+def _is_right(period: pd.Series, truth: pd.Series) -> pd.Series:
+    tolerance = np.maximum(PERIOD_TOLERANCE, truth * SLOW_TOLERANCE_PER_DAY)
+    return (period / truth - 1).abs() < tolerance
+
+
+def show_details(real: pd.DataFrame, simulated: pd.DataFrame, examples: pd.DataFrame) -> None:
+    """Recall by brightness, the confusion of types, calibration, and the paper's comparison."""
+    whole = real[(real.test == ALL_VISITS) & real.has_enough_points.eq(True)]
+    for kind in (RRAB, RRC):
+        stars = whole[whole.kind == kind]
+        bins = metrics.recall_by(stars.is_candidate, stars.Mean, metrics.KS_BINS)
+        show(f"{kind} by Ks", " ".join(f"{b['bin']} {b['found']}/{b['stars']}" for b in bins))
+
+    transplanted = simulated[simulated.test == TRANSPLANTED]
+    called = transplanted.var_type.fillna("none")
+    print(pd.crosstab(transplanted.kind, called, normalize="index").round(3).to_string())
+    has_period = _is_right(transplanted.period, transplanted.true_period)
+    is_sure = transplanted.period_is_doubtful.eq(False)
+    show("transplants whose period is not doubtful: right", _share(has_period[is_sure]))
+
+    typed = examples.assign(weight=classifier.real_mix(examples)).dropna(subset="var_type")
+    for stated, stars in typed.groupby(pd.cut(typed.var_type_probability, PROBABILITY_BINS)):
+        mean = np.average(stars.var_type_probability, weights=stars.weight)
+        right = np.average(stars.var_type == stars.label, weights=stars.weight)
+        show(f"probabilities in {stated}, in the real mix: mean; right", f"{mean:.3f}; {right:.3f}")
+    _show_recall_at_cabrals_precision(whole, simulated[simulated.test == ALL_VISITS])
+
+
+def _show_recall_at_cabrals_precision(rr_lyrae: pd.DataFrame, others: pd.DataFrame) -> None:
+    """Weight the samples to a tile's real mix, and move the threshold to the paper's precision.
+
+    Unlike the paper's, the false alarms are simulated and hold no other kind of variable, and the
+    threshold is chosen on the stars that it is for.
+    """
+    is_constant = others.kind == CONSTANT
+    per_constant = IN_A_TILE[CONSTANT] / is_constant.sum()
+    per_binary = sum(IN_A_TILE[kind] for kind in BINARY_KINDS) / (~is_constant).sum()
+    stars = pd.concat(
+        [
+            rr_lyrae.assign(truth=True, weight=1 / len(rr_lyrae)),
+            others.assign(truth=False, weight=np.where(is_constant, per_constant, per_binary)),
+        ]
+    )
+    found = stars[stars.is_candidate.astype(bool)]
+    default_precision = np.average(found.truth, weights=found.weight)
+    show("precision in the real mix, at the default threshold", f"{default_precision:.3f}")
+    precision, recall, _ = precision_recall_curve(
+        stars.truth, stars.probability.fillna(0), sample_weight=stars.weight
+    )
+    best_recall = recall[precision >= CABRAL_PRECISION].max()
+    show(f"recall at a precision of {CABRAL_PRECISION}", f"{best_recall:.3f}")
+
+
+def _share(marked: pd.Series) -> str:
+    return f"{marked.sum()} of {len(marked)} ({100 * marked.mean():.3g}%)"

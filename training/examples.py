@@ -14,6 +14,9 @@ from training.real_stars import bulge_rrab_templates, tile_templates
 # The kinds of example that are no variable star.
 CONSTANT = ""
 ARTEFACT = "artefact"
+# The variables that have no period.
+EVENT = "microlensing"
+IRREGULAR = "irregular"
 # Draws a shape for each binary, given whether it is a contact one.
 BinaryShapes = Callable[[Generator, np.ndarray], np.ndarray]
 
@@ -39,6 +42,16 @@ SURVEY_START_MJD = 55_200
 SURVEY_YEARS = 20
 DAYS_PER_YEAR = 365.25
 SIDEREAL_DAYS_PER_DAY = 1.0027379
+# Microlensing: the crossing time, the closest approach in Einstein radii, and the lensed light.
+EINSTEIN_DAYS = 8, 300
+CLOSEST_APPROACH = 0.02, 1.2
+LENSED_SHARE = 0.15, 1
+# The Earth's orbit moves the lens by up to so many Einstein radii.
+MAX_PARALLAX = 0.25
+# Irregular stars are sums of waves, from their longest time scale down to a hundredth of it.
+WANDERING_WAVES = 30
+WANDERING_DAYS = 30, 10_000
+WANDERING_MAG = 0.06, 0.5
 
 
 def with_signals(
@@ -49,7 +62,15 @@ def with_signals(
     share: float = 1,
     tile: str | None = None,
 ) -> tuple[Curves, Variables]:
-    """The curves with a signal of each one's kind added, and the truth about those signals.
+    """The curves with a signal of each one's kind added, and the truth about those signals."""
+    stars = draw_stars(rng, kinds, binary_shapes, share, tile)
+    return add_signals(rng, curves, stars), stars
+
+
+def draw_stars(
+    rng: Generator, kinds: np.ndarray, binary_shapes: BinaryShapes, share: float, tile: str | None
+) -> Variables:
+    """A period and a shape for each star.
 
     `binary_shapes` takes the place of the simulator's discs for this `share` of the binaries.
     Up to half of the RR Lyrae copy the real stars of `tile`, with their blends and oddities.
@@ -62,12 +83,18 @@ def with_signals(
     stars.shape[blended] *= rng.uniform(*BLENDED_AMPLITUDE, (blended.sum(), 1))
     if tile:
         _copy_tile_stars(rng, stars, tile)
+    return stars
 
-    is_artefact = (kinds == ARTEFACT)[curves.star]
-    signal = stars.signal(curves.star, curves.hmjd) + _artefacts(rng, curves) * is_artefact
+
+def add_signals(rng: Generator, curves: Curves, stars: Variables) -> Curves:
+    """The curves with the stars' signals, and with errors that follow their brightness."""
+    signal = stars.signal(curves.star, curves.hmjd)
+    for kind, draw in {ARTEFACT: _artefacts, EVENT: _events, IRREGULAR: _wandering}.items():
+        chosen = np.flatnonzero(stars.kind == kind)
+        signal[curves.points_of(chosen)] += draw(rng, curves.take(chosen))
     mag = (curves.mag + signal).round(DECIMALS)
     err = (curves.err * 10 ** (ERROR_DEX_PER_MAG * signal)).round(DECIMALS)
-    return replace(curves, mag=mag, err=np.maximum(err, 10**-DECIMALS)), stars
+    return replace(curves, mag=mag, err=np.maximum(err, 10**-DECIMALS))
 
 
 def phase_distance(centre: float) -> np.ndarray:
@@ -153,3 +180,33 @@ def _artefacts(rng: Generator, curves: Curves) -> np.ndarray:
     hour_phase = curves.spread(rng.random(stars))
     hour = 2 * np.cos(2 * np.pi * (days * SIDEREAL_DAYS_PER_DAY * cycles_per_turn + hour_phase))
     return np.sum(size_mag[:, curves.star] * [yearly, drift, hour], axis=0)
+
+
+def _log_uniform(rng: Generator, limits: tuple[float, float], curves: Curves) -> np.ndarray:
+    """A value for each star, repeated for each of its points."""
+    return curves.spread(np.exp(rng.uniform(*np.log(limits), len(curves))))
+
+
+def _events(rng: Generator, curves: Curves) -> np.ndarray:
+    """Microlensing by a point mass (Paczynski 1986), near the time of one of the star's points."""
+    stars = len(curves)
+    einstein_days = _log_uniform(rng, EINSTEIN_DAYS, curves)
+    near_hmjd = curves.spread(curves.hmjd[curves.starts[:-1] + rng.integers(curves.counts)])
+    along = (curves.hmjd - near_hmjd) / einstein_days + curves.spread(rng.normal(0, 0.4, stars))
+    season = 2 * np.pi * (curves.hmjd / DAYS_PER_YEAR + curves.spread(rng.random(stars)))
+    along += curves.spread(rng.uniform(0, MAX_PARALLAX, stars)) * np.sin(season)
+    apart = np.hypot(along, _log_uniform(rng, CLOSEST_APPROACH, curves))
+    magnification = (apart**2 + 2) / (apart * np.sqrt(apart**2 + 4))
+    return -2.5 * np.log10(1 + _log_uniform(rng, LENSED_SHARE, curves) * (magnification - 1))
+
+
+def _wandering(rng: Generator, curves: Curves) -> np.ndarray:
+    """Red noise: the longer a wave, the larger it is."""
+    longest_days = _log_uniform(rng, WANDERING_DAYS, curves)
+    total = np.zeros(len(curves.hmjd))
+    for _ in range(WANDERING_WAVES):
+        share = _log_uniform(rng, (0.01, 1), curves)
+        cycles = curves.hmjd / (share * longest_days) + curves.spread(rng.random(len(curves)))
+        total += np.sqrt(share) * np.sin(2 * np.pi * cycles)
+    scatter = curves.spread(curves.with_mag(total).scatter())
+    return curves.centred(total) / scatter * _log_uniform(rng, WANDERING_MAG, curves)

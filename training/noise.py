@@ -21,7 +21,7 @@ from training.real_stars import MIN_POINTS, PERIODS, real_tile
 # The expected size of each harmonic of a host, over the amplitude that the search found.
 HOST_HARMONICS = [2, 0.5, 0.3, 0.2, 0.1]
 # Simulated cadences: the ranges of their visits and seasons, and the most that a star misses.
-VISITS = 25, 300
+VISITS = 15, 300
 SEASONS = 2, 12
 MAX_SHARE_MISSED = 0.2
 # The share of simulated cadences that have only one point in each visit.
@@ -96,7 +96,13 @@ def noise_of(tile: str) -> Noise:
     )
 
 
-def constant_stars(rng: Generator, tile: str, stars: int, vary_cadence: bool = False) -> Curves:
+def constant_stars(
+    rng: Generator,
+    tile: str,
+    stars: int,
+    vary_cadence: bool = False,
+    faint_share: float = FAINT_SHARE,
+) -> Curves:
     """Curves of noise alone: on the tile's own visits or, with `vary_cadence`, simulated ones."""
     noise = noise_of(tile)
     host = rng.integers(len(noise.mean_mag), size=stars)
@@ -112,7 +118,7 @@ def constant_stars(rng: Generator, tile: str, stars: int, vary_cadence: bool = F
     visit = points.spread(schedule.visit)
     trend = np.sum(noise.mode_coefficients[host[star]].T * schedule.mode_shapes[:, visit], axis=0)
 
-    is_faint = rng.random(stars) < FAINT_SHARE
+    is_faint = rng.random(stars) < faint_share
     if_faint = rng.uniform(*FAINT_OFFSET_MAG, stars)
     if_near = rng.uniform(*NEAR_OFFSET_MAG, stars)
     offset_mag = np.where(is_faint, if_faint, if_near)

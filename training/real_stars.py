@@ -11,7 +11,7 @@ from carpyncho_like.formats.store.model_files import BUNDLED
 from carpyncho_like.repository.options import period_range
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import fit_series
-from carpyncho_like.science.features.shape import is_possible_rr_lyrae
+from carpyncho_like.science.core.star_types import RR_LYRAE_PERIOD_DAYS
 from carpyncho_like.science.periods.group_trends import find_group_trends
 from carpyncho_like.science.periods.ranking import alias_distance
 from carpyncho_like.science.periods.search import search_periods
@@ -68,7 +68,8 @@ def is_sure(period: np.ndarray, log_fap: np.ndarray) -> np.ndarray:
     """Whether a known RR Lyrae's period is significant, possible, and no alias of a drift."""
     near_alias = alias_distance(1 / period) < ALIAS_WIDTH_PER_DAY
     is_alias = near_alias & (np.abs(period - 0.5) > HALF_DAY_WIDTH_DAYS)
-    return (log_fap < SURE_LOG_FAP) & is_possible_rr_lyrae(period, log_fap) & ~is_alias
+    shortest, longest = RR_LYRAE_PERIOD_DAYS
+    return (log_fap < SURE_LOG_FAP) & (period > shortest) & (period < longest) & ~is_alias
 
 
 @cache

@@ -54,7 +54,7 @@ class Database:
             with self._open() as db:
                 yield db
         except Exception as error:  # SQLAlchemy's, or the driver's own.
-            if self.is_sqlite and _is_damage(error):
+            if self.is_sqlite and is_damage(error):
                 raise CarpynchoError(
                     f"{self} is damaged ({first_line(error)}); restore it from a backup"
                 ) from None
@@ -165,7 +165,8 @@ def _cause(error: BaseException) -> Any:
     return getattr(error, "orig", error)
 
 
-def _is_damage(error: BaseException) -> bool:
+def is_damage(error: BaseException) -> bool:
+    """Whether SQLite has found its file damaged."""
     # A bad format number in the header has no error code of its own.
     return _sqlite_code(error) in _DAMAGE or first_line(error) == "unsupported file format"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy.engine.interfaces import DBAPICursor
 
-from carpyncho_like.catalog.database import Database, driver, first_line
+from carpyncho_like.catalog.database import Database, driver, first_line, is_damage
 from carpyncho_like.errors import CarpynchoError
 
 ROWS_PER_FETCH = 10_000
@@ -31,6 +31,8 @@ def stream(database: Database, query: str) -> Iterator[tuple[list[str], list[tup
                 while block := list(map(tuple, cursor.fetchmany(ROWS_PER_FETCH))):
                     yield names, block
         except connection.Error as error:
+            if is_damage(error):
+                raise  # `connect` names the file.
             raise CarpynchoError(
                 f"the query failed: {first_line(error)} (queries can only read, one at a time)"
             ) from None

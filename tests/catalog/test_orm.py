@@ -29,10 +29,14 @@ def counting_queries(session):
 
 def test_the_manual(any_b278, monkeypatch, capsys):
     monkeypatch.chdir(any_b278.root)
+    expected = any_b278.value(
+        "select count(*) from candidate join feature using (source_id) "
+        'where is_candidate and "PeriodLS" > 0.5'
+    )
+    capsys.readouterr()
     exec("".join(code_blocks("docs/orm.md", "python")), {})
     lines = capsys.readouterr().out.splitlines()
-    expected = 'select count(*) from candidate join feature using (source_id) where is_candidate and "PeriodLS" > 0.5'
-    assert len(lines) == any_b278.value(expected)
+    assert len(lines) == expected
     assert lines[0].startswith("b278 14.")
     assert "Fit(source_id=3278" in lines[0]
     assert any_b278.value(f"select verdict from catalog where name = '{STAR}'") == "accepted"

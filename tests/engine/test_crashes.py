@@ -70,7 +70,10 @@ def units(survey):
 def held(survey, *args):
     """A run whose two workers are in the middle of their units."""
     (probed(survey, "a", "b").root / "hold").touch()
+    # A shell's background job ignores Ctrl-C, and would pass that on to the run.
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)
     run = survey.start("run", *args or ("--workers", 2), start_new_session=True)
+    signal.signal(signal.SIGINT, former)
     wait_for(lambda: len(list(survey.root.glob("*.pid"))) == 2)
     return run, [int(path.stem) for path in survey.root.glob("*.pid")]
 

@@ -66,7 +66,9 @@ def base_inputs(table: pd.DataFrame) -> pd.DataFrame:
         best_of_others = np.delete(evidence, place, axis=1).max(axis=1)
         inputs[f"lead_{account}"] = evidence[:, place] - best_of_others
     for first, second in _LOOK_ALIKES:
-        inputs[f"{first}_over_{second}"] = inputs[f"evidence_{first}"] - inputs[f"evidence_{second}"]
+        inputs[f"{first}_over_{second}"] = (
+            inputs[f"evidence_{first}"] - inputs[f"evidence_{second}"]
+        )
 
     peak = leading_peak(table)
     for quantity in _OF_PEAK:

@@ -137,7 +137,7 @@ def _measure_group(
         pd.DataFrame({"reason": pd.array(reason, "str"), "cnt": level.counts}),
         pd.DataFrame(of_period, index=searched),
         pd.DataFrame(_plain_columns(clean.take(long_enough)), index=long_enough),
-        of_accounts,
+        of_accounts.assign(period_of_bands=np.nan),
         pd.DataFrame(of_shape, index=shaped),
         pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[long_enough],
     ]

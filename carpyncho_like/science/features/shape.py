@@ -4,7 +4,6 @@ import numpy as np
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import Series, fit_series
-from carpyncho_like.science.core.star_types import RR_LYRAE_PERIOD_DAYS
 from carpyncho_like.science.core.visits import VISIT_DAYS, visit_means
 from carpyncho_like.science.features.statistics import Columns
 from carpyncho_like.science.periods.ranking import alias_distance
