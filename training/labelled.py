@@ -114,7 +114,7 @@ def features_of(curves: Curves, remove_trends: bool = True) -> pd.DataFrame:
 
 
 def _labelled(table: pd.DataFrame) -> pd.DataFrame:
-    """A variable whose period was not found is `other`, or the trees would learn noise as a type."""
+    """A variable whose period was missed is `other`, or the trees would learn noise as a type."""
     table = table[table.PeriodLS.notna()].reset_index(drop=True)
     label = table.kind.map(CLASS_OF_KIND)
     frequency = 1 / true_periods(table, label).period

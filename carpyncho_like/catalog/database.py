@@ -156,7 +156,7 @@ def is_outage(error: BaseException) -> bool:
     """Whether the database was full, busy, damaged or out of reach: no fault of the work."""
     cause = _cause(error)
     if isinstance(cause, sqlite3.Error):
-        return _sqlite_code(cause) in _OUTAGES or _is_damage(cause)
+        return _sqlite_code(cause) in _OUTAGES or is_damage(cause)
     return postgres.is_outage(cause)
 
 

@@ -106,7 +106,7 @@ _EVIDENCE = [
     _column("evidence_irregular", "ln of the evidence for a random walk, against a constant"),
     _column("evidence_event", "ln of the evidence for one brightening, against a constant"),
 ]
-# At the leading account's peak, if it has any evidence. A sigma is the error of a Fourier coefficient.
+# At the leading account's peak, if it has evidence. A sigma is a Fourier coefficient's error.
 _SHAPE = [
     _column("shape_a1", "First harmonic of the visit means", "mag"),
     _column("shape_snr", "That amplitude, in sigmas"),

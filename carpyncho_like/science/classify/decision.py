@@ -78,7 +78,7 @@ def decide(
 
 
 def true_periods(table: pd.DataFrame, var_type: pd.Series) -> pd.DataFrame:
-    """The `period` that each star has as one of this type, its rival, and whether it is doubtful."""
+    """Each star's `period` as one of this type, its rival, and whether it is doubtful."""
     numbers = table[DECISION_NEEDS].astype(float).reset_index(drop=True)
     types = var_type.fillna(OTHER).to_numpy()
     of_bands = numbers.period_of_bands

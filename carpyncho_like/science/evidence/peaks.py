@@ -28,8 +28,8 @@ NOISE_SHARE = 0.7
 class Peaks:
     """Sines fitted at each star's peaks, with a row for each star.
 
-    `faint_phase` is the part of a cycle from the star's mean time until the sine is faintest. `evidence` only
-    orders a star's peaks; it is -inf for a place that holds none.
+    `faint_phase` is the part of a cycle from the star's mean time until the sine is faintest.
+    `evidence` only orders a star's peaks; it is -inf for a place that holds none.
     """
 
     frequency: np.ndarray

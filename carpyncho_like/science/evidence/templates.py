@@ -1,4 +1,4 @@
-"""The shapes that the accounts fit: a typical curve, and the ways in which real ones depart from it.
+"""The shapes that the accounts fit: a typical curve, and how real ones depart from it.
 
 The figures are rounded means and scatters of real curves (see `docs/methods.md`). They need only
 be roughly right, since the classifier learns what an evidence is worth.
