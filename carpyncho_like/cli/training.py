@@ -1,5 +1,6 @@
 """The `train` and `evaluate` commands."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -95,20 +96,32 @@ def evaluate(
     if inject:
         with repair.noting_damage(opened):
             results = evaluation.completeness(opened, chosen, tiles or [], count)
-        by_tile = {tile: panels["type"] for tile, panels in results["completeness"].items()}
+        rows = [
+            [tile, row["bin"], row["stars"], row["found"], row["recall"]]
+            for tile, panels in results["completeness"].items()
+            for row in panels["type"]
+        ]
     else:
         experiment_trees = trees if experiments else None
         results = evaluation.evaluate(opened, chosen, tiles or [], experiment_trees, say)
-        by_tile = {"all": results["recall_by"]["subtype"]}
+        rows = [
+            ["all", row["type"], row["stars"], row["found"], row["recall"]]
+            for row in results["by_type"]
+            if row["stars"]
+        ]
     report.write_report(opened, results, html_file, json_file)
     say(f"wrote {html_file} and {json_file}")
 
     if as_json:
         print(report.as_json(results), end="")
     else:
-        rows = [
-            [tile, row["bin"], row["stars"], row["found"], row["recall"]]
-            for tile, types in by_tile.items()
-            for row in types
-        ]
         print_table(["tile", "type", "stars", "found", "recall"], rows)
+        print()
+        _print_confusion(results["confusion"])
+
+
+def _print_confusion(confusion: Mapping[str, Mapping[str, int]]) -> None:
+    """A row for each true type, and a column for each type given."""
+    given_types = list(next(iter(confusion.values())))
+    rows = [[name, *counts.values()] for name, counts in confusion.items()]
+    print_table(["true \\ given", *given_types], rows)

@@ -1,6 +1,7 @@
 """Measures a classifier on a workspace. Nothing here writes to the catalogue."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ from carpyncho_like.science.classify import metrics
 from carpyncho_like.science.classify.classifier import Classifier
 from carpyncho_like.science.classify.experiments import Experiments
 from carpyncho_like.science.classify.reports import Completeness, Evaluation, RecallPanels
+from carpyncho_like.science.classify.var_types import RRAB, RRC, VAR_TYPES
 from carpyncho_like.science.periods.trends import Trends
 from carpyncho_like.science.simulate import injection
 
@@ -40,7 +42,7 @@ def evaluate(
     trees: int | None,
     say: Callable[[str], None],
 ) -> Evaluation:
-    """Compare the model's candidates with the known variables.
+    """Compare the model's candidates and types with the known variables.
 
     Given `trees`, the size of their forests, it also runs the experiments of Cabral et al. (2020).
     """
@@ -51,8 +53,10 @@ def evaluate(
     with workspace.database.connect() as db, snapshot(db):
         table = read_labelled(workspace, db, tiles, sorted(features))
     stars = table[table.is_primary]
-    if not stars.is_rr_lyrae.any():
-        raise CarpynchoError("no source is a known RR Lyrae; add input/known/, or use --inject")
+    if stars.label.isna().all():
+        raise CarpynchoError(
+            "no source is a known RR Lyrae or other variable; add input/known/, or use --inject"
+        )
 
     scores = classifier.score(stars, workspace.settings.THRESHOLD)
     stars = stars.assign(probability=scores.probability.fillna(0), found=scores.is_candidate)
@@ -72,6 +76,8 @@ def evaluate(
             for name, tile in stars.groupby("tile")
             if tile.is_rr_lyrae.any()
         },
+        by_type=metrics.performance_by_type(stars.label, scores.var_type),
+        confusion=metrics.confusion_matrix(stars.label, scores.var_type),
     )
     if trees:
         _add_experiments(report, table, trees, say)
@@ -103,9 +109,9 @@ def _add_experiments(
 
 
 def completeness(workspace: Workspace, model: Model, tiles: list[str], count: int) -> Completeness:
-    """For each tile, add `count` RR Lyrae to curves drawn at random, and count those recovered."""
+    """For each tile, add `count` variables to curves drawn at random, and count those recovered."""
     classifier = load_classifier(model)
-    by_tile = {}
+    injected = {}
     with workspace.database.connect() as db, snapshot(db):
         tiles = tile_names(db, tiles)
         require_finished(workspace, db, tiles, until="features")
@@ -113,10 +119,16 @@ def completeness(workspace: Workspace, model: Model, tiles: list[str], count: in
             sources = _possible_hosts(db, tile)
             if not sources.empty:
                 search = _search_of_tile(workspace, db, tile, classifier)
-                by_tile[tile] = _shares_recovered(_inject(db, sources, count, search))
-    if not by_tile:
+                injected[tile] = _inject(db, sources, count, search)
+    if not injected:
         raise CarpynchoError("the catalogue has no light curves to add stars to")
-    return Completeness(model=model.name, completeness=by_tile)
+    stars = pd.concat(injected.values(), ignore_index=True)
+    outcomes = [*VAR_TYPES, injection.WRONG_PERIOD]
+    return Completeness(
+        model=model.name,
+        completeness={tile: _shares_recovered(of_tile) for tile, of_tile in injected.items()},
+        confusion=metrics.confusion_matrix(stars.type, stars.outcome, outcomes),
+    )
 
 
 def _possible_hosts(db: sa.Connection, tile: str) -> pd.DataFrame:
@@ -135,9 +147,11 @@ def _search_of_tile(
 ) -> injection.Search:
     """The search that `run` makes, with the trends that it found in this tile."""
     job = Job(workspace, workspace.pipeline["trends"], tile, WHOLE_TILE, Ledger(db, tile).digests)
+    options = feature_options(workspace.settings)
     return injection.Search(
         trends=load_arrays(Trends, job.stored("trends")),
-        options=feature_options(workspace.settings),
+        # Only the paper's forests read the features of the second and third frequency.
+        options=replace(options, residual_searches=classifier.ensemble.are_forests),
         classifier=classifier,
         threshold=workspace.settings.THRESHOLD,
     )
@@ -160,13 +174,17 @@ def _inject(
 
 
 def _shares_recovered(injected: pd.DataFrame) -> RecallPanels:
-    bins = {
-        "ks": metrics.KS_BINS,
-        "period": injection.PERIOD_BINS,
-        "amplitude": injection.AMPLITUDE_BINS,
+    """By type, and by Ks within each. The RR Lyrae, which are many, by period and amplitude too."""
+    types = injected.type.astype(pd.CategoricalDtype(VAR_TYPES))
+    panels = {
+        "type": metrics.recall_by(injected.recovered, types),
+        "kind": metrics.recall_by(injected.recovered, injected.kind),
     }
-    panels = {"type": metrics.recall_by(injected.recovered, injected.type)}
-    for subtype, stars in injected.groupby(injected.type.str.removeprefix("RRLyr-")):
+    for var_type, stars in injected.groupby(types, observed=True):
+        bins: dict[str, Sequence[float]] = {"ks": metrics.KS_BINS}
+        if var_type in (RRAB, RRC):
+            bins.update(period=injection.PERIOD_BINS, amplitude=injection.AMPLITUDE_BINS)
         for name, edges in bins.items():
-            panels[f"{subtype} by {name}"] = metrics.recall_by(stars.recovered, stars[name], edges)
+            title = f"{var_type.removeprefix('RRLyr-')} by {name}"
+            panels[title] = metrics.recall_by(stars.recovered, stars[name], edges)
     return panels

@@ -11,7 +11,8 @@ from carpyncho_like.repository.labelled import read_labelled
 from carpyncho_like.repository.model_store import load_classifier
 from carpyncho_like.science.classify import train
 from carpyncho_like.science.classify.classifier import Classifier
-from carpyncho_like.science.classify.metrics import precision_and_recall
+from carpyncho_like.science.classify.metrics import performance_by_type, precision_and_recall
+from carpyncho_like.science.classify.var_types import RRAB, RRC
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,9 @@ def train_classifier(
     else:
         classifier = train.train_ours(table, base)
 
-    # Each star is scored by members that never saw it. Undiscovered RR Lyrae count as false.
+    # Each star is scored by members that never saw it. Undiscovered variables count as false.
     stars = table[table.is_primary]
-    performance = precision_and_recall(stars.is_rr_lyrae, classifier.score(stars).is_candidate)
+    scores = classifier.score(stars)
     ensemble = classifier.ensemble
     card = ClassifierCard(
         kind="classifier",
@@ -58,6 +59,8 @@ def train_classifier(
         features=ensemble.features,
         feature_version=FEATURE_VERSION,
         threshold=ensemble.thresholds.mean(),
-        performance=performance,
+        learned_types=[RRAB, RRC] if is_papers else ensemble.var_types,
+        performance=precision_and_recall(stars.is_rr_lyrae, scores.is_candidate),
+        performance_by_type=performance_by_type(stars.label, scores.var_type),
     )
     return classifier, card

@@ -12,6 +12,7 @@ from carpyncho_like.catalog.queries import in_tile, tile_names
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.status import require_finished
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.science.classify.labels import NOT_RR_LYRAE, label_of_subtype, label_of_type
 from carpyncho_like.science.core.star_types import is_vague, rr_lyrae_subtype
 
 
@@ -25,8 +26,8 @@ def read_labelled(
 ) -> pd.DataFrame:
     """The features and labels of every source that has a period, and of every known variable.
 
-    With `only_possible`, an unlisted source must also be a possible RR Lyrae. With `verdicts`, a
-    verdict overrules the catalogues. The labels are `subtype`, `is_rr_lyrae` and `is_known`, and
+    With `only_possible`, an unlisted source must also be one that may vary. With `verdicts`, a
+    verdict overrules the catalogues. The labels are `label`, `subtype` and `is_rr_lyrae`, and
     `star` is the id of the star's primary source.
 
     A known variable of no sure type is left out: it may be an RR Lyrae, so it is no negative.
@@ -36,20 +37,18 @@ def read_labelled(
     table = _read_features(db, tiles, features, only_possible)
 
     subtype = rr_lyrae_subtype(table.vs_type)
-    is_known = table.vs_type.notna()
+    label = label_of_type(table.vs_type)
     is_unsure = is_vague(table.vs_type)
     if verdicts:
-        has_verdict = table.verdict.notna()
-        if_accepted = subtype.fillna("RR")
-        otherwise = subtype.mask(has_verdict)
-        subtype = if_accepted.where(table.verdict.eq("accepted"), otherwise)
-        is_known |= has_verdict
-        is_unsure &= ~has_verdict
+        is_accepted = table.verdict.isin(["accepted"])
+        is_rejected = table.verdict.isin(["rejected"])
+        # A rejection agrees with a catalogue's other type, which says more.
+        label = label.mask(is_rejected & (subtype.notna() | label.isna()), NOT_RR_LYRAE)
+        subtype = subtype.mask(is_rejected).mask(is_accepted, table.verdict_subtype)
+        label = label.mask(is_accepted, label_of_subtype(subtype))
+        is_unsure &= table.verdict.isna()
     labelled = table.assign(
-        star=_primary_ids(db, table),
-        subtype=subtype,
-        is_rr_lyrae=subtype.notna(),
-        is_known=is_known,
+        star=_primary_ids(db, table), label=label, subtype=subtype, is_rr_lyrae=subtype.notna()
     )
     return labelled[~is_unsure].reset_index(drop=True)
 
@@ -58,10 +57,11 @@ def _read_features(
     db: sa.Connection, tiles: list[str], features: Sequence[str], only_possible: bool
 ) -> pd.DataFrame:
     labels = catalog.c["tile", "source_id", "is_primary", "vs_type", "verdict"]
-    # Only possible RR Lyrae have shape features.
-    required = feature.c.shape_a1 if only_possible else feature.c.PeriodLS
+    verdict_subtype = catalog.c.subtype.label("verdict_subtype")
+    # Only the stars that may vary have evidences.
+    required = feature.c.evidence_rrab if only_possible else feature.c.PeriodLS
     query = (
-        sa.select(*labels, *feature.c[tuple(features)])
+        sa.select(*labels, verdict_subtype, *feature.c[tuple(features)])
         .join(feature, feature.c.source_id == catalog.c.source_id)
         .join(Source, Source.id == catalog.c.source_id)
         .where(required.is_not(None) | catalog.c.vs_type.is_not(None))

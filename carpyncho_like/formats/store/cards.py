@@ -37,7 +37,9 @@ class ClassifierCard(TypedDict):
     feature_version: int
     feature_aids: NotRequired[str]  # The checksum of the models that the features use.
     threshold: float
+    learned_types: NotRequired[list[str]]  # Any other type is the bundled classifier's.
     performance: NotRequired[Mapping[str, object]]
+    performance_by_type: NotRequired[Sequence[Mapping[str, object]]]
 
 
 class ShapesCard(TypedDict, total=False):

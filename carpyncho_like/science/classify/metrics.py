@@ -1,7 +1,7 @@
 """Precision and recall, as numbers that JSON can hold.
 
-Precision is the share of the candidates that are RR Lyrae. Recall is the share of the RR Lyrae
-that are candidates.
+Precision is the share of the stars given a type that have it. Recall is the share of the stars of
+a type that are given it. Where no type is named, it is RR Lyrae, and those given it are candidates.
 """
 
 from collections.abc import Sequence
@@ -12,14 +12,22 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import precision_recall_curve
 
+from carpyncho_like.science.classify.labels import CLASSES_OF_LABEL, NOT_RR_LYRAE
+from carpyncho_like.science.classify.var_types import VAR_TYPES
+
 RECALLS = np.arange(1, 51) / 50
 KS_BINS = (0, 13, 14, 14.5, 15, 15.5, 16, 30)
 VISIT_BINS = (0, 25, 40, 55, 70, 100, 100_000)
 # Two recalls that differ by less than this differ only by rounding.
 _ROUNDING = 1e-9
+# In a confusion matrix, the row of the stars with no label and the column of those with no type.
+UNLISTED = "unlisted"
+NO_TYPE = "none"
 
 # The precision at each of RECALLS.
 PrecisionCurve = list[float]
+# For each true type, how many of its stars were given each type.
+Confusion = dict[str, dict[str, int]]
 
 
 class Performance(TypedDict):
@@ -29,6 +37,20 @@ class Performance(TypedDict):
     candidates: int
     precision: float | None
     recall: float | None
+
+
+class TypePerformance(TypedDict):
+    """Of the known `stars` of a type, how many were `found`; and how many in all were `given` it.
+
+    The precision is None if no label could confirm the type.
+    """
+
+    type: str
+    stars: int
+    found: int
+    recall: float | None
+    given: int
+    precision: float | None
 
 
 class RecallBin(TypedDict):
@@ -55,6 +77,46 @@ def precision_and_recall(truth: pd.Series, found: pd.Series) -> Performance:
         precision=right / candidates if candidates else None,
         recall=right / rr_lyrae if rr_lyrae else None,
     )
+
+
+def performance_by_type(label: pd.Series, var_type: pd.Series) -> list[TypePerformance]:
+    """The figures of each of VAR_TYPES, and of each wider label that some star has."""
+    is_confirmed = pd.Series(False, label.index)
+    labels_in_use = set(label.dropna()) - {NOT_RR_LYRAE}
+    listed_types: set[str] = set()
+    for name in labels_in_use:
+        is_confirmed |= label.isin([name]) & var_type.isin(CLASSES_OF_LABEL[name])
+        listed_types.update(CLASSES_OF_LABEL[name])
+
+    rows = []
+    for name, classes in CLASSES_OF_LABEL.items():
+        if name in VAR_TYPES or name in labels_in_use:
+            is_given = var_type.isin(classes)
+            is_found = is_given[label.isin([name])]
+            can_be_confirmed = is_given.any() and not listed_types.isdisjoint(classes)
+            row = TypePerformance(
+                type=name,
+                stars=len(is_found),
+                found=int(is_found.sum()),
+                recall=float(is_found.mean()) if len(is_found) else None,
+                given=int(is_given.sum()),
+                precision=float(is_confirmed[is_given].mean()) if can_be_confirmed else None,
+            )
+            rows.append(row)
+    return rows
+
+
+def confusion_matrix(
+    label: pd.Series, given: pd.Series, outcomes: Sequence[str] = VAR_TYPES
+) -> Confusion:
+    """A row for each label that some star has, with a column for each of `outcomes` and NO_TYPE.
+
+    >>> confusion_matrix(pd.Series(["LPV", "LPV", None]), pd.Series(["LPV", None, None]), ["LPV"])
+    {'LPV': {'LPV': 1, 'none': 1}, 'unlisted': {'LPV': 0, 'none': 1}}
+    """
+    counts = pd.crosstab(label.fillna(UNLISTED), given.fillna(NO_TYPE))
+    rows = [name for name in [*CLASSES_OF_LABEL, UNLISTED] if name in counts.index]
+    return counts.reindex(index=rows, columns=[*outcomes, NO_TYPE], fill_value=0).to_dict("index")
 
 
 def precision_curve(

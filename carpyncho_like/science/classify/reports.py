@@ -2,7 +2,13 @@
 
 from typing import NotRequired, TypedDict
 
-from carpyncho_like.science.classify.metrics import Performance, PrecisionCurve, RecallBin
+from carpyncho_like.science.classify.metrics import (
+    Confusion,
+    Performance,
+    PrecisionCurve,
+    RecallBin,
+    TypePerformance,
+)
 
 # The lines or bars of one panel of a figure, and the panels of a figure, by name.
 NamedCurves = dict[str, PrecisionCurve]
@@ -52,6 +58,8 @@ class Evaluation(TypedDict):
     overall: Performance
     recall_by: RecallPanels
     by_tile: NamedCurves
+    by_type: list[TypePerformance]
+    confusion: Confusion
     no_experiments: NotRequired[str]  # Why they could not be run.
     trained_on: NotRequired[str]
     across_tiles: NotRequired[dict[str, NamedCurves]]
@@ -63,7 +71,8 @@ class Evaluation(TypedDict):
 
 
 class Completeness(TypedDict):
-    """For each tile, the share of injected RR Lyrae that a model recovers."""
+    """For each tile, the share of injected stars that a model recovers, and the types it gives."""
 
     model: str
     completeness: dict[str, RecallPanels]
+    confusion: Confusion  # Of all the tiles together.
