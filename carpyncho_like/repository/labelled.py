@@ -58,8 +58,8 @@ def _read_features(
 ) -> pd.DataFrame:
     labels = catalog.c["tile", "source_id", "is_primary", "vs_type", "verdict"]
     verdict_subtype = catalog.c.subtype.label("verdict_subtype")
-    # Only the stars that may vary have evidences.
-    required = feature.c.evidence_rrab if only_possible else feature.c.PeriodLS
+    # Only the stars that may vary are weighed, and so have this column.
+    required = feature.c.scatter_constant if only_possible else feature.c.PeriodLS
     query = (
         sa.select(*labels, verdict_subtype, *feature.c[tuple(features)])
         .join(feature, feature.c.source_id == catalog.c.source_id)

@@ -19,6 +19,8 @@ MAX_LISTED_SHARE = 0.9
 MIN_PROBABILITY = 1e-30
 # A star that is less likely than this to have a class, with and without its label, is no example.
 MIN_WEIGHT = 1e-3
+# The trees split a feature only at these quantiles.
+QUANTILES = np.linspace(0, 1, 64)
 
 
 def probabilities_given_labels(stars: pd.DataFrame, base: np.ndarray) -> np.ndarray:
@@ -73,6 +75,7 @@ def factor_trees(inputs: np.ndarray, observed: np.ndarray, expected: np.ndarray)
     matters = np.maximum(observed, expected) >= MIN_WEIGHT
     # A blank star of each answer draws the ratio toward 1, and serves where no star matters.
     rows = np.vstack([inputs[matters], np.zeros(inputs.shape[1])])
+    rows = np.apply_along_axis(_round_to_quantiles, 0, rows)
     weights = np.concatenate([observed[matters], [1], expected[matters], [1]])
     is_observed = np.repeat([True, False], len(rows))
     model = HistGradientBoostingClassifier(
@@ -85,3 +88,10 @@ def factor_trees(inputs: np.ndarray, observed: np.ndarray, expected: np.ndarray)
     )
     model.fit(np.vstack([rows, rows]), is_observed, sample_weight=weights)
     return Trees.from_boosting(model)
+
+
+def _round_to_quantiles(values: np.ndarray) -> np.ndarray:
+    """scikit-learn would bin the values itself, but with weights that takes most of its time."""
+    levels = np.nanquantile(values, QUANTILES, method="nearest")
+    nearest = np.searchsorted((levels[:-1] + levels[1:]) / 2, values)
+    return np.where(np.isnan(values), np.nan, levels[nearest])
