@@ -81,8 +81,8 @@ def factor_trees(inputs: np.ndarray, observed: np.ndarray, expected: np.ndarray)
     model = HistGradientBoostingClassifier(
         learning_rate=0.3,
         max_iter=30,
-        max_depth=3,
-        l2_regularization=3,
+        max_depth=2,
+        l2_regularization=10,
         early_stopping=False,
         random_state=0,
     )
