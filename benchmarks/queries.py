@@ -28,7 +28,20 @@ FILLERS = 1_000_000
 SITE_ROWS = 50_000
 # One filler in so many is a known variable, with an id to look up.
 KNOWN_EVERY = 50
-QUERIES = ("candidates", "star", "curve", "cone", "amplitudes", "metallicity", "completeness")
+# One filler in so many has a type of our own, and these take turns.
+TYPED_EVERY = 100
+FILLER_TYPES = ("ECL-NC", "ECL-C", "ECL-ELL", "LPV", "other")
+QUERIES = (
+    "candidates",
+    "one_type",
+    "star",
+    "curve",
+    "cone",
+    "amplitudes",
+    "metallicity",
+    "completeness",
+    "known_types",
+)
 NEXT_STAR = """async () => {
   const before = page.name.textContent, started = performance.now();
   document.dispatchEvent(new KeyboardEvent("keydown", {key: "a"}));
@@ -74,7 +87,10 @@ def _fill(survey: Survey) -> None:
             bulk.insert(db, Source, sources | sky)
             bulk.insert(db, LightCurve, {"source_id": ids} | curve)
             bulk.insert(db, feature, {"source_id": ids, "PeriodLS": 0.3})
-            bulk.insert(db, Candidate, {"source_id": ids, "model": "x", "is_candidate": False})
+            var_types = np.full(FILLERS, None)
+            var_types[::TYPED_EVERY] = np.resize(FILLER_TYPES, FILLERS // TYPED_EVERY)
+            scores = {"source_id": ids, "model": "x", "is_candidate": False, "period": 0.3}
+            bulk.insert(db, Candidate, scores | {"var_type": var_types})
             known_ids = ids[::KNOWN_EVERY]
             known = {"source_id": known_ids, "catalog": "x", "vs_type": "EW", "is_best": True}
             names = [f"OGLE-BLG-ECL-{number}" for number in range(len(known_ids))]
@@ -91,6 +107,7 @@ def _queries(survey: Survey, name: str) -> None:
     }
     python = {
         "candidates": partial(catalogue.candidates, "b278"),
+        "variables": partial(catalogue.variables, "ECL-C"),
         "light_curve": partial(catalogue.light_curve, "32780000005228"),
         "known_name": partial(catalogue.light_curve, "ogle-blg-ecl-12345"),
         "cone": partial(catalogue.cone, 270.753, -30.864, 60),

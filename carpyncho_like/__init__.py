@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 __all__ = [
     "CarpynchoError",
     "Catalogue",
+    "classify",
     "features",
     "fit",
     "metallicity",
@@ -22,6 +23,7 @@ __all__ = [
 if TYPE_CHECKING:
     from carpyncho_like.api import (
         Catalogue,
+        classify,
         features,
         fit,
         metallicity,

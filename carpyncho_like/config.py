@@ -45,7 +45,7 @@ class Settings(pydantic.BaseModel, frozen=True, extra="allow"):
     LUMINOSITY_FEH_SCALE: Literal["DG22", "J95"]
     A_KS_PER_E_JK: Positive
     A_KS_PER_E_HK: Positive
-    ALERTS: tuple[Literal["new_candidates", "failed_units"], ...]
+    ALERTS: tuple[Literal["new_candidates", "new_variables", "failed_units"], ...]
     ALERT_TO: tuple[SecretStr, ...]
     SMTP_URL: SecretStr
     MAIL_FROM: str

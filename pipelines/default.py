@@ -1,7 +1,7 @@
 """The pipeline that every workspace runs. The files in a workspace's `pipelines/` add to it."""
 
 from carpyncho_like.engine.pipeline import Pipeline
-from carpyncho_like.steps.alerts import FailedUnits, NewCandidates
+from carpyncho_like.steps.alerts import FailedUnits, NewCandidates, NewVariables
 from carpyncho_like.steps.classify import Classify
 from carpyncho_like.steps.curves import BuildCurves
 from carpyncho_like.steps.distance import MeasureDistances
@@ -39,5 +39,6 @@ pipeline = Pipeline(
     FitRRab(),
     MeasureDistances(),
     NewCandidates(),
+    NewVariables(),
     FailedUnits(),
 )

@@ -35,7 +35,7 @@ def test_the_cookbook_runs_alike_in_our_command_and_the_plain_client(any_b278):
         if survey.url
         else ["sqlite3", "-csv", "-header", survey.root / "catalog.db"]
     )
-    assert len(queries) == 7
+    assert len(queries) == 9
     for query in queries:
         ours = cells(survey("sql", query, "--format", "csv").out)
         assert len(ours) > 1
@@ -43,7 +43,7 @@ def test_the_cookbook_runs_alike_in_our_command_and_the_plain_client(any_b278):
 
 
 def test_sqlite_answers_the_cookbook_from_indexes(b278):
-    for query in code_blocks("docs/cookbook.md", "sql")[:4]:
+    for query in code_blocks("docs/cookbook.md", "sql")[:5]:
         plan = b278.sql(f"EXPLAIN QUERY PLAN {query}").detail
         assert not plan.str.contains(
             r"^SCAN (?:source|light_curve|l|candidate|feature)$|BLOOM|AUTOMATIC|ix_source_tile"

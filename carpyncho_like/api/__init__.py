@@ -9,9 +9,11 @@ from carpyncho_like.api.arrays import (
     score,
 )
 from carpyncho_like.api.catalogue import Catalogue, open_workspace
+from carpyncho_like.api.classifying import classify
 
 __all__ = [
     "Catalogue",
+    "classify",
     "features",
     "fit",
     "metallicity",

@@ -37,9 +37,11 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.tables.column_names import band_name
 from carpyncho_like.formats.tables.write import block_to_arrow, to_astropy
 from carpyncho_like.plots import from_workspace
+from carpyncho_like.repository.candidates import has_type
 from carpyncho_like.repository.model_store import find_model
 from carpyncho_like.repository.sessions import open_session
 from carpyncho_like.repository.star_names import find_source
+from carpyncho_like.science.classify.var_types import VAR_TYPES
 from carpyncho_like.science.core.curves import BANDS
 from carpyncho_like.support.pandas_modes import pandas_3_modes
 
@@ -85,15 +87,24 @@ class Catalogue:
         V1 0.55 d
         """
         # Without "= 1", so that SQLite uses its index of the candidates.
-        query = catalog.select().where(sa.text("is_candidate"))
-        if tile is None:
-            query = query.where(sa.text("is_primary"))
-        else:
-            with self._workspace.database.connect() as db:
-                tile_names(db, [tile])  # Refuses a tile that does not exist.
-            query = query.where(catalog.c.tile == tile)
-        rows = self._read(query).sort_values("source_id")
-        return to_astropy(bulk.described(rows, catalog.c))
+        return self._stars(sa.text("is_candidate"), tile)
+
+    @pandas_3_modes()
+    def variables(self, var_type: str | None = None, tile: str | None = None) -> Table:
+        """Return the rows of `catalog` that have a type of our own, in `var_type`.
+
+        Args:
+            var_type: Give only the stars of this type, such as "ECL-C".
+            tile: Give all the variables of this tile. Without it, a star that lies in several
+                tiles stands once.
+
+        >>> variables = open_workspace("example").variables()
+        >>> print(variables["name"][0], variables["var_type"][0])
+        V1 RRLyr-RRab
+        """
+        if var_type is not None and var_type not in VAR_TYPES:
+            raise CarpynchoError(f"no type {var_type}; there are {', '.join(VAR_TYPES)}")
+        return self._stars(has_type(VAR_TYPES if var_type is None else [var_type]), tile)
 
     @pandas_3_modes()
     def light_curve(self, star: str | int, band: str = "Ks", tile: str | None = None) -> Table:
@@ -234,6 +245,18 @@ class Catalogue:
         1
         """
         return self._workspace.pipeline.model(name)
+
+    def _stars(self, condition: sa.ColumnExpressionArgument[bool], tile: str | None) -> Table:
+        """The rows of `catalog` that meet a condition: those of a tile, or the primary ones."""
+        query = catalog.select().where(condition)
+        if tile is None:
+            query = query.where(sa.text("is_primary"))
+        else:
+            with self._workspace.database.connect() as db:
+                tile_names(db, [tile])  # Refuses a tile that does not exist.
+            query = query.where(catalog.c.tile == tile)
+        rows = self._read(query).sort_values("source_id")
+        return to_astropy(bulk.described(rows, catalog.c))
 
     def _read(self, query: sa.Select) -> pd.DataFrame:
         with self._workspace.database.connect() as db:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import type_rules
 from carpyncho_like.catalog.database import is_sqlite
 from carpyncho_like.catalog.models import Candidate, Distance, Fit, Verdict
 from carpyncho_like.catalog.models.base import TableLike, as_table
@@ -90,20 +91,27 @@ CATALOG = [
         "The star's id there", ucd="meta.id.cross"),
     ViewColumn("vs_period", sa.Double, "known_variable.period",
         "Its period there", "d", "time.period"),
-    ViewColumn("period", sa.Double, 'coalesce(fit.period, feature."PeriodLS")',
-        "Period; of the fit, for an RRab", "d", "time.period"),
+    ViewColumn("var_type", sa.Text, type_rules.VAR_TYPE,
+        "Our own type, if it surely varies; a reviewer's word goes first", ucd="src.class"),
+    ViewColumn("var_type_probability", sa.Double, type_rules.VAR_TYPE_PROBABILITY,
+        "Its probability; NULL if a reviewer has changed the type", ucd="stat.probability"),
+    ViewColumn("period", sa.Double, type_rules.PERIOD,
+        "True period: the orbital one for a binary, and the fit's for an RRab", "d", "time.period"),
+    ViewColumn("period_is_doubtful", sa.Boolean, type_rules.PERIOD_IS_DOUBTFUL,
+        "Whether a rival or an alias comes close, or the star has no periodic type",
+        ucd="meta.code.qual"),
     ViewColumn("period_origin", sa.Text,
-        """coalesce(fit.period_origin, CASE WHEN feature."PeriodLS" > 0 THEN 'search' END)""",
+        f"coalesce(fit.period_origin, CASE WHEN {type_rules.PERIOD} > 0 THEN 'search' END)",
         "search, or catalogue where a known RRab's listed period fits better", ucd="meta.code"),
     ViewColumn("log_fap", sa.Double, "feature.log_fap",
-        "log10 of the period's false-alarm probability", ucd="stat.probability"),
-    ViewColumn("rival_period", sa.Double, "feature.rival_period",
+        "log10 of the false-alarm probability of a sine wave", ucd="stat.probability"),
+    ViewColumn("rival_period", sa.Double, type_rules.RIVAL_PERIOD,
         "The next best period", "d", "time.period"),
-    ViewColumn("rival_margin", sa.Double, "feature.rival_margin",
+    ViewColumn("rival_margin", sa.Double, type_rules.RIVAL_MARGIN,
         "ln of the evidence against the rival; below 3, the period is in doubt",
         ucd="stat.likelihood"),
     ViewColumn("period_on_edge", sa.Boolean, "feature.period_on_edge",
-        "Whether the period is at an end of the searched range", ucd="meta.code.qual"),
+        "Whether the best sine wave is at an end of the searched range", ucd="meta.code.qual"),
     ViewColumn("reason", sa.Text, "feature.reason",
         "Why the source has no period", ucd="meta.note"),
     ViewColumn("probability", sa.Double, "candidate.probability",

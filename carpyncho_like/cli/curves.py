@@ -14,16 +14,22 @@ from carpyncho_like.cli.common import (
     WorkspaceOption,
     check_output,
     optional_settings,
+    optional_workspace,
     require_workspace,
     say,
 )
+from carpyncho_like.cli.running import progress_bars
 from carpyncho_like.engine import pools
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves import read
 from carpyncho_like.formats.tables import write
-from carpyncho_like.operations import features_from_files, import_curves
+from carpyncho_like.operations import classify_files, features_from_files, import_curves
+from carpyncho_like.repository import model_store
 
 BandOption = Annotated[str | None, typer.Option(help="For files that name none: Ks, J, V, ...")]
+StarsOption = Annotated[
+    Path | None, typer.Option(help="A table of id with any of ra, dec, vs_type, J and H.")
+]
 ColumnsOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -37,9 +43,7 @@ ColumnsOption = Annotated[
 def import_(
     files: Annotated[list[Path] | None, typer.Argument(help="Tables of points.")] = None,
     tile: Annotated[str | None, typer.Option(help="Overrides the files' own tile.")] = None,
-    stars: Annotated[
-        Path | None, typer.Option(help="A table of id with any of ra, dec, vs_type, J and H.")
-    ] = None,
+    stars: StarsOption = None,
     time: TimeOption = None,
     band: BandOption = None,
     columns: ColumnsOption = None,
@@ -97,6 +101,37 @@ def features(
         frames = features_from_files.features_of_files(files, options, notes, settings, pool)
         write.write_frames(frames, output)
     say_notes(notes)
+
+
+def classify(
+    files: Annotated[list[Path], typer.Argument(help="Tables of points.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The table to write.")],
+    stars: StarsOption = None,
+    model: Annotated[str | None, typer.Option(help="By default, the classifier in use.")] = None,
+    workers: WorkersOption = None,
+    time: TimeOption = None,
+    band: BandOption = None,
+    columns: ColumnsOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Types, true periods, [Fe/H] and distances, with no workspace."""
+    options = read.ReadOptions.parse(None, time, band, columns)
+    opened = optional_workspace(workspace)
+    classifier = model_store.find_model(opened, model, "classifier")
+    rrab_model = model_store.find_model(opened, None, "rrab")
+    check_output(output, *files, stars, classifier.folder, workspace=workspace)
+    write.check_ending(output)
+    overrides = {"WORKERS": workers} if workers else {}
+    settings = optional_settings(workspace, **overrides)
+    curve_files = classify_files.CurveFiles(files, options, stars)
+    with (
+        progress_bars() as progress,
+        classify_files.classified(
+            curve_files, settings, [classifier, rrab_model], progress
+        ) as done,
+    ):
+        write.write_frames(done.batches, output)
+    say_notes(done.notes)
 
 
 def say_notes(notes: read.ReadNotes) -> None:

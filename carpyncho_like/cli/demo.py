@@ -66,6 +66,8 @@ def demo(
 
     recovery = demonstration.recovery(workspace, truth_file)
     print_frame(recovery.stars)
+    print()
+    print_frame(recovery.types)
     print(
         f"\nfound {recovery.found} of {recovery.rr_lyrae} RR Lyrae, "
         f"and {recovery.false_candidates} other stars"

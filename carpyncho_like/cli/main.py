@@ -49,6 +49,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "retry": running.retry,
     "remove": loading.remove,
     "sql": query.sql,
+    "classify": curves.classify,
     "features": curves.features,
     "fit": fitting.fit,
     "metallicity": fitting.metallicity,

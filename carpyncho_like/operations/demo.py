@@ -10,15 +10,24 @@ from carpyncho_like.catalog.queries import SOURCES_PER_TILE, tile_names
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.science.classify.var_types import OTHER, VAR_TYPES
+from carpyncho_like.science.simulate.variables import CONSTANT
 
-SHOWN = ["name", "is_candidate", "probability", "subtype", "period", "true_vs_type", "true_period"]
+SHOWN = ["name", "is_candidate", "probability", "var_type", "period", "true_vs_type", "true_period"]
+# A period within this share of the true one is right.
+PERIOD_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
 class Recovery:
-    """The candidates and the true RR Lyrae, the likeliest first, and how they overlap."""
+    """The candidates and the true RR Lyrae, the likeliest first, and how they overlap.
+
+    `types` has a row for each type that was given: its stars, and how many have the true type and
+    the true period.
+    """
 
     stars: pd.DataFrame
+    types: pd.DataFrame
     rr_lyrae: int
     found: int
     false_candidates: int
@@ -45,7 +54,20 @@ def recovery(workspace: Workspace, truth_file: Path) -> Recovery:
     shown = stars[stars.is_candidate | is_rr_lyrae].sort_values("probability", ascending=False)
     return Recovery(
         stars=shown[SHOWN].round({"probability": 3}),
+        types=_count_by_type(stars),
         rr_lyrae=is_rr_lyrae.sum(),
         found=(stars.is_candidate & is_rr_lyrae).sum(),
         false_candidates=(stars.is_candidate & ~is_rr_lyrae).sum(),
     )
+
+
+def _count_by_type(stars: pd.DataFrame) -> pd.DataFrame:
+    # The simulator names the kinds of long-period variable, and has some with no type of ours.
+    true_type = stars.true_vs_type.str.replace(r"^LPV-.*", "LPV", regex=True)
+    true_type = true_type.where(true_type.isin([*VAR_TYPES, CONSTANT]), OTHER)
+    judged = stars.assign(
+        stars=1,
+        right_type=stars.var_type == true_type,
+        right_period=(stars.period / stars.true_period - 1).abs() < PERIOD_TOLERANCE,
+    )
+    return judged.groupby("var_type")[["stars", "right_type", "right_period"]].sum().reset_index()

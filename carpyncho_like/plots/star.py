@@ -39,20 +39,21 @@ def fit_figure(
 
 @styled()
 def star_figure(star: Star) -> Figure:
-    """Draw the folded curve with its fit, the time series and the periodogram.
+    """Draw the curve folded on its true period with its fit, the time series and the periodogram.
 
     A star that has no period gets the time series alone.
     """
     figure = NotebookFigure(figsize=(6.5, 7.5))
     row = star.row
-    star_type = row.vs_type or row.subtype
-    title = f"{row.name}, {star_type}" if star_type else row.name
+    title = _name_and_type(star)
     if row.period:
         folded, series, spectrum = figure.subplots(3, height_ratios=(3, 2, 2))
         draw_folded(folded, star.curve, star.band, row.period, star.epoch, star.kept)
         folded.plot(MODEL_PHASES, star.model(MODEL_PHASES), "k", lw=1.2)
         _draw_periodogram(spectrum, star)
         title += f",  P = {row.period:.6f} d"
+        if row.period_is_doubtful:
+            title += " (in doubt)"
     else:
         figure.set_figheight(3)
         series = figure.subplots()
@@ -61,6 +62,15 @@ def star_figure(star: Star) -> Figure:
     series.set_xlabel(star.time_label)
     figure.axes[0].set_title(title, parse_math=False)
     return figure
+
+
+def _name_and_type(star: Star) -> str:
+    """Our own type goes first, and a catalogue's follows if it is another."""
+    row = star.row
+    title = f"{row.name}, {row.var_type}" if row.var_type else row.name
+    if row.vs_type and row.vs_type != row.var_type:
+        title += f", known as {row.vs_type}"
+    return title
 
 
 def draw_folded(

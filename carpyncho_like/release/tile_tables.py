@@ -23,6 +23,7 @@ _FEATURE_COLUMNS = [
     catalog.c.tile,
     feature.c.source_id,
     *catalog.c["name", "ra", "dec", "is_primary", "vs_type", "vs_catalog"],
+    *catalog.c["var_type", "var_type_probability", "period", "period_is_doubtful"],
     *[column for column in feature.c if column.name != "source_id"],
 ]
 

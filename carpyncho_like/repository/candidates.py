@@ -1,10 +1,12 @@
 """The table of candidates that plots and releases are made from."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.models import Distance, Fit, Verdict
+from carpyncho_like.catalog.models import Candidate, Distance, Fit, Verdict
 from carpyncho_like.catalog.star_rules import fit_is_shown, is_primary_in_tiles
 from carpyncho_like.catalog.views import catalog
 
@@ -42,6 +44,13 @@ _IS_NEW = sa.Column(
 _PLACE_OF_IS_NEW = [column.name for column in _VIEW_COLUMNS].index("vs_type")
 # The columns of a release's table of candidates, in order.
 COLUMNS = [*_STORED_COLUMNS[:_PLACE_OF_IS_NEW], _IS_NEW, *_STORED_COLUMNS[_PLACE_OF_IS_NEW:]]
+
+
+def has_type(var_types: Sequence[str]) -> sa.ColumnElement[bool]:
+    """Return a condition on `catalog`, which finds the stars of these types through an index."""
+    classified = sa.select(Candidate.source_id).where(Candidate.var_type.in_(var_types))
+    may_have_type = sa.union_all(classified, sa.select(Verdict.source_id))
+    return catalog.c.source_id.in_(may_have_type) & catalog.c.var_type.in_(var_types)
 
 
 def read_candidates(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:

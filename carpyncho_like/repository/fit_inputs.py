@@ -49,9 +49,11 @@ class FitInputs:
         called_rrab = stars.is_rrab | stars.is_accepted
         # Any candidate may yet be accepted as an RRab; `catalog` shows [Fe/H] only for those.
         may_be_rrab = called_rrab | stars.subtype.notna()
+        # An RRab that the classifier takes for something else has its period as an RRab.
+        is_overruled = called_rrab & stars.subtype.ne("RRab") & stars.period_rrab.notna()
         return Observed(
             apertures={band: self._apertures(job, band) for band in BANDS},
-            period=stars.PeriodLS.to_numpy(),
+            period=stars.period.mask(is_overruled, stars.period_rrab).to_numpy(),
             may_be_rrab=may_be_rrab.to_numpy(),
             listed_period=stars.listed_period.where(called_rrab).to_numpy(),
             undated=undated_magnitudes(stars),
@@ -81,7 +83,7 @@ def _read_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
     """The sources that have a sure period in the range of RR Lyrae, or that anyone calls one."""
     accepted = rrab_by_verdict_alone(db, job.tile)[job.key]
     is_periodic = feature.c.Period_fit < job.workspace.settings.FIT_BELOW_FAP
-    is_possible = feature.c.PeriodLS.between(*RR_LYRAE_PERIOD_DAYS) & is_periodic
+    is_possible = Candidate.period.between(*RR_LYRAE_PERIOD_DAYS) & is_periodic
     query = (
         sa.select(
             Source.id,
@@ -89,7 +91,8 @@ def _read_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
             Source.j_err,
             Source.h_mag,
             Source.h_err,
-            feature.c.PeriodLS,
+            Candidate.period,
+            feature.c.period_rrab,
             Candidate.subtype,
             KnownVariable.vs_type,
             sa.func.coalesce(is_possible, sa.false()).label("is_possible"),

@@ -13,6 +13,7 @@ from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository.curves import read_curves
 from carpyncho_like.repository.model_store import stored_model
 from carpyncho_like.repository.options import period_range
+from carpyncho_like.science.classify.var_types import RRAB, RRC
 from carpyncho_like.science.core.curves import BARYCENTRIC, UNKNOWN_ZERO, Curves, is_heliocentric
 from carpyncho_like.science.core.visits import visit_means
 from carpyncho_like.science.periods.grid import PeriodRange
@@ -24,8 +25,12 @@ from carpyncho_like.science.rrlyrae.shapes import Shapes, fourier_basis
 # A plot shows about this many frequencies, from a grid twice as fine as the search's.
 PERIODOGRAM_POINTS = 1500
 PERIODOGRAM_REFINEMENT = 2
-# A star that is no RRab is drawn with a sine and a cosine of three harmonics.
-FOURIER_TERMS = 6
+# A star that is no RRab is drawn with a Fourier series. An orbit, with its two eclipses, needs
+# more harmonics than a pulsation does, and the narrow eclipses of a detached binary need most.
+HARMONICS = 3
+HARMONICS_OF_TYPE = {"ECL-C": 6, "ECL-NC": 12}
+# A series with fewer points than this for each harmonic would swing between them.
+MIN_POINTS_PER_HARMONIC = 8
 # The phases among which that series' minimum light is sought.
 TRIAL_PHASES = np.arange(100) / 100
 
@@ -86,16 +91,18 @@ def read_stars(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[
         band = "Ks"
         curve = ks_curves.take(np.array([place]))
         kept = ks_kept[ks_curves.starts[place] : ks_curves.starts[place + 1]]
+        row = rows[source_id]
         if len(curve.mag) == 0:
             band, curve = _longest_curve(db, source_id)
+        # Clipping would take out the eclipses or the outburst that give a variable its type.
+        if band != "Ks" or row.var_type not in (None, RRAB, RRC):
             kept = np.ones(len(curve.mag), bool)
-        row = rows[source_id]
         if source_id in rrab_fits:
             fit = rrab_fits[source_id]
             epoch = fit.epoch
             model = _rrab_model(fit, shapes[fit.model], curve.where(kept))
         else:
-            epoch, model = _fourier_model(curve.where(kept), row.period or 1)
+            epoch, model = _fourier_model(curve.where(kept), row.period or 1, row.var_type)
         stars[source_id] = Star(row, band, curve, kept, epoch, model, periods)
     return stars
 
@@ -117,16 +124,21 @@ def _rrab_model(fit: sa.Row, shapes: Shapes, curve: Curves) -> MagnitudesAtPhase
     return lambda phase: level + shapes.curves(amplitudes, "Ks", phase)
 
 
-def _fourier_model(curve: Curves, period: float) -> tuple[float, MagnitudesAtPhases]:
+def _fourier_model(
+    curve: Curves, period: float, var_type: str | None
+) -> tuple[float, MagnitudesAtPhases]:
     """Return the epoch of minimum light, and a Fourier series that has it at phase 0."""
+    supported = max(len(curve.mag) // MIN_POINTS_PER_HARMONIC, HARMONICS)
+    harmonics = min(HARMONICS_OF_TYPE.get(var_type or "", HARMONICS), supported)
+    terms = 2 * harmonics  # A sine and a cosine of each.
     level = curve.mean(curve.mag)[0]
-    basis = fourier_basis(curve.hmjd / period)[:FOURIER_TERMS]
+    basis = fourier_basis(curve.hmjd / period)[:terms]
     # Least squares, with a ridge that keeps it solvable for a curve of very few points.
-    normal_matrix = basis @ basis.T + np.eye(FOURIER_TERMS)
+    normal_matrix = basis @ basis.T + np.eye(terms)
     coefficients = np.linalg.solve(normal_matrix, basis @ (curve.mag - level))
 
     def series(phase: np.ndarray) -> np.ndarray:
-        return coefficients @ fourier_basis(phase)[:FOURIER_TERMS]
+        return coefficients @ fourier_basis(phase)[:terms]
 
     faintest_phase = TRIAL_PHASES[np.argmax(series(TRIAL_PHASES))]
     return faintest_phase * period, lambda phase: level + series(phase + faintest_phase)

@@ -9,12 +9,15 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import now, transaction
 from carpyncho_like.catalog.models import Candidate, Source, Tile, Twin, Verdict
+from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.catalog.queries import latest_verdicts
 from carpyncho_like.engine.ledger import batch_key, lock_tile
 from carpyncho_like.errors import CarpynchoError
 
 SUBTYPES = ("RRab", "RRc", "RRd")
 MAX_NOTE_CHARACTERS = 2000
+# Two periods that differ by less than this share lie on one peak.
+SAME_PERIOD_WITHIN = 1e-4
 
 
 @dataclass(frozen=True)
@@ -100,13 +103,21 @@ def read_histories(db: sa.Connection, sources: Sequence[int]) -> dict[int, Histo
 
 
 def rrab_by_verdict_alone(db: sa.Connection, tile: str) -> dict[str, list[int]]:
-    """By batch, the sources accepted as RRab that the classifier does not pass.
+    """By batch, the sources accepted as RRab that would otherwise get no fit, or a different one.
 
-    Every candidate is fitted in any case, so these are the only verdicts that change a fit.
+    Every candidate is fitted in any case, from its true period. So a verdict on one changes its
+    fit only if it has another period as an RRab.
     """
-    passes = sa.exists().where(Candidate.source_id == Verdict.source_id, Candidate.is_candidate)
+    period_as_rrab = sa.func.coalesce(feature.c.period_rrab, Candidate.period)
+    has_that_period = sa.func.abs(period_as_rrab / Candidate.period - 1) < SAME_PERIOD_WITHIN
+    is_fitted = sa.exists().where(
+        Candidate.source_id == Verdict.source_id,
+        feature.c.source_id == Candidate.source_id,
+        Candidate.is_candidate,
+        (Candidate.subtype == "RRab") | has_that_period,
+    )
     sources = defaultdict(list)
-    for row in db.execute(latest_verdicts(tile).where(Verdict.subtype == "RRab", ~passes)):
+    for row in db.execute(latest_verdicts(tile).where(Verdict.subtype == "RRab", ~is_fitted)):
         sources[batch_key(row.batch)].append(row.source_id)
     return sources
 

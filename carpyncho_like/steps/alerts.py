@@ -18,12 +18,30 @@ class NewCandidates(_Optional):
 
     name = "new_candidates"
     query = """
-        SELECT source_id, tile, name, ra, dec, subtype, period, probability, vs_type
+        SELECT source_id, tile, name, ra, dec, subtype, period, probability, vs_type,
+            var_type, period_is_doubtful
         FROM catalog c
         WHERE is_candidate AND is_primary
         AND NOT EXISTS (
             SELECT 1 FROM twin w
             JOIN alert a ON a.name = 'new_candidates' AND a.key = CAST(w.twin_id AS text)
+            WHERE w.source_id = c.source_id)
+    """
+
+
+class NewVariables(_Optional):
+    """Reports each typed variable once, other than the candidates."""
+
+    name = "new_variables"
+    query = """
+        SELECT source_id, tile, name, ra, dec, var_type, var_type_probability, period,
+            period_is_doubtful, vs_type
+        FROM catalog c
+        WHERE source_id IN (SELECT source_id FROM candidate WHERE var_type IS NOT NULL)
+        AND NOT is_candidate AND is_primary
+        AND NOT EXISTS (
+            SELECT 1 FROM twin w
+            JOIN alert a ON a.name = 'new_variables' AND a.key = CAST(w.twin_id AS text)
             WHERE w.source_id = c.source_id)
     """
 

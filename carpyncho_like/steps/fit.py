@@ -18,6 +18,7 @@ class FitRRab(Step["fit_inputs.FitInputs"]):
     """Fills the table `fit`, with the RRab model that is in use."""
 
     name = "fit"
+    version = 2
     needs = ("features", "classify", "curves", "photometry", "trends", "tag")
     settings = ("FIT_BELOW_FAP",)
     tables = (Fit,)

@@ -141,12 +141,18 @@ def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
     old_settings = (survey.root / "settings.py").read_text()
     assert "run `carpyncho-like db upgrade`" in survey.refusal("run")
 
-    assert "settings.py.0.1.0" in survey("db", "upgrade").err
+    said = survey("db", "upgrade").err
+    assert "settings.py.0.1.0" in said
+    assert "switched from the classifier trained to bundled-classifier" in said
+    assert "version 1 of the features" in said
     assert (survey.root / "settings.py.0.1.0").read_text() == old_settings
     lines = (survey.root / "settings.py").read_text().splitlines()
     assert "# FIT_BELOW_FAP = 0.001" in lines
     assert "MIN_POINTS = 10" in lines
     assert stored(survey) == before
+    candidates = survey.sql("select subtype, var_type, period from catalog where is_candidate")
+    assert (candidates.var_type == "RRLyr-" + candidates.subtype).all()
+    assert candidates.period.notna().all()
 
     survey("run", "--workers", 1)
     assert stored(survey) == before
@@ -155,7 +161,9 @@ def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
     assert mine.verdict == "accepted"
     assert mine.period == pytest.approx(PERIOD_DAYS, rel=1e-4)
     models = json.loads(survey("models", "list", "--json").out)
-    assert "trained" in [model["name"] for model in models if model["in_use"]]
+    in_use = {model["name"]: model["in_use"] for model in models}
+    assert in_use == {"bundled-classifier": True, "bundled-rrab": True, "trained": False}
+    assert "train it again" in survey.refusal("models", "use", "trained")
     scores = survey.sql("select source_id, probability from candidate").set_index("source_id")
     assert set(scores.index) == set(old_scores)
     assert scores.probability.corr(pd.Series(old_scores)) > 0.95
@@ -171,8 +179,8 @@ def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
     assert len(new_ids) == HELD_BACK_SOURCES
     new_scores = survey.sql("select * from candidate").query("source_id in @new_ids")
     assert len(new_scores) == HELD_BACK_SOURCES
-    assert set(new_scores.model) == {"trained"}
+    assert set(new_scores.model) == {"bundled-classifier"}
 
     survey.set(CLIP=True)
-    survey("db", "upgrade")
+    assert "switched" not in survey("db", "upgrade").err
     assert (survey.root / "settings.py").read_text().endswith("\nCLIP = True\n")

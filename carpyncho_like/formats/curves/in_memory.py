@@ -31,6 +31,18 @@ def as_curves(
     hmjd: ArrayLike | Time, mag: ArrayLike, err: ArrayLike, ids: Ids | None = None
 ) -> tuple[pd.Index, Curves]:
     """The stars' ids in order, and their curves. A point with no id is dropped."""
+    names, points = as_points(hmjd, mag, err, ids)
+    columns = points.star, points.hmjd, points.mag, points.err
+    return names, Curves.from_points(*map(np.asarray, columns), stars=len(names))
+
+
+def as_points(
+    hmjd: ArrayLike | Time, mag: ArrayLike, err: ArrayLike, ids: Ids | None = None
+) -> tuple[pd.Index, pd.DataFrame]:
+    """The stars' ids in order, and each point's `star` among them, `hmjd`, `mag` and `err`.
+
+    A point with no id gets no time, which makes it unusable.
+    """
     days = hmjd.mjd if isinstance(hmjd, Time) else hmjd
     # The type is kept, so that `read_times` can tell that the times have been rounded.
     is_float32 = getattr(days, "dtype", None) in (np.dtype("<f4"), np.dtype(">f4"))
@@ -45,7 +57,7 @@ def as_curves(
     days = read_times(Table(pd.DataFrame({"t": days})), "t", "hmjd")[0]
     days = np.where(star < 0, np.nan, days)
     names = names if len(names) else pd.Index([0])
-    return names, Curves.from_points(np.maximum(star, 0), days, mag, err, stars=len(names))
+    return names, pd.DataFrame({"star": np.maximum(star, 0), "hmjd": days, "mag": mag, "err": err})
 
 
 def _photometry(values: ArrayLike) -> np.ndarray:

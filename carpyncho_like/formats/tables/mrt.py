@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 LINE_WIDTH = 80
+LABEL_WIDTH = 20
 DECIMALS = 4
 DECIMALS_BY_UNIT = {"deg": 7, "d": 7}
 DECIMALS_BY_NAME = {"period_err": 9}
@@ -40,7 +41,7 @@ def write_machine_readable(table: pa.Table, title: str, path: Path) -> None:
         last_byte = first_byte + column.width - 1
         descriptions.append(
             f"{first_byte:4}-{last_byte:4} {column.fortran_format:<6} {unit or '---':<4} "
-            f"{field.name:<17} {explanation}"
+            f"{field.name:<{LABEL_WIDTH}} {explanation}"
         )
         columns.append(column.cells)
         first_byte += column.width + 1
@@ -53,7 +54,7 @@ def write_machine_readable(table: pa.Table, title: str, path: Path) -> None:
         "=" * LINE_WIDTH,
         f"Byte-by-byte Description of file: {path.name}",
         rule,
-        "    Bytes Format Units Label            Explanations",
+        f"    Bytes Format Units {'Label':<{LABEL_WIDTH - 1}} Explanations",
         rule,
         *descriptions,
         rule,

@@ -2,8 +2,9 @@
 "use strict";
 
 const FACTS = [
-  "tile", "probability", "subtype", "period", "rival_period", "rival_margin", "log_fap", "amplitude",
-  "ks_mean", "n_obs", "feh", "distance_kpc", "ra", "dec", "vs_type", "vs_id", "in_domain", "reviewer",
+  "tile", "var_type", "probability", "subtype", "period", "rival_period", "rival_margin", "log_fap", "amplitude",
+  "ks_mean", "n_obs", "feh", "distance_kpc", "ra", "dec", "vs_type", "vs_id", "period_is_doubtful", "in_domain",
+  "reviewer",
 ];
 const AHEAD = 3;
 const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((part) => [part.id, part]));
