@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.in_memory import Ids, as_points
 from carpyncho_like.formats.curves.read import DEFAULT_TILE, ReadOptions
 from carpyncho_like.formats.store.model_files import Model
+from carpyncho_like.formats.tables import astropy_input
 from carpyncho_like.formats.tables.write import to_astropy
 from carpyncho_like.operations.classify_files import CurveFiles, classified
 from carpyncho_like.repository.model_store import find_model
@@ -27,6 +28,7 @@ FileOrTable: TypeAlias = str | Path | Table | pd.DataFrame
 # A table in memory is read from a file of this name. It also names a lone star that has no id.
 POINTS_FILE = "curves.parquet"
 STARS_FILE = "stars.parquet"
+_WHAT_TO_GIVE = "give times with magnitudes and errors, or only a table or files"
 
 
 @pandas_3_modes()
@@ -77,10 +79,10 @@ def classify(
 
     points: object = hmjd
     if mag is not None and err is not None:
-        points = _table_of_arrays(hmjd, mag, err, ids, "Ks" if band is None else band)
+        points = _table_of_arrays(cast(ArrayLike, hmjd), mag, err, ids, band)
         options = ReadOptions(tile=DEFAULT_TILE, time_system="hmjd")
     elif mag is not None or err is not None or ids is not None or not has_one_band:
-        raise CarpynchoError("give times with magnitudes and errors, or only a table or files")
+        raise CarpynchoError(_WHAT_TO_GIVE)
 
     with tempfile.TemporaryDirectory() as folder:
         paths = _as_files(points, Path(folder, POINTS_FILE))
@@ -104,13 +106,20 @@ def _find_model(name: str | Path | None, kind: str) -> Model:
 
 
 def _table_of_arrays(
-    hmjd: ArrayLike, mag: ArrayLike, err: ArrayLike, ids: Ids | None, band: str | Sequence[str]
+    hmjd: ArrayLike,
+    mag: ArrayLike,
+    err: ArrayLike,
+    ids: Ids | None,
+    band: str | Sequence[str] | None,
 ) -> pd.DataFrame:
     names, points = as_points(hmjd, mag, err, ids)
-    if not isinstance(band, str) and len(band) != len(points):
-        raise CarpynchoError(f"there are {len(band)} bands for {len(points)} points")
     points["id"] = names[points.pop("star")]
-    points["band"] = band if isinstance(band, str) else np.asarray(band, str)
+    if band is None or isinstance(band, str):
+        points["band"] = band or "Ks"
+    elif len(band) == len(points):
+        points["band"] = np.asarray(band, str)
+    else:
+        raise CarpynchoError(f"there are {len(band)} bands for {len(points)} points")
     return points
 
 
@@ -119,21 +128,29 @@ def _as_files(given: object, scratch_file: Path) -> list[Path]:
     if isinstance(given, Table):
         given = _as_frame(given)
     if isinstance(given, pd.DataFrame):
-        # A column that mixes numbers with text, such as limits, is read as in a text file.
-        as_text = {name: "str" for name, kind in given.dtypes.items() if kind == np.dtype(object)}
-        given.astype(as_text).rename(columns=str).to_parquet(scratch_file)
+        _write_frame(given, scratch_file)
         return [scratch_file]
-    paths = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise CarpynchoError("give times with magnitudes and errors, or a table, or files")
-    return [Path(path) for path in paths]
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    paths = list(cast(Iterable[object], given)) if is_several else [given]
+    files = [Path(path) for path in paths if isinstance(path, str | os.PathLike)]
+    if not files or len(files) < len(paths):
+        raise CarpynchoError(_WHAT_TO_GIVE)
+    return files
 
 
 def _as_frame(table: Table) -> pd.DataFrame:
-    """With times as MJD, and a FITS file's bytes as text."""
+    """With times as MJD, a FITS file's bytes as text, and units where the readers find them."""
     plain = Table(table)
-    plain.convert_bytestring_to_unicode()
     for name in plain.colnames:
         if isinstance(plain[name], Time):
             plain[name] = plain[name].mjd
-    return plain.to_pandas(index=False)
+    plain.convert_bytestring_to_unicode()
+    astropy_input.put_units_in_names(plain)
+    return astropy_input.to_frame(plain)
+
+
+def _write_frame(frame: pd.DataFrame, path: Path) -> None:
+    """Parquet cannot mix numbers with text, as a column with limits such as `>17.1` does."""
+    objects = frame.loc[:, frame.dtypes == np.dtype(object)]
+    mixed = [name for name, cells in objects.items() if any(isinstance(x, str) for x in cells)]
+    frame.astype(dict.fromkeys(mixed, "str")).rename(columns=str).to_parquet(path)

@@ -64,6 +64,7 @@ def test_python_takes_files_tables_and_arrays_alike():
     assert "assumed Ks" in " ".join(expected.meta["notes"])
     points = typed_points()
     with_units = QTable.from_pandas(points, units={"mag": u.mag, "err": u.mag})
+    with_units["err"] = with_units["err"].to(u.mmag)
     with_units["hmjd"] = Time(points.hmjd, format="mjd")
     arrays = points.hmjd, points.mag, points.err, points.id
     for given in ([[Path("points.csv")]], [points], [with_units], arrays):

@@ -32,8 +32,9 @@ def as_curves(
 ) -> tuple[pd.Index, Curves]:
     """The stars' ids in order, and their curves. A point with no id is dropped."""
     names, points = as_points(hmjd, mag, err, ids)
-    columns = points.star, points.hmjd, points.mag, points.err
-    return names, Curves.from_points(*map(np.asarray, columns), stars=len(names))
+    return names, Curves.from_points(
+        points.star, points.hmjd, points.mag, points.err, stars=len(names)
+    )
 
 
 def as_points(

@@ -20,16 +20,24 @@ _OPTIONS: dict[str, dict[str, object]] = {
 def read_frames(file: IO[bytes], kind: str, rows: int) -> Iterator[tuple[pd.DataFrame, Margin]]:
     """Frames of at most so many rows, with units in the columns' names. `kind` is the format."""
     table = _read(file, kind)
+    put_units_in_names(table)
+    comments = _descriptions(table)
+    for first in range(0, len(table), rows):
+        yield to_frame(table[first : first + rows]), Margin(comments)
+
+
+def put_units_in_names(table: Table) -> None:
+    """Rename the table's columns, so that the readers know their units."""
     units = [getattr(column, "unit", None) for column in table.itercols()]
     table.rename_columns(table.colnames, list(map(with_unit, table.colnames, units)))
-    comments = _descriptions(table)
-    # `to_pandas` refuses a column with an array in each cell.
+
+
+def to_frame(table: Table) -> pd.DataFrame:
+    """Unlike `to_pandas`, it takes columns with an array in each cell."""
     arrays = [name for name in table.colnames if table[name].ndim > 1]
     scalars = [name for name in table.colnames if name not in arrays]
-    for first in range(0, len(table), rows):
-        part = table[first : first + rows]
-        frame = part[scalars].to_pandas()
-        yield frame.assign(**{name: part[name].tolist() for name in arrays}), Margin(comments)
+    frame = table[scalars].to_pandas()
+    return frame.assign(**{name: table[name].tolist() for name in arrays})
 
 
 def _read(file: IO[bytes], kind: str) -> Table:
