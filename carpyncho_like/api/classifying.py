@@ -13,7 +13,7 @@ from astropy.table import Table
 from astropy.time import Time
 from numpy.typing import ArrayLike
 
-from carpyncho_like.config import Settings, load_settings
+from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.in_memory import Ids, as_points
 from carpyncho_like.formats.curves.read import DEFAULT_TILE, ReadOptions
@@ -87,17 +87,14 @@ def classify(
     with tempfile.TemporaryDirectory() as folder:
         paths = _as_files(points, Path(folder, POINTS_FILE))
         stars_file = None if stars is None else _as_files(stars, Path(folder, STARS_FILE))[0]
+        # The user has never seen that folder, so no message names it.
+        in_folder = f"{folder}{os.sep}"
         try:
-            return _classify_files(CurveFiles(paths, options, stars_file), chosen, models)
+            with classified(CurveFiles(paths, options, stars_file), chosen, models) as done:
+                table = to_astropy(pa.concat_tables(done.batches))
         except CarpynchoError as error:
-            # The user has never seen that folder.
-            raise CarpynchoError(str(error).replace(f"{folder}{os.sep}", "")) from None
-
-
-def _classify_files(files: CurveFiles, settings: Settings, models: list[Model]) -> Table:
-    with classified(files, settings, models) as done:
-        table = to_astropy(pa.concat_tables(done.batches))
-    table.meta["notes"] = list(done.notes.lines())
+            raise CarpynchoError(str(error).replace(in_folder, "")) from None
+    table.meta["notes"] = [note.replace(in_folder, "") for note in done.notes.lines()]
     return table
 
 
