@@ -7,6 +7,7 @@ from pathlib import Path
 
 ALL = [
     "features",
+    "bands",
     "fits",
     "raw_tile",
     "classifier",

@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike
 from carpyncho_like.api.units import with_units
 from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.curves.in_memory import as_curves, in_unit
+from carpyncho_like.formats.curves.bands import MAX_BANDS
+from carpyncho_like.formats.curves.in_memory import as_curves, as_points, in_unit
 from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
 from carpyncho_like.formats.curves.small_files import read_named_curves
 from carpyncho_like.formats.store.model_files import Model
+from carpyncho_like.formats.tables.column_names import band_name
 from carpyncho_like.operations.features_from_files import feature_table
 from carpyncho_like.operations.fits_from_files import fit_curves
 from carpyncho_like.repository.model_store import find_model, load_classifier
@@ -79,16 +81,19 @@ def features(
     mag: ArrayLike,
     err: ArrayLike,
     ids: ArrayLike | None = None,
+    band: str | Sequence[str] = "Ks",
     **settings: object,
 ) -> Table:
     """Return a row for each star, with its period and the other features of its light curve.
 
     Args:
         hmjd: Heliocentric times, as days from any origin or as an Astropy Time.
-        mag: Ks magnitudes.
+        mag: Magnitudes.
         err: Their errors.
         ids: The star of each point, for many stars of one tile. The trends that they share are
             then removed.
+        band: The band of all points, or of each. The period comes from all bands, and the other
+            features from Ks.
         **settings: Any setting of a workspace, such as `MAX_PERIOD_DAYS=10`.
 
     >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
@@ -97,9 +102,13 @@ def features(
     0.55
     """
     chosen = load_settings(**settings)
-    names, curves = as_curves(hmjd, mag, err, ids)
-    trends = trends_of(choose_sample(curves, chosen.MIN_POINTS), chosen)
-    return with_units(feature_table(pd.DataFrame({"id": names}), curves, trends, chosen))
+    names, points = as_points(hmjd, mag, err, ids)
+    points["band"] = _bands_of_points(band, len(points))
+    ks = _curves_in_band(points, "Ks", len(names))
+    other_names = sorted(set(points.band.dropna()) - {"Ks"})
+    others = [_curves_in_band(points, name, len(names)) for name in other_names]
+    trends = trends_of(choose_sample(ks, chosen.MIN_POINTS), chosen)
+    return with_units(feature_table(pd.DataFrame({"id": names}), ks, trends, chosen, others))
 
 
 @pandas_3_modes()
@@ -206,6 +215,24 @@ def optical_metallicity(period: ArrayLike, a1: ArrayLike, a2: ArrayLike, phi31: 
     }
     stars = optical.optical_metallicity(pd.DataFrame(given))
     return with_units(stars.drop(columns=list(given)))
+
+
+def _bands_of_points(band: str | Sequence[str], count: int) -> pd.Series:
+    """Each point's band, spelled as `import` stores it. A point without one gets none."""
+    if isinstance(band, str):
+        return pd.Series(band_name(band), range(count), "category")
+    if len(band) != count:
+        raise CarpynchoError(f"there are {len(band)} bands for {count} points")
+    given = pd.Series(np.ma.asarray(band).tolist(), dtype="str").astype("category")
+    if len(given.cat.categories) > MAX_BANDS:
+        raise CarpynchoError(f"the points name over {MAX_BANDS} bands")
+    return given.map(band_name, na_action="ignore")
+
+
+def _curves_in_band(points: pd.DataFrame, band: str, stars: int) -> Curves:
+    own = points[points.band == band]
+    hmjd, mag, err = own[["hmjd", "mag", "err"]].to_numpy().T
+    return Curves.from_points(own.star.to_numpy(), hmjd, mag, err, stars=stars)
 
 
 def _one_curve(points: Points | None) -> Curves:

@@ -29,11 +29,12 @@ BATCHES_PER_WORKER = 4
 
 @dataclass(frozen=True)
 class _Batch:
-    """Some stars of one tile: their `id` and `tile`, and their Ks curves."""
+    """Some stars of one tile: their `id` and `tile`, their Ks curves, and their other bands."""
 
     tile: str
     names: pd.DataFrame
     curves: Curves
+    other_bands: list[Curves]
 
 
 @dataclass(frozen=True)
@@ -58,21 +59,18 @@ def features_of_files(
             for first in range(0, len(tile), SOURCES_PER_BATCH)
         ]
         staged = staging.split([stars.index.to_numpy() for stars in groups])
+        other_names = sorted(set(staging.bands) - {"Ks"})
 
         def batches() -> Iterator[_Batch]:
-            """Each pass counts the unused points afresh."""
-            other_bands = 0
+            """Each pass counts the repeated points afresh."""
             repeated = 0
-            ks_code = staging.bands.index("Ks") if "Ks" in staging.bands else -1
             for stars, points in zip(groups, staged, strict=True):
                 with naming_file(paths[0]):
-                    curves = staging.curves(points, "Ks", stars)
-                in_ks = int((points["band"] == ks_code).sum())
-                other_bands += len(points) - in_ks
-                repeated += in_ks - len(curves.mag)
+                    ks = staging.curves(points, "Ks", stars)
+                    others = [staging.curves(points, band, stars) for band in other_names]
+                repeated += len(points) - sum(len(curves.mag) for curves in [ks, *others])
                 names = pd.DataFrame({"id": stars.name.array, "tile": stars.tile.array})
-                yield _Batch(stars.tile.iloc[0], names, curves)
-            notes.dropped["in other bands than Ks"] = other_bands
+                yield _Batch(stars.tile.iloc[0], names, ks, others)
             notes.dropped[REPEATED] = repeated
 
         # The first pass over the curves finds the trends, and the second measures.
@@ -102,20 +100,27 @@ def _trends_by_tile(batches: Iterator[_Batch], settings: Settings) -> dict[str, 
 
 
 def _measure(settings: Settings, task: _Task) -> pd.DataFrame:
-    return feature_table(task.batch.names, task.batch.curves, task.trends, settings)
+    batch = task.batch
+    return feature_table(batch.names, batch.curves, task.trends, settings, batch.other_bands)
 
 
 def feature_table(
-    names: pd.DataFrame, curves: Curves, trends: Trends, settings: Settings
+    names: pd.DataFrame,
+    curves: Curves,
+    trends: Trends,
+    settings: Settings,
+    other_bands: Sequence[Curves] = (),
 ) -> pd.DataFrame:
-    """`names`, followed by each curve's period and features."""
+    """`names`, followed by each star's period and the features of its Ks curve."""
     options = feature_options(settings)
-    measured = measure(curves, trends, options)
+    measured = measure(curves, trends, options, other_bands=other_bands)
     columns = [column.key for column in feature.columns if column.key != "source_id"]
     # By way of Arrow, so that the columns have the types that they have in the catalogue.
     table = to_arrow(feature, measured.table.reindex(columns=columns))
     frame = table.to_pandas(types_mapper=pd.ArrowDtype)
-    frame = pd.concat([names.assign(period=frame.PeriodLS), frame], axis=1)
+    frame = pd.concat(
+        [names.assign(period=frame.period_of_bands.fillna(frame.PeriodLS)), frame], axis=1
+    )
     if settings.FEETS_FEATURES:
         clean = curves.with_mag(curves.mag - measured.trend_mag)
         extra = feets_bridge.extra_features(curves, clean, settings.FEETS_FEATURES, options)

@@ -37,6 +37,15 @@ def read_curves(
     return SourceCurves(np.array([row.id for row in rows], np.int64), curves)
 
 
+def read_other_bands(
+    db: sa.Connection, sources: sa.ColumnElement[bool], min_points: int
+) -> list[Curves]:
+    """Those sources' curves in each band but Ks, by name, if any of them has so many points."""
+    is_wanted = (LightCurve.band != "Ks") & (LightCurve.n_points >= min_points)
+    bands = db.scalars(sa.select(LightCurve.band).join(Source).where(sources, is_wanted).distinct())
+    return [read_curves(db, sources, band).curves for band in sorted(bands)]
+
+
 def offset_rows(stars: SourceCurves, trend_mag: np.ndarray) -> pd.DataFrame:
     """A row of `TrendOffsets` for each star that had a trend taken from any of its points."""
     offsets = pack_offsets(stars.curves.starts, trend_mag)

@@ -13,17 +13,19 @@ from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.formats.store import arrays
 from carpyncho_like.repository import curves, options, photometry
 from carpyncho_like.science.features import measure
-from carpyncho_like.science.periods import trends
+from carpyncho_like.science.periods import band_model, trends
 
 if TYPE_CHECKING:
+    from carpyncho_like.science.core.curves import Curves
     from carpyncho_like.science.features.colours import Photometry
 
 
 @dataclass(frozen=True)
 class FeatureInputs:
-    """A batch's Ks curves, and the single-epoch magnitudes of the same stars."""
+    """A batch's Ks curves, and the other bands and single-epoch magnitudes of the same stars."""
 
     stars: curves.SourceCurves
+    other_bands: list[Curves]
     single_epoch: Photometry
 
 
@@ -39,6 +41,7 @@ class MeasureFeatures(Step[FeatureInputs]):
     def read(self, job: Job, db: sa.Connection) -> FeatureInputs:
         return FeatureInputs(
             stars=curves.read_curves(db, job.sources),
+            other_bands=curves.read_other_bands(db, job.sources, band_model.MIN_VISITS_IN_BAND),
             single_epoch=photometry.read_photometry(db, job.sources),
         )
 
@@ -48,6 +51,7 @@ class MeasureFeatures(Step[FeatureInputs]):
             arrays.load_arrays(trends.Trends, job.stored("trends")),
             options.feature_options(job.workspace.settings),
             inputs.single_epoch,
+            inputs.other_bands,
         )
         return {
             feature: measured.table.assign(source_id=inputs.stars.ids),

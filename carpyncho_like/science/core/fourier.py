@@ -167,7 +167,7 @@ def _fit(points: _Points, ridge: np.ndarray, refinements: int, fit: Series) -> N
                     residual[i] = y[i]
                 add_rows(design, found, -1.0, residual)
                 if step < refinements:
-                    shift = _frequency_step(design[:waves], found, days, weight, residual, slope)
+                    shift = frequency_step(design[:waves], found, days, weight, residual, slope)
                     limit = MAX_STEP_IN_PEAK_WIDTHS / (days[-1] - days[0])
                     frequency[star, trial] += max(-limit, min(limit, shift))
             chi2[star, trial] = weighted_dot(weight, residual, residual)
@@ -175,7 +175,7 @@ def _fit(points: _Points, ridge: np.ndarray, refinements: int, fit: Series) -> N
 
 
 @kernel
-def _frequency_step(
+def frequency_step(
     design: np.ndarray,
     found: np.ndarray,
     days: np.ndarray,

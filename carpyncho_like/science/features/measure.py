@@ -1,5 +1,6 @@
 """From light curves to a row of features for each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from carpyncho_like.science.core.trees import Trees
 from carpyncho_like.science.core.visits import Cadence, visit_means
 from carpyncho_like.science.evidence.choice import leading_peak
 from carpyncho_like.science.evidence.weigh import may_vary, weigh_accounts
+from carpyncho_like.science.features.all_bands import better_than_ks, is_sure, periods_of_all_bands
 from carpyncho_like.science.features.colours import Photometry, colour_features
 from carpyncho_like.science.features.shape import shape_features
 from carpyncho_like.science.features.statistics import Columns, folded_statistics, statistics
@@ -19,6 +21,7 @@ from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.group_trends import GroupTrends
 from carpyncho_like.science.periods.search import (
     Periods,
+    power_at,
     search_periods,
     strongest_frequency,
     why_no_period,
@@ -33,6 +36,7 @@ FREQUENCY_NAMES = ("Freq1", "Freq2", "Freq3")
 MIN_REDUCED_CHI2 = 1e-6
 # A period that explains a star no better than a constant does has no shape to measure.
 MIN_EVIDENCE_FOR_SHAPE = 0
+REASON_IF_ONLY_PERIOD = "too few Ks visits for features; the period is from all bands"
 
 
 @dataclass(frozen=True)
@@ -69,19 +73,30 @@ class Measured:
 
 
 def measure(
-    curves: Curves, trends: Trends, options: FeatureOptions, photometry: Photometry | None = None
+    curves: Curves,
+    trends: Trends,
+    options: FeatureOptions,
+    photometry: Photometry | None = None,
+    other_bands: Sequence[Curves] = (),
 ) -> Measured:
-    """Clip, search for periods while removing the trends, and compute every feature."""
+    """Clip, search for periods while removing the trends, and compute every feature.
+
+    The features are those of the Ks `curves`. Each of the `other_bands` has a curve, perhaps empty,
+    for each of the same stars, and helps to find their periods.
+    """
     photometry = photometry or Photometry.unknown(len(curves))
     if len(curves) == 0:
         no_trends = GroupTrends.none(Cadence.none(trends.width_days))
-        return _measure_group(curves, no_trends, np.empty(0), options, photometry)
+        return _measure_group(curves, no_trends, np.empty(0), options, photometry, [])
     tables = []
     trend_mag = np.zeros(len(curves.mag))
     for stars, group in trends.split(curves):
         members = curves if len(stars) == len(curves) else curves.take(stars)
         zero_points = trends.zero_points_in(group, members)
-        measured = _measure_group(members, group, zero_points, options, photometry.take(stars))
+        others = [band.take(stars) for band in other_bands]
+        measured = _measure_group(
+            members, group, zero_points, options, photometry.take(stars), others
+        )
         tables.append(measured.table.set_axis(stars[measured.table.index]))
         trend_mag[curves.points_of(stars)] = measured.trend_mag
     return Measured(pd.concat(tables).sort_index(), trend_mag)
@@ -93,6 +108,7 @@ def _measure_group(
     zero_points: np.ndarray,
     options: FeatureOptions,
     photometry: Photometry,
+    other_bands: Sequence[Curves],
 ) -> Measured:
     """Measure the stars of one cadence group, given the zero point of each of their points."""
     kept = curves.unclipped() if options.clip else np.ones(len(curves.mag), bool)
@@ -114,15 +130,23 @@ def _measure_group(
     detrended = curves.with_mag(curves.mag - trend_mag)
     clean = detrended.where(kept)
 
+    joint = periods_of_all_bands(
+        detrended, other_bands, options.periods, options.min_points, options.aids.shapes
+    )
+    joint = better_than_ks(joint, pd.Series(found.log_fap, searched))
+    reason[np.setdiff1d(joint.index, searched)] = REASON_IF_ONLY_PERIOD
+
     periodic = clean.take(searched)
-    of_period = _search_columns(found)
-    of_period["span_days"] = periodic.span_days
-    of_period["ppmb"] = _phase_of_colours(periodic, found.period, photometry.hmjd[searched])
-    of_period |= folded_statistics(periodic, found.period)
-    of_period |= _fourier(periodic, found.period, group.cadence, options)
+    of_ks = pd.DataFrame(_search_columns(found, periodic), index=searched)
+    of_search = _with_joint_periods(of_ks, joint, clean, options)
+    period = of_search.PeriodLS[searched].to_numpy()
+    of_period = {"ppmb": _phase_of_colours(periodic, period, photometry.hmjd[searched])}
+    of_period |= folded_statistics(periodic, period)
+    of_period |= _fourier(periodic, period, group.cadence, options)
 
     unclipped = curves.with_mag(curves.mag - zero_points).take(searched)
-    of_accounts = _weigh(unclipped, found, group, options)
+    known_frequency = 1 / joint.peak[is_sure(joint)].reindex(searched).to_numpy()
+    of_accounts = _weigh(unclipped, found, known_frequency, group, options)
     of_accounts = of_accounts.set_axis(searched[of_accounts.index])
     peak = leading_peak(of_accounts)
     peak = peak[peak.evidence > MIN_EVIDENCE_FOR_SHAPE]
@@ -135,9 +159,10 @@ def _measure_group(
     )
     parts = [
         pd.DataFrame({"reason": pd.array(reason, "str"), "cnt": level.counts}),
+        of_search,
         pd.DataFrame(of_period, index=searched),
         pd.DataFrame(_plain_columns(clean.take(long_enough)), index=long_enough),
-        of_accounts.assign(period_of_bands=np.nan),
+        of_accounts,
         pd.DataFrame(of_shape, index=shaped),
         pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[long_enough],
     ]
@@ -146,18 +171,28 @@ def _measure_group(
 
 
 def _weigh(
-    unclipped: Curves, found: Periods, group: GroupTrends, options: FeatureOptions
+    unclipped: Curves,
+    found: Periods,
+    known_frequency: np.ndarray,
+    group: GroupTrends,
+    options: FeatureOptions,
 ) -> pd.DataFrame:
     """What the accounts find, with a row for each of these stars that may vary."""
     means = visit_means(unclipped, options.periods.visit_days)
-    varying = np.flatnonzero(may_vary(means, group.cadence, group.modes, found.log_fap))
+    varies_in_ks = may_vary(means, group.cadence, group.modes, found.log_fap)
+    varying = np.flatnonzero(varies_in_ks | np.isfinite(known_frequency))
     columns = weigh_accounts(
-        means.take(varying), group.cadence, group.modes, options.periods, options.aids.shapes
+        means.take(varying),
+        group.cadence,
+        group.modes,
+        options.periods,
+        options.aids.shapes,
+        known_frequency[varying],
     )
     return pd.DataFrame(columns, index=varying)
 
 
-def _search_columns(found: Periods) -> dict[str, ArrayLike]:
+def _search_columns(found: Periods, curves: Curves) -> dict[str, ArrayLike]:
     return {
         "PeriodLS": found.period,
         "Period_fit": 10**found.log_fap,
@@ -168,7 +203,34 @@ def _search_columns(found: Periods) -> dict[str, ArrayLike]:
         "period_on_edge": pd.array(found.on_edge, "boolean"),
         "period_method": np.where(found.shared, "shared visits", "own times"),
         "visits": pd.array(found.means.counts, "Int64"),
+        "span_days": curves.span_days,
     }
+
+
+def _with_joint_periods(
+    of_ks: pd.DataFrame, joint: pd.DataFrame, clean: Curves, options: FeatureOptions
+) -> pd.DataFrame:
+    """The columns of the search, with the peak of all bands for the stars that have one."""
+    if joint.empty:
+        return of_ks.assign(period_of_bands=np.nan)
+    in_both = joint.index.intersection(of_ks.index)
+    means = visit_means(clean.take(in_both.to_numpy()), options.periods.visit_days)
+    power = power_at(means, 1 / joint.peak[in_both].to_numpy())
+    columns = {
+        "PeriodLS": joint.peak,
+        "Period_fit": 10**joint.log_fap,
+        "log_fap": joint.log_fap,
+        "power": pd.Series(power, in_both),
+        "rival_period": joint.rival_peak,
+        "rival_margin": joint.rival_margin,
+        "period_on_edge": joint.on_edge.astype("boolean"),
+        "period_method": "all bands",
+        "visits": of_ks.visits,
+        "span_days": joint.span_days,
+        "period_of_bands": joint.period,
+    }
+    of_bands = pd.DataFrame(columns, joint.index)
+    return pd.concat([of_ks.drop(index=in_both), of_bands]).sort_index()
 
 
 def _plain_columns(curves: Curves) -> Columns:

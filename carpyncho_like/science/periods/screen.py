@@ -62,7 +62,7 @@ def highest_peaks(
         grid = periods.grid(density * curve.span_days[0])
         # A zero beyond each end lets the first and the last frequency be peaks.
         power = np.pad(periodogram(curve, *grid), 1)
-        _keep_peaks(power, grid.low - grid.step, grid.step, frequency[star], height[star])
+        keep_peaks(power, grid.low - grid.step, grid.step, frequency[star], height[star])
     return frequency
 
 
@@ -109,7 +109,7 @@ def _screen(
                     power[j] = sin * sin + cos * cos
                     above = np.int32(above | (power[j] > lowest))
                 if above:
-                    _keep_peaks(power, low + first * step, step, frequency[star], height[star])
+                    keep_peaks(power, low + first * step, step, frequency[star], height[star])
 
 
 @kernel
@@ -145,7 +145,7 @@ def _fill_table(
 
 
 @kernel
-def _keep_peaks(
+def keep_peaks(
     power: np.ndarray, low: float, step: float, frequency: np.ndarray, height: np.ndarray
 ) -> None:
     """Merge the local maxima of `power` into a list that is sorted by falling height."""

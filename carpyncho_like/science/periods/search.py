@@ -124,7 +124,7 @@ def search_periods(
     >>> found.period.round(3).tolist()
     [0.55]
     """
-    means = _softened(visit_means(curves, periods.visit_days))
+    means = softened(visit_means(curves, periods.visit_days))
     model = _Model(_scatter(means), modes.at(cadence.locate(means.hmjd)), modes.strength)
 
     # Screen the grid, with the modes taken out.
@@ -169,6 +169,12 @@ def search_periods(
         best=best,
         peaks=described,
     )
+
+
+def power_at(means: Curves, frequency: np.ndarray) -> np.ndarray:
+    """The Lomb-Scargle power of visit means that have no trends, at each star's frequency."""
+    no_modes = _Model(_scatter(means), np.empty((0, len(means.mag))), np.empty(0))
+    return no_modes.power(softened(means), frequency)
 
 
 def strongest_frequency(curves: Curves, cadence: Cadence, periods: PeriodRange) -> np.ndarray:
@@ -219,7 +225,7 @@ class _Model:
         return np.clip(1 - unexplained[:, 0], 0, MAX_POWER)
 
 
-def _softened(means: Curves) -> Curves:
+def softened(means: Curves) -> Curves:
     """Outlying visits get larger errors, so that a few of them cannot make or spoil a peak."""
     distance = np.abs(means.mag - means.spread(means.median(means.mag)))
     limit = np.maximum(
