@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
-from benchmarks.classifier import gaussian_eclipses
+from benchmarks.left_out import gaussian_eclipses
 from carpyncho_like.catalog.models.features import FEATURE_VERSION, feature
 from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
@@ -18,6 +18,7 @@ from carpyncho_like.formats.store.model_files import BUNDLED, FEATURE_MODELS
 from carpyncho_like.repository.options import feature_options, trends_of
 from carpyncho_like.science.classify import metrics, train
 from carpyncho_like.science.classify.classifier import Classifier
+from carpyncho_like.science.classify.var_types import VAR_TYPES
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.trees import Trees
 from carpyncho_like.science.features.measure import measure
@@ -201,8 +202,8 @@ def test_no_star_is_scored_by_a_forest_that_saw_it_in_any_tile(tiles):
     ensemble = train.train_papers(table, list("abcdefgh"), BUNDLED_CLASSIFIER, trees=20).ensemble
 
     def agreement_with_labels(source_ids):
-        probability, _ = ensemble.score(stars, source_ids.to_numpy())
-        return np.corrcoef(probability, stars.is_rr_lyrae)[0, 1]
+        scores, _ = ensemble.score(stars.assign(source_id=source_ids))
+        return np.corrcoef(scores[:, 0], stars.is_rr_lyrae)[0, 1]
 
     assert agreement_with_labels(stars.star) <= 0.3
     assert agreement_with_labels(stars.star + 600) <= 0.3  # Their twins in another tile.
@@ -226,6 +227,11 @@ def test_training_changes_nothing_until_the_model_is_used(labelled, options, sha
     catalog = labelled.catalog()
     assert set(catalog.model.dropna()) == {"mine"}
     assert catalog.is_candidate.sum() == card["performance"]["candidates"]
+    is_rr_lyrae = catalog.var_type.str.startswith("RRLyr", na=False)
+    assert is_rr_lyrae.tolist() == catalog.is_candidate.eq(1).tolist()
+    given = {row["type"]: row["given"] for row in card["performance_by_type"] if row["given"]}
+    assert given == catalog.var_type.value_counts().to_dict()
+    assert given["ECL-NC"] > 50
 
 
 def test_unlabelled_rr_lyrae_are_not_learned_as_negatives(labelled):
@@ -277,6 +283,32 @@ def test_the_report_holds_every_experiment(labelled, tiles):
     assert "http" not in before_first_image
 
 
+def test_the_confusion_matrix_counts_the_catalogues_types(labelled):
+    printed = labelled("evaluate", "--no-experiments", "-o", "r.html").out
+    report = json.loads(Path("r.json").read_text())
+    contact = labelled.catalog().query("vs_type == 'ECL-C'")
+    row = {name: count for name, count in report["confusion"]["ECL-C"].items() if count}
+    recall = {row["type"]: row["recall"] for row in report["by_type"]}
+    assert row == contact.var_type.fillna("none").value_counts().to_dict()
+    assert recall["ECL-C"] == pytest.approx((contact.var_type == "ECL-C").mean())
+    assert "unlisted" in printed
+    assert "Confusion matrix" in Path("r.html").read_text()
+
+
+def test_a_list_without_rr_lyrae_serves_for_training_and_evaluation(survey):
+    truth, points = simulated(60, 50)
+    is_binary = np.char.startswith(truth.kind, "ECL")
+    stars = pd.DataFrame({"id": range(60), "vs_type": np.where(is_binary, "EB*", "")})
+    stars.to_csv("stars.csv", index=False)
+    survey.add(points, "--stars", "stars.csv")
+    survey.run()
+    card = json.loads(survey("train").out)
+    report = json.loads(survey("evaluate", "--json").out)
+    assert card["learned_types"] == ["ECL-NC"]
+    assert report["overall"]["rr_lyrae"] == 0
+    assert sum(report["confusion"]["ECL"].values()) == is_binary.sum()
+
+
 def test_injection_falls_with_magnitude_and_leaves_the_catalogue_alone(labelled):
     before = labelled.catalog()
     report = json.loads(
@@ -285,4 +317,8 @@ def test_injection_falls_with_magnitude_and_leaves_the_catalogue_alone(labelled)
     recall = [row["recall"] for row in report["completeness"]["a"]["RRab by ks"]]
     assert recall[1] > 0.8
     assert recall[-1] < 0.3
+    found = {row["bin"]: row["found"] for row in report["completeness"]["a"]["type"]}
+    assert list(found) == list(VAR_TYPES)
+    assert found == {name: row[name] for name, row in report["confusion"].items()}
+    assert found["ECL-C"] > 0
     pd.testing.assert_frame_equal(labelled.catalog(), before)
