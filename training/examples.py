@@ -25,7 +25,7 @@ BULGE_TEMPLATE_SHARE = 0.75
 BULGE_PERIOD_SCATTER = 0.01
 # The share of the RR Lyrae that a neighbour dilutes, and how much of the amplitude is left.
 BLENDED_SHARE = 0.25
-BLENDED_AMPLITUDE = 0.3, 1
+BLENDED_AMPLITUDE = 0.15, 1
 # Each real star of the tile is copied by 1% of the examples of its type, up to half in all.
 SHARE_PER_TILE_TEMPLATE = 0.01
 MAX_TILE_TEMPLATE_SHARE = 0.5

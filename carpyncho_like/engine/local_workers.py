@@ -4,12 +4,14 @@ import math
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 
 import loky
 from loky import process_executor
 
 from carpyncho_like.engine import workspace
+from carpyncho_like.support import thread_limits
 from carpyncho_like.support.pandas_modes import PANDAS_3_MODES
 from carpyncho_like.support.threads import ONE_THREAD
 
@@ -29,6 +31,8 @@ def start(workers: int) -> loky.ProcessPoolExecutor:
 
 
 def _prepare_worker() -> None:
+    if "numpy" in sys.modules:  # A script's own imports come first, and start the threads.
+        thread_limits.limit_to_one()
     os.environ.update(ONE_THREAD | PANDAS_3_MODES)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     threading.Thread(target=_die_with_parent, daemon=True).start()

@@ -40,6 +40,9 @@ GAINS = {"ECL-C": 1.0}
 SURE_MARGIN = 3
 # ... if it is within a peak's width of a whole number of cycles a day, as drifts are, ...
 MIN_ALIAS_FREQUENCY = 0.5
+# ... if the seasons see so little of its cycle that a year and half a year look alike, ...
+SEASONAL_FREQUENCIES = (1 / 365.25, 2 / 365.25)
+MIN_CYCLES_SEEN = 0.2
 # ... or, from several bands, if noise gives such a peak once in a thousand.
 SURE_LOG_FAP = -3
 
@@ -101,6 +104,8 @@ def true_periods(table: pd.DataFrame, var_type: pd.Series) -> pd.DataFrame:
     peak_frequency[by_account.index[by_account.is_binary & (types[by_account.index] != OTHER)]] *= 2
     is_near_alias = alias_distance(peak_frequency) < 1 / numbers.span_days
     is_alias = is_near_alias & (peak_frequency > MIN_ALIAS_FREQUENCY)
+    for seasonal in SEASONAL_FREQUENCIES:
+        is_alias |= (peak_frequency - seasonal).abs() * numbers.span_days < MIN_CYCLES_SEEN
     is_doubtful = ~is_sure | (found.margin < SURE_MARGIN) | is_alias
     periods = {
         "period": found.period,

@@ -22,10 +22,15 @@ class LogNormal(NamedTuple):
     sigma: float
 
 
+# The amplitude of an RRab whose light is mixed with a neighbour's.
+BLENDED_RRAB_MAG = LogNormal(0.11, 0.6)
+
+
 @dataclass(frozen=True)
 class Account:
     """One explanation of a curve, with its priors. Its templates are equally likely.
 
+    `amplitudes_mag` gives each prior of the amplitude, from peak to peak, its share of the stars.
     `harmonics` says which multiples of the star's frequency a periodogram's peak may be. The best
     `wave_trials` peaks of the curve are tried, and the best `dip_trials` of its dips alone.
     """
@@ -33,7 +38,7 @@ class Account:
     templates: tuple[Template, ...]
     period_days: LogNormal
     period_limits: tuple[float, float]
-    amplitude_mag: LogNormal
+    amplitudes_mag: dict[LogNormal, float]
     wave_trials: int
     dip_trials: int = 0
     harmonics: tuple[int, ...] = (1,)
@@ -51,27 +56,27 @@ class Account:
 
 
 def periodic_accounts(shapes: Shapes) -> dict[str, Account]:
-    """The accounts by name. Amplitudes are from peak to peak, and allow for some blending."""
+    """The accounts by name."""
     return {
         "rrab": Account(
             templates=(templates.rrab(shapes),),
             period_days=LogNormal(0.557, 0.16),
             period_limits=(0.33, 1.2),
-            amplitude_mag=LogNormal(0.26, 0.32),
+            amplitudes_mag={LogNormal(0.27, 0.27): 0.9, BLENDED_RRAB_MAG: 0.1},
             wave_trials=16,
         ),
         "rrc": Account(
             templates=(templates.wave(second=0.05 + 0.04j, spread=0.07),),
             period_days=LogNormal(0.311, 0.145),
             period_limits=(0.2, 0.55),
-            amplitude_mag=LogNormal(0.09, 0.28),
+            amplitudes_mag={LogNormal(0.09, 0.28): 1},
             wave_trials=8,
         ),
         "contact": Account(
             templates=(templates.tidal(sharpness=0.2, spread=0.11, unevenness=0.14),),
             period_days=LogNormal(0.48, 0.55),
             period_limits=(0.18, 300),
-            amplitude_mag=LogNormal(0.3, 0.55),
+            amplitudes_mag={LogNormal(0.3, 0.55): 1},
             wave_trials=12,
             harmonics=(2,),
         ),
@@ -79,7 +84,7 @@ def periodic_accounts(shapes: Shapes) -> dict[str, Account]:
             templates=(templates.tidal(sharpness=0.02, spread=0.04, unevenness=0.18),),
             period_days=LogNormal(8, 1.6),
             period_limits=(0.25, 1000),
-            amplitude_mag=LogNormal(0.08, 0.6),
+            amplitudes_mag={LogNormal(0.08, 0.6): 1},
             wave_trials=4,
             harmonics=(2,),
         ),
@@ -87,7 +92,7 @@ def periodic_accounts(shapes: Shapes) -> dict[str, Account]:
             templates=tuple(templates.eclipses(width) for width in ECLIPSE_WIDTHS),
             period_days=LogNormal(1.8, 0.95),
             period_limits=(0.25, 1000),
-            amplitude_mag=LogNormal(0.3, 0.55),
+            amplitudes_mag={LogNormal(0.3, 0.55): 1},
             wave_trials=3,
             dip_trials=7,
             harmonics=(2, 1),
@@ -96,21 +101,21 @@ def periodic_accounts(shapes: Shapes) -> dict[str, Account]:
             templates=(templates.wave(second=0.0 + 0.14j, spread=0.13),),
             period_days=LogNormal(7, 0.9),
             period_limits=(0.9, 100),
-            amplitude_mag=LogNormal(0.24, 0.5),
+            amplitudes_mag={LogNormal(0.24, 0.5): 1},
             wave_trials=5,
         ),
         "dsct": Account(
             templates=(templates.wave(second=0.0 + 0.12j, spread=0.12),),
             period_days=LogNormal(0.11, 0.45),
             period_limits=(0.02, 0.3),
-            amplitude_mag=LogNormal(0.08, 0.6),
+            amplitudes_mag={LogNormal(0.08, 0.6): 1},
             wave_trials=4,
         ),
         "slow": Account(
             templates=(templates.wave(second=0j, spread=0.1),),
             period_days=LogNormal(200, 1),
             period_limits=(10, 10_000),
-            amplitude_mag=LogNormal(0.35, 1),
+            amplitudes_mag={LogNormal(0.35, 1): 1},
             wave_trials=4,
         ),
     }

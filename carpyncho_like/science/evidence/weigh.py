@@ -33,9 +33,10 @@ GATE_LOG_FAP = -1.5
 # ... if its scale s as a constant star is over that for its visits (most have 0.6), ...
 GATE_VISITS = (20, 70)
 GATE_SCALES = (0.85, 1.1)
-# ... or if it has so many more outlying visits on one side than on the other.
-OUTLIER_SIGMAS = 4
-MIN_LOPSIDED_VISITS = 3
+# ... or if it has so many more outlying visits on one side than on the other. A visit counts
+# more as it goes from the first of these distances to the second.
+MIN_LOPSIDED_VISITS = 2.5
+OUTLIER_SIGMAS = (2, 4)
 
 MIN_SCATTER_MAG = 0.001
 # A fit looks for its frequency within about this share of a peak's width, 1 / span.
@@ -133,8 +134,8 @@ def may_vary(means: Curves, cadence: Cadence, modes: Modes, log_fap: np.ndarray)
     lowest_scale = np.interp(means.counts, GATE_VISITS, GATE_SCALES)
 
     sigmas = stars.visits.mag / (means.err * means.spread(scale))
-    dips = means.sum(sigmas > OUTLIER_SIGMAS)
-    flares = means.sum(sigmas < -OUTLIER_SIGMAS)
+    dips = means.sum(np.interp(sigmas, OUTLIER_SIGMAS, (0, 1)))
+    flares = means.sum(np.interp(-sigmas, OUTLIER_SIGMAS, (0, 1)))
     is_lopsided = np.abs(dips - flares) >= MIN_LOPSIDED_VISITS
     return (log_fap < GATE_LOG_FAP) | (scale > lowest_scale) | is_lopsided
 
@@ -192,7 +193,9 @@ def _fit_account(stars: _Stars, account: Account, waves: Peaks, dips: Peaks) -> 
             phase = template.faint_phase(repeats) - faint_phase
             amplitude = stars.scatter_mag / template.table[:, 0].std()
             trials = Trials(frequency, sigma, phase, log_prior, amplitude, stars.first_scale)
-            fits.append(stars.fit(template, account.amplitude_mag, trials))
+            for amplitude_mag, amplitude_share in account.amplitudes_mag.items():
+                shared = trials._replace(log_prior=log_prior + np.log(amplitude_share))
+                fits.append(stars.fit(template, amplitude_mag, shared))
     return Fits(*map(np.hstack, zip(*fits, strict=True)))
 
 
