@@ -22,8 +22,7 @@ from carpyncho_like.science.evidence.template_fit import (
 )
 from carpyncho_like.science.evidence.templates import Template
 from carpyncho_like.science.periods.grid import PeriodRange
-from carpyncho_like.science.periods.search import Modes
-from carpyncho_like.science.periods.search import softened
+from carpyncho_like.science.periods.search import Modes, softened
 from carpyncho_like.science.rrlyrae.shapes import Shapes
 
 Columns = dict[str, np.ndarray]
