@@ -80,7 +80,7 @@ def evaluate(
     experiments: Annotated[bool, typer.Option(help="Run the paper's experiments too.")] = True,
     trees: TreesOption = 200,
     inject: Annotated[bool, typer.Option("--inject", help="Measure completeness instead.")] = False,
-    count: Annotated[int, typer.Option(min=1, help="Stars to inject into each tile.")] = 5000,
+    count: Annotated[int, typer.Option(min=1, help="Stars to inject into each tile.")] = 2500,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
