@@ -4,7 +4,15 @@ import pytest
 
 from carpyncho_like import features
 from carpyncho_like.errors import CarpynchoError
-from tests.support.bands import is_right, observed, periods_of, read_survey, sawtooth, thinned
+from tests.support.bands import (
+    contact,
+    is_right,
+    observed,
+    periods_of,
+    read_survey,
+    sawtooth,
+    thinned,
+)
 
 UGRIZ = {"u": 0.5, "g": 0.5, "r": 0.36, "i": 0.28, "z": 0.24}
 
@@ -16,6 +24,13 @@ def is_doubtful(found):
 def test_bands_that_are_each_too_short_give_the_period_together():
     points = pd.concat(observed(sawtooth, 0.5731, UGRIZ, 7, seed=star) for star in range(10))
     assert is_right(periods_of(points).period, 0.5731).sum() >= 9
+
+
+def test_a_star_may_have_dozens_of_bands():
+    points = observed(sawtooth, 0.5731, {f"narrow{number}": 0.3 for number in range(24)}, 5)
+    found = periods_of(points)
+    assert is_right(found.period, 0.5731).all()
+    assert not is_doubtful(found).any()
 
 
 def test_neither_a_band_s_level_nor_its_name_matters():
@@ -88,7 +103,7 @@ def test_a_period_is_doubtful_if_its_daily_alias_fits_as_well():
 
 
 def test_a_binary_gets_twice_its_peak():
-    points = observed(lambda angle: np.cos(2 * angle) + np.cos(4 * angle) / 4, 0.61, {"V": 0.2}, 90)
+    points = observed(contact, 0.61, {"V": 0.2}, 90)
     found = periods_of(points)
     assert is_right(found.period, 0.61).all()
     assert is_right(found.PeriodLS, 0.305).all()

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tests.support.bands import is_right, observed, sawtooth
+from tests.support.bands import contact, is_right, observed, sawtooth
 from tests.support.commands import cli
 
 PERIOD = 0.5731
@@ -22,6 +22,14 @@ def test_a_star_without_ks_gets_its_period_and_nothing_of_ks(any_survey):
     of_file = pd.read_parquet("features.parquet").iloc[0]
     assert of_file.period == pytest.approx(star.period, rel=1e-6)
     assert pd.isna(of_file.Mean)
+
+
+def test_classify_gives_a_binary_in_v_its_orbit():
+    observed(contact, 0.61, {"V": 0.2}, 90).to_csv("star.csv", index=False)
+    cli("classify", "star.csv", "-o", "types.csv", "--workers", 1)
+    star = pd.read_csv("types.csv").iloc[0]
+    assert is_right(star.period, 0.61)
+    assert star[OF_KS].isna().all()
 
 
 def test_a_new_band_redoes_the_period(survey):

@@ -11,6 +11,11 @@ def sawtooth(angle):
     return -(np.sin(angle) + 0.45 * np.sin(2 * angle) + 0.3 * np.sin(3 * angle))
 
 
+def contact(angle):
+    """Like a contact binary: two sharp, equal minima in each orbit."""
+    return np.cos(2 * angle) + np.cos(4 * angle) / 4
+
+
 def observed(shape, period, amplitudes, points, noise=0.02, seed=0):
     """The star `seed`, with so many points in each band, each on a night of its own."""
     rng = np.random.default_rng(seed)

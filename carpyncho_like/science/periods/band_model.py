@@ -198,7 +198,7 @@ def _fit(points: _Points, widths: np.ndarray, fits: JointFits) -> None:
             normal_equations(design, points.mag, weight, matrix, found)
             for k in range(len(widths)):
                 matrix[k, k] += widths[k] ** -2
-            log_determinant = solve(matrix, found)
+            solve(matrix, found)
             residual = points.mag.copy()
             add_rows(design, found, -1.0, residual)
             penalty = np.sum((found / widths) ** 2)
@@ -210,6 +210,8 @@ def _fit(points: _Points, widths: np.ndarray, fits: JointFits) -> None:
                 fits.frequency[trial] += max(-max_step, min(max_step, step))
         # Student's density, without its constant factor.
         log_density = (nu * np.log(variance) - (nu + 1) * np.log(spread)) / 2
+        # From the inverted diagonal that `solve` leaves: its own product overflows with many bands.
+        log_determinant = -2 * np.sum(np.log(np.diag(matrix)))
         log_occam_factor = -(penalty + log_determinant) / 2 - np.sum(np.log(widths))
         fits.evidence[trial] = np.sum(points.share * log_density) + log_occam_factor
         fits.shared[trial] = found[1:series]
