@@ -110,5 +110,7 @@ def _draw_points(axes: Axes, x: np.ndarray, mag: np.ndarray, err: np.ndarray, ba
 def _draw_periodogram(axes: Axes, star: Star) -> None:
     frequency, power = star.periodogram()
     axes.plot(frequency, power, color=band_colour(star.band), lw=0.5)
-    axes.axvline(1 / star.row.period, color=RED, lw=4, alpha=0.3, zorder=0)
+    # A binary's light makes two waves in each orbit, so its peak is at twice the frequency.
+    waves_per_period = 2 if (star.row.var_type or "").startswith("ECL") else 1
+    axes.axvline(waves_per_period / star.row.period, color=RED, lw=4, alpha=0.3, zorder=0)
     axes.set(xlabel=r"Frequency (d$^{-1}$)", ylabel="Power", ylim=(0, None), xmargin=0)

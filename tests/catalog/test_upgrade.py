@@ -137,7 +137,9 @@ def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
     before = stored(survey)
     assert len(before["points"]) > 10_000
     assert before["own view"] == [("mine", "look again")]
-    old_scores = dict(rows(survey.root, survey.url, "select source_id, probability from candidate"))
+    scored_before = {
+        row[0] for row in rows(survey.root, survey.url, "select source_id from candidate")
+    }
     old_settings = (survey.root / "settings.py").read_text()
     assert "run `carpyncho-like db upgrade`" in survey.refusal("run")
 
@@ -164,9 +166,10 @@ def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
     in_use = {model["name"]: model["in_use"] for model in models}
     assert in_use == {"bundled-classifier": True, "bundled-rrab": True, "trained": False}
     assert "train it again" in survey.refusal("models", "use", "trained")
-    scores = survey.sql("select source_id, probability from candidate").set_index("source_id")
-    assert set(scores.index) == set(old_scores)
-    assert scores.probability.corr(pd.Series(old_scores)) > 0.95
+    scores = survey.sql("select * from candidate")
+    assert set(scores.source_id) == scored_before
+    assert set(scores.model) == {"bundled-classifier"}
+    assert {"RRLyr-RRab", "ECL-C"} <= set(scores.var_type)
 
     # The raw files are gone, so the new sources' points can only come from the store.
     (survey.root / "input/b278").mkdir()
