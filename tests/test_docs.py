@@ -44,9 +44,7 @@ def test_the_reference_pages_are_complete(survey):
         (ROOT / f"docs/{name}.md").read_text() for name in ("settings", "commands")
     )
     assert [name for name in Settings.model_fields if f"`{name}`" not in settings] == []
-    names = [command.__name__.rstrip("_") for command in COMMANDS] + [
-        step.name for step in survey.workspace.pipeline.steps
-    ]
+    names = [*COMMANDS, *(step.name for step in survey.workspace.pipeline.steps)]
     assert [name for name in names if f"`{name}" not in commands] == []
 
 
