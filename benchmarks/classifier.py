@@ -22,6 +22,7 @@ from carpyncho_like.science.classify import metrics
 from carpyncho_like.science.classify.classifier import Classifier
 from carpyncho_like.science.classify.var_types import RRAB, RRC
 from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.simulate.injection import has_right_period
 from training import DATA, classifier
 from training.classifier import IN_A_TILE
 from training.examples import CONSTANT
@@ -31,9 +32,7 @@ from training.labelled import CLASS_OF_KIND, make_examples
 TILES = [tile for fold in FOLDS for tile in fold]
 # Cabral et al. (2020) found 48% of the RR Lyrae at this precision, on average over their tiles.
 CABRAL_PRECISION = 0.86
-# A period is right within 0.1%, or within this frequency for a slow star or an RRc of a list.
-PERIOD_TOLERANCE = 1e-3
-SLOW_TOLERANCE_PER_DAY = 1 / 5000
+# The period of an RRc is right if its frequency is this near to one of the list.
 LISTED_TOLERANCE_PER_DAY = 1.5e-4
 PROBABILITY_BINS = [0, 0.5, 0.7, 0.9, 0.99, 1]
 
@@ -105,7 +104,8 @@ def all_figures(real: pd.DataFrame, simulated: pd.DataFrame) -> dict[str, str]:
 
     for name, stars in simulated[simulated.test == TRANSPLANTED].groupby("kind"):
         var_type = CLASS_OF_KIND[TRANSPLANTS[str(name)].kind]
-        is_right = stars.var_type.eq(var_type) & _is_right(stars.period, stars.true_period)
+        has_period = _is_right(stars.period, stars.true_period, var_type)
+        is_right = stars.var_type.eq(var_type) & has_period
         figures[f"transplanted {name}: {var_type} with its period"] = _share(is_right)
     return figures | _real_figures(real)
 
@@ -141,9 +141,9 @@ def _has_known_period(stars: pd.DataFrame, real: pd.DataFrame) -> pd.Series:
     return is_right
 
 
-def _is_right(period: pd.Series, truth: pd.Series) -> pd.Series:
-    tolerance = np.maximum(PERIOD_TOLERANCE, truth * SLOW_TOLERANCE_PER_DAY)
-    return (period / truth - 1).abs() < tolerance
+def _is_right(period: pd.Series, truth: pd.Series, var_type: object = RRAB) -> pd.Series:
+    is_right = has_right_period(np.asarray(var_type), truth.to_numpy(float), period.to_numpy(float))
+    return pd.Series(is_right, period.index)
 
 
 def show_details(real: pd.DataFrame, simulated: pd.DataFrame, examples: pd.DataFrame) -> None:
@@ -157,7 +157,9 @@ def show_details(real: pd.DataFrame, simulated: pd.DataFrame, examples: pd.DataF
     transplanted = simulated[simulated.test == TRANSPLANTED]
     called = transplanted.var_type.fillna("none")
     print(pd.crosstab(transplanted.kind, called, normalize="index").round(3).to_string())
-    has_period = _is_right(transplanted.period, transplanted.true_period)
+    has_period = _is_right(
+        transplanted.period, transplanted.true_period, called.replace("other", "")
+    )
     is_sure = transplanted.period_is_doubtful.eq(False)
     show("transplants whose period is not doubtful: right", _share(has_period[is_sure]))
 

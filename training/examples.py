@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.simulate.injection import ERROR_DEX_PER_MAG
+from carpyncho_like.science.simulate.light_curves import log_uniform
 from carpyncho_like.science.simulate.variables import PHASES, Variables, draw_variables
 from training.real_stars import bulge_rrab_templates, tile_templates
 
@@ -182,31 +183,31 @@ def _artefacts(rng: Generator, curves: Curves) -> np.ndarray:
     return np.sum(size_mag[:, curves.star] * [yearly, drift, hour], axis=0)
 
 
-def _log_uniform(rng: Generator, limits: tuple[float, float], curves: Curves) -> np.ndarray:
+def _draw_for_each(rng: Generator, limits: tuple[float, float], curves: Curves) -> np.ndarray:
     """A value for each star, repeated for each of its points."""
-    return curves.spread(np.exp(rng.uniform(*np.log(limits), len(curves))))
+    return curves.spread(log_uniform(rng, limits, len(curves)))
 
 
 def _events(rng: Generator, curves: Curves) -> np.ndarray:
     """Microlensing by a point mass (Paczynski 1986), near the time of one of the star's points."""
     stars = len(curves)
-    einstein_days = _log_uniform(rng, EINSTEIN_DAYS, curves)
+    einstein_days = _draw_for_each(rng, EINSTEIN_DAYS, curves)
     near_hmjd = curves.spread(curves.hmjd[curves.starts[:-1] + rng.integers(curves.counts)])
     along = (curves.hmjd - near_hmjd) / einstein_days + curves.spread(rng.normal(0, 0.4, stars))
     season = 2 * np.pi * (curves.hmjd / DAYS_PER_YEAR + curves.spread(rng.random(stars)))
     along += curves.spread(rng.uniform(0, MAX_PARALLAX, stars)) * np.sin(season)
-    apart = np.hypot(along, _log_uniform(rng, CLOSEST_APPROACH, curves))
+    apart = np.hypot(along, _draw_for_each(rng, CLOSEST_APPROACH, curves))
     magnification = (apart**2 + 2) / (apart * np.sqrt(apart**2 + 4))
-    return -2.5 * np.log10(1 + _log_uniform(rng, LENSED_SHARE, curves) * (magnification - 1))
+    return -2.5 * np.log10(1 + _draw_for_each(rng, LENSED_SHARE, curves) * (magnification - 1))
 
 
 def _wandering(rng: Generator, curves: Curves) -> np.ndarray:
     """Red noise: the longer a wave, the larger it is."""
-    longest_days = _log_uniform(rng, WANDERING_DAYS, curves)
+    longest_days = _draw_for_each(rng, WANDERING_DAYS, curves)
     total = np.zeros(len(curves.hmjd))
     for _ in range(WANDERING_WAVES):
-        share = _log_uniform(rng, (0.01, 1), curves)
+        share = _draw_for_each(rng, (0.01, 1), curves)
         cycles = curves.hmjd / (share * longest_days) + curves.spread(rng.random(len(curves)))
         total += np.sqrt(share) * np.sin(2 * np.pi * cycles)
     scatter = curves.spread(curves.with_mag(total).scatter())
-    return curves.centred(total) / scatter * _log_uniform(rng, WANDERING_MAG, curves)
+    return curves.centred(total) / scatter * _draw_for_each(rng, WANDERING_MAG, curves)

@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.visits import VISIT_DAYS, find_cadence
+from carpyncho_like.science.simulate.light_curves import log_uniform
 from carpyncho_like.science.simulate.variables import Variables
 from training.examples import add_signals, cusped_eclipses, draw_stars
 from training.real_shapes import real_shapes
@@ -90,7 +91,7 @@ def roughened(rng: Generator, noise: Curves) -> Curves:
     factor = np.where(rng.random(stars) < NOISY_SHARE, rng.uniform(*NOISE_FACTOR, stars), 1)
     excess = noise.centred(noise.mag) * noise.spread(factor - 1)
 
-    jump_mag = np.exp(rng.uniform(*np.log(JUMP_MAG), stars)) * (rng.random(stars) < JUMPING_SHARE)
+    jump_mag = log_uniform(rng, JUMP_MAG, stars) * (rng.random(stars) < JUMPING_SHARE)
     visit = _visit_numbers(noise)
     luck = rng.random((stars, visit.max() + 1))[noise.star, visit]
     is_merged = luck < noise.spread(rng.uniform(*JUMPING_VISITS, stars))

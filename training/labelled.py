@@ -14,6 +14,7 @@ from carpyncho_like.science.classify.var_types import CONSTANT_CLASS, OTHER, RRA
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.features.measure import measure
 from carpyncho_like.science.periods.trends import find_trends
+from carpyncho_like.science.simulate.light_curves import log_uniform
 from carpyncho_like.science.simulate.variables import KINDS
 from training.examples import ARTEFACT, CONSTANT, EVENT, IRREGULAR
 from training.fields import roughened, thinned, with_variables
@@ -127,7 +128,7 @@ def _labelled(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _draw_visits(rng: np.random.Generator, count: int) -> np.ndarray:
-    return np.exp(rng.uniform(*np.log(THINNED_VISITS), count)).round()
+    return log_uniform(rng, THINNED_VISITS, count).round()
 
 
 def _draw_tile(number: int) -> str:

@@ -69,7 +69,8 @@ class _Stars:
     def fit(self, template: Template, prior: LogNormal, trials: Trials) -> Fits:
         is_flat = not template.table.any()
         absorbed_visits = 1.0 if is_flat else ABSORBED_VISITS
-        shape = Shape(template.table, template.is_periodic, *map(float, prior), absorbed_visits)
+        median, sigma = float(prior.median), float(prior.sigma)
+        shape = Shape(template.table, template.is_periodic, median, sigma, absorbed_visits)
         return fit_template(self.visits, shape, trials)
 
 
@@ -114,8 +115,8 @@ def weigh_accounts(
         columns |= {f"{quantity}_{name}": values for quantity, values in found.items()}
 
     columns["evidence_event"] = _against(_fit_event(stars), constant)
+    # These two fit no modes, so they are first weighed against a constant that fits none either.
     without_modes = stars.visits._replace(modes=stars.visits.modes[:0])
-    # These two leave the modes in, since a blend follows the seeing and wandering has no priors.
     plain = _fit_constant(replace(stars, visits=without_modes))
     cost_of_no_modes = _against(plain, constant)
     columns["evidence_blended"] = blended_evidence(without_modes) + cost_of_no_modes

@@ -96,10 +96,10 @@ def ellipsoidal(rng: Generator, count: int) -> PeriodsAndShapes:
     """Tidally stretched stars with no eclipse: two waves an orbit, with uneven minima."""
     is_dwarf = rng.random(count) < 0.25
     dwarf_period = rng.uniform(0.3, 1.5, count)
-    giant_period = _log_uniform(rng, (1.5, 100), count)
+    giant_period = log_uniform(rng, (1.5, 100), count)
     uneven = rng.uniform(0, 0.35, (count, 1))
     waves = np.cos(2 * ANGLES) + uneven * np.cos(ANGLES) + 0.3 * uneven * np.cos(3 * ANGLES)
-    amplitude_mag = _log_uniform(rng, (0.008, 0.08), count)
+    amplitude_mag = log_uniform(rng, (0.008, 0.08), count)
     return np.where(is_dwarf, dwarf_period, giant_period), amplitude_mag[:, None] * waves
 
 
@@ -115,8 +115,8 @@ class SkewedWave:
         ratio = rng.uniform(0, self.max_ratio, count)
         phi21 = rng.normal(4.2, 1.0, count)
         harmonics = [Harmonic(ratio**order, order * phi21) for order in (1, 2, 3)]
-        period = _log_uniform(rng, self.period_days, count)
-        return period, _sine_series(_log_uniform(rng, self.a1_mag, count), harmonics)
+        period = log_uniform(rng, self.period_days, count)
+        return period, _sine_series(log_uniform(rng, self.a1_mag, count), harmonics)
 
 
 def _eclipses(rng: Generator, radii: np.ndarray, brightness_ratio: np.ndarray) -> np.ndarray:
@@ -168,6 +168,7 @@ def _log_normal(rng: Generator, median: float, sigma: float, count: int) -> np.n
     return median * np.exp(rng.normal(0, sigma, count))
 
 
-def _log_uniform(rng: Generator, limits: tuple[float, float], count: int) -> np.ndarray:
+def log_uniform(rng: Generator, limits: tuple[float, float], count: int) -> np.ndarray:
+    """Values whose logarithms are spread evenly between those of the limits."""
     low, high = limits
     return np.exp(rng.uniform(np.log(low), np.log(high), count))
