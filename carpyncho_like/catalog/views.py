@@ -113,7 +113,7 @@ CATALOG = [
     ViewColumn("period_on_edge", sa.Boolean, "feature.period_on_edge",
         "Whether the best sine wave is at an end of the searched range", ucd="meta.code.qual"),
     ViewColumn("reason", sa.Text, "feature.reason",
-        "Why the source has no period", ucd="meta.note"),
+        "Why the source has no period or no features", ucd="meta.note"),
     ViewColumn("probability", sa.Double, "candidate.probability",
         "Probability of being an RR Lyrae", ucd="stat.probability"),
     ViewColumn("is_candidate", sa.Boolean, "candidate.is_candidate",

@@ -153,7 +153,7 @@ feature = sa.Table(
     _column("rival_margin", "ln of the evidence against the rival period"),
     _column("period_on_edge", "Whether the period is at an end of the range", kind=sa.Boolean),
     _column(
-        "period_method", "What the grid was searched on: shared visits or own times", kind=sa.Text
+        "period_method", "What was searched: shared visits, own times or all bands", kind=sa.Text
     ),
     _column("span_days", "Time from the first point to the last", "d"),
     *_RELEASED,

@@ -7,6 +7,7 @@ from carpyncho_like.science.classify.inputs import ACCOUNT_COLUMNS, has_evidence
 from carpyncho_like.science.classify.var_types import CLASSES, CONSTANT_CLASS, OTHER, RRAB, RRC
 from carpyncho_like.science.evidence.choice import leading, leading_peak
 from carpyncho_like.science.evidence.names import BINARY_ACCOUNTS
+from carpyncho_like.science.features.all_bands import SURE_LOG_FAP, SURE_MARGIN
 from carpyncho_like.science.periods.ranking import alias_distance
 
 DECISION_NEEDS = [
@@ -36,15 +37,11 @@ ACCOUNTS_OF_TYPE = {
 SURE_PROBABILITY = 0.9
 # A type's probability is multiplied by its gain before the largest is chosen.
 GAINS = {"ECL-C": 1.0}
-# A period is doubtful if its rival is less than 20 times less likely, ...
-SURE_MARGIN = 3
-# ... if it is within a peak's width of a whole number of cycles a day, as drifts are, ...
+# A period is doubtful if it is within a peak's width of whole cycles a day, as drifts are, ...
 MIN_ALIAS_FREQUENCY = 0.5
-# ... if the seasons see so little of its cycle that a year and half a year look alike, ...
+# ... or if the seasons see so little of its cycle that a year and half a year look alike.
 SEASONAL_FREQUENCIES = (1 / 365.25, 2 / 365.25)
 MIN_CYCLES_SEEN = 0.2
-# ... or, from several bands, if noise gives such a peak once in a thousand.
-SURE_LOG_FAP = -3
 
 
 def decide(
