@@ -157,9 +157,8 @@ def show_details(real: pd.DataFrame, simulated: pd.DataFrame, examples: pd.DataF
     transplanted = simulated[simulated.test == TRANSPLANTED]
     called = transplanted.var_type.fillna("none")
     print(pd.crosstab(transplanted.kind, called, normalize="index").round(3).to_string())
-    has_period = _is_right(
-        transplanted.period, transplanted.true_period, called.replace("other", "")
-    )
+    if_slow = np.where(transplanted.kind == "Mira", "LPV", "")
+    has_period = _is_right(transplanted.period, transplanted.true_period, if_slow)
     is_sure = transplanted.period_is_doubtful.eq(False)
     show("transplants whose period is not doubtful: right", _share(has_period[is_sure]))
 
