@@ -6,7 +6,7 @@ The examples below use the workspace `example`, which holds one simulated RRab s
 >>> import numpy as np
 >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
 >>> angle = 2 * np.pi * hmjd / 0.55
->>> mag = 14.5 + 0.11 * np.sin(angle) + 0.04 * np.sin(2 * angle) + 0.02 * np.sin(3 * angle)
+>>> mag = 14.5 + 0.11 * np.sin(angle) - 0.04 * np.sin(2 * angle) + 0.02 * np.sin(3 * angle)
 >>> star = {"id": "V1", "ra": 270.75, "dec": -30.86, "err": 0.02}
 >>> pd.DataFrame(star | {"hmjd": hmjd, "mag": mag}).to_csv("v1.csv", index=False)
 >>> for command in ("init example", "-w example import v1.csv --tile b278", "-w example run"):

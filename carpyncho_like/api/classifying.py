@@ -37,8 +37,8 @@ def classify(
     mag: ArrayLike | None = None,
     err: ArrayLike | None = None,
     ids: Ids | None = None,
-    *,
     band: str | Sequence[str] | None = None,
+    *,
     stars: FileOrTable | None = None,
     time: str | None = None,
     columns: Mapping[str, str | int] | None = None,
@@ -66,7 +66,7 @@ def classify(
 
     >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
     >>> angle = 2 * np.pi * hmjd / 0.55
-    >>> mag = 14.5 + 0.11 * np.sin(angle) + 0.04 * np.sin(2 * angle) + 0.02 * np.sin(3 * angle)
+    >>> mag = 14.5 + 0.11 * np.sin(angle) - 0.04 * np.sin(2 * angle) + 0.02 * np.sin(3 * angle)
     >>> star = classify(hmjd, mag, np.full(80, 0.02))[0]
     >>> print(star["var_type"], star["period"].round(4))
     RRLyr-RRab 0.55

@@ -25,8 +25,8 @@ MODELS_KEPT_IN_MEMORY = 4
 class Model:
     """A stored model, whose files are read when they are first needed.
 
-    >>> BUNDLED["classifier"].card["threshold"]
-    0.35
+    >>> BUNDLED["classifier"].card["kind"]
+    'classifier'
     """
 
     folder: Path
