@@ -16,7 +16,7 @@ from training.examples import ARTEFACT, CONSTANT, EVENT, IRREGULAR
 from training.labelled import make_examples
 
 # Chosen on `benchmarks.classifier`: as low as it can be while under 1% of the binaries pass.
-THRESHOLD = 0.3
+THRESHOLD = 0.2
 # The lowest and the highest visits, span in days, and mean Ks.
 DOMAIN = np.array([[15, 300, 11], [300, 4500, 17]])
 
@@ -24,7 +24,7 @@ DOMAIN = np.array([[15, 300, 11], [300, 4500, 17]])
 # survey's other tiles than in the eleven that we have counts of, so theirs are guesses.
 IN_A_TILE = {name: kind.per_rr_lyrae for name, kind in KINDS.items()} | {
     CONSTANT: 1 / RR_LYRAE_SHARE,
-    ARTEFACT: 5,
+    ARTEFACT: 2,
     EVENT: 0.05,
     IRREGULAR: 0.1,
     "Cep": 0.05,
@@ -40,8 +40,8 @@ BOOSTING = {
     "max_iter": 150,
     "max_leaf_nodes": 24,
     "max_features": 0.25,
-    "min_samples_leaf": 40,
-    "l2_regularization": 10,
+    "min_samples_leaf": 80,
+    "l2_regularization": 6,
     "early_stopping": False,
     "random_state": 0,
 }

@@ -37,7 +37,7 @@ DECIMALS = 3
 
 # Artefacts: the chance of each of the three kinds, their size, and the periods of drifts.
 ARTEFACT_CHANCE = 0.6
-ARTEFACT_MAG = 0.01, 0.1
+ARTEFACT_MAG = 0.008, 0.08
 DRIFT_DAYS = 150, 3000
 SURVEY_START_MJD = 55_200
 SURVEY_YEARS = 20
@@ -168,7 +168,7 @@ def _artefacts(rng: Generator, curves: Curves) -> np.ndarray:
     days = curves.hmjd - SURVEY_START_MJD
     strength = rng.normal(0, 1, (3, stars))
     is_present = rng.random((3, stars)) < ARTEFACT_CHANCE
-    size_mag = strength * is_present * rng.uniform(*ARTEFACT_MAG, stars)
+    size_mag = strength * is_present * log_uniform(rng, ARTEFACT_MAG, stars)
 
     year = (days // DAYS_PER_YEAR).astype(int)
     yearly = rng.normal(0, 1, (stars, SURVEY_YEARS))[curves.star, year]

@@ -46,9 +46,11 @@ TRANSPLANT_PERIOD_SCATTER = 0.08
 # The rest of the simulated binaries keep the simulator's discs.
 CUSPED_SHARE = 0.5
 
-# Some stars are noisier than any host, or jump between two levels, whatever their kind.
+# Some stars are noisier or quieter than any host, or jump between two levels, whatever their kind.
 NOISY_SHARE = 0.07
 NOISE_FACTOR = 1, 3
+QUIET_SHARE = 0.05
+QUIET_FACTOR = 0.03, 0.7
 JUMPING_SHARE = 0.03
 JUMP_MAG = 0.03, 0.5
 JUMPING_VISITS = 0.05, 0.95
@@ -89,6 +91,8 @@ def roughened(rng: Generator, noise: Curves) -> Curves:
     """The noise, with the excess scatter and the jumps of stars that have close neighbours."""
     stars = len(noise)
     factor = np.where(rng.random(stars) < NOISY_SHARE, rng.uniform(*NOISE_FACTOR, stars), 1)
+    is_quiet = rng.random(stars) < QUIET_SHARE
+    factor[is_quiet] = rng.uniform(*QUIET_FACTOR, is_quiet.sum())
     excess = noise.centred(noise.mag) * noise.spread(factor - 1)
 
     jump_mag = log_uniform(rng, JUMP_MAG, stars) * (rng.random(stars) < JUMPING_SHARE)
