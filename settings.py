@@ -55,6 +55,7 @@ A_KS_PER_E_HK = 1.104
 # Where each run sends one message with what is new: any of "alerts.log" (a file in the workspace),
 # "mailto:you@example.org" and "https://example.org/hook". With none, nothing is sent.
 ALERT_TO = []
+# Add "new_variables" for the stars of every other type.
 ALERTS = ["new_candidates", "failed_units"]
 
 # For mail. "smtp://user:password@host:587" logs in after STARTTLS; "smtps://" starts with TLS.

@@ -115,7 +115,7 @@ def features(
 def score(
     features: Table | pd.DataFrame, model: str | Path | None = None, threshold: float | None = None
 ) -> Table:
-    """Classify stars, and return the `probability`, `is_candidate`, `subtype` and `in_domain`.
+    """Classify stars: return their types, true periods and probabilities of being RR Lyrae.
 
     Args:
         features: Rows as the function `features` returns them.

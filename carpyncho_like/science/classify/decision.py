@@ -6,7 +6,7 @@ import pandas as pd
 from carpyncho_like.science.classify.inputs import ACCOUNT_COLUMNS, has_evidence
 from carpyncho_like.science.classify.var_types import CLASSES, CONSTANT_CLASS, OTHER, RRAB, RRC
 from carpyncho_like.science.evidence.choice import leading, leading_peak
-from carpyncho_like.science.evidence.names import BINARY_ACCOUNTS
+from carpyncho_like.science.evidence.names import BINARY_ACCOUNTS, RR_LYRAE_ACCOUNTS
 from carpyncho_like.science.features.all_bands import SURE_LOG_FAP, SURE_MARGIN
 from carpyncho_like.science.periods.ranking import alias_distance
 
@@ -21,6 +21,7 @@ DECISION_NEEDS = [
     "scatter_constant",
     *ACCOUNT_COLUMNS,
 ]
+BINARY_TYPES = ("ECL-C", "ECL-NC", "ECL-ELL")
 # The accounts that may give each type its period.
 ACCOUNTS_OF_TYPE = {
     RRAB: ("rrab",),
@@ -34,9 +35,12 @@ ACCOUNTS_OF_TYPE = {
     "LPV": ("slow",),
 }
 # A star that is no candidate gets a type only if it is a variable with this probability.
-SURE_PROBABILITY = 0.9
-# A type's probability is multiplied by its gain before the largest is chosen.
-GAINS = {"ECL-C": 1.0}
+SURE_PROBABILITY = 0.6
+# A type's probability is multiplied by its gain before the largest is chosen. Otherwise these types
+# would lose too many of their stars to a look-alike that is far commoner.
+GAINS = {"ECL-C": 3, "Cep": 5, "LPV": 2}
+# A star whose leading account is an RR Lyrae's gets no other type if it has this probability of one.
+RR_LYRAE_DOUBT = 0.03
 # A period is doubtful if it is within a peak's width of whole cycles a day, as drifts are, ...
 MIN_ALIAS_FREQUENCY = 0.5
 # ... or if the seasons see so little of its cycle that a year and half a year look alike.
@@ -63,8 +67,10 @@ def decide(
     rr_lyrae_type = np.where(chances[RRC] > chances[RRAB], RRC, RRAB)
     chosen = np.where(is_candidate, rr_lyrae_type, other_type)
     chance = probabilities[np.arange(len(table)), chances.columns.get_indexer(chosen)]
-    # Under a high threshold, a likely RR Lyrae is no candidate, and is nothing else either.
-    is_typed = is_candidate | (is_variable & (probability < others.sum(axis=1)))
+    # A likely RR Lyrae that misses the threshold is no candidate, and is nothing else either.
+    is_likely = probability >= others.sum(axis=1)
+    is_possible = (probability >= RR_LYRAE_DOUBT) & leading(table).account.isin(RR_LYRAE_ACCOUNTS)
+    is_typed = is_candidate | (is_variable & ~is_likely & ~is_possible)
     var_type = pd.Series(chosen, table.index, dtype="str").where(is_typed)
 
     decided = {
@@ -98,7 +104,7 @@ def true_periods(table: pd.DataFrame, var_type: pd.Series) -> pd.DataFrame:
 
     # A binary's peak is at twice its frequency.
     peak_frequency = 1 / found.period
-    peak_frequency[by_account.index[by_account.is_binary & (types[by_account.index] != OTHER)]] *= 2
+    peak_frequency[np.isin(types, BINARY_TYPES)] *= 2
     is_near_alias = alias_distance(peak_frequency) < 1 / numbers.span_days
     is_alias = is_near_alias & (peak_frequency > MIN_ALIAS_FREQUENCY)
     for seasonal in SEASONAL_FREQUENCIES:

@@ -25,7 +25,7 @@ PRIOR_WEIGHTS = {
 
 
 def leading(table: pd.DataFrame, accounts: tuple[str, ...] = PERIODIC_ACCOUNTS) -> pd.DataFrame:
-    """The QUANTITIES of each star's most likely account among these, and whether it `is_binary`."""
+    """Each star's most likely `account` among these, with its QUANTITIES."""
     stars = np.arange(len(table))
     of_all = {
         quantity: table[columns(quantity, accounts)].to_numpy(float, na_value=np.nan)
@@ -34,12 +34,12 @@ def leading(table: pd.DataFrame, accounts: tuple[str, ...] = PERIODIC_ACCOUNTS) 
     log_odds = of_all["evidence"] + np.log([PRIOR_WEIGHTS[name] for name in accounts])
     best = np.where(np.isnan(of_all["period"]), -np.inf, log_odds).argmax(axis=1)
     found = {quantity: values[stars, best] for quantity, values in of_all.items()}
-    found["is_binary"] = np.isin(accounts, BINARY_ACCOUNTS)[best]
+    found["account"] = np.array(accounts, object)[best]
     return pd.DataFrame(found, table.index)
 
 
 def leading_peak(table: pd.DataFrame) -> pd.DataFrame:
     """As `leading`, with a binary's period and its rival halved, as a periodogram shows them."""
     found = leading(table)
-    found.loc[found.is_binary, ["period", "rival"]] /= 2
+    found.loc[found.account.isin(BINARY_ACCOUNTS), ["period", "rival"]] /= 2
     return found

@@ -11,6 +11,7 @@ PERIODIC_ACCOUNTS = (
     "slow",
 )
 APERIODIC_ACCOUNTS = ("blended", "irregular", "event")
+RR_LYRAE_ACCOUNTS = ("rrab", "rrc")
 # A binary goes through two minima in each orbit, so its peak is at half its period.
 BINARY_ACCOUNTS = ("contact", "ellipsoidal", "detached")
 # What is stored of each periodic account.

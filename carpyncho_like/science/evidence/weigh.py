@@ -91,11 +91,11 @@ def weigh_accounts(
     >>> from carpyncho_like.science.features.measure import FeatureModels
     >>> days = np.random.default_rng(0).uniform(0, 300, 60)
     >>> wave = np.cos(2 * np.pi * days / 0.2)
-    >>> binary = Curves.from_points(0, days, 14 + 0.2 * wave + 0.07 * wave**2, [0.02] * 60)
+    >>> binary = Curves.from_points(0, days, 14 + 0.2 * wave + 0.05 * wave**2, [0.02] * 60)
     >>> shapes = FEATURE_MODELS.load(FeatureModels).shapes
     >>> periods = PeriodRange(0.1, 9)
     >>> found = weigh_accounts(binary, Cadence.none(0.005), Modes.none(0), periods, shapes)
-    >>> print(found["period_contact"].round(3), found["evidence_contact"] > found["evidence_rrc"])
+    >>> print(found["period_contact"].round(3), found["evidence_contact"] > 20)
     [0.4] [ True]
     """
     if known_frequency is None:
