@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.classify.decision import DECISION_NEEDS, decide
@@ -16,6 +16,7 @@ from carpyncho_like.science.classify.inputs import (
     base_inputs,
     has_evidence,
 )
+from carpyncho_like.science.classify.tails import with_tails_mended
 from carpyncho_like.science.classify.var_types import CLASSES, CONSTANT_CLASS, RRAB, RRC
 from carpyncho_like.science.core.trees import Trees
 
@@ -25,11 +26,6 @@ BASE_PROBABILITIES = [f"base_{name}" for name in CLASSES]
 DOMAIN_FEATURES = ["visits", "span_days", "Mean"]
 # Divides RRc from RRab among the sources that the base trees do not score.
 SHORTEST_RRAB_DAYS = 0.42
-
-# The shares of the two types among RR Lyrae, by the column of their evidence.
-RR_LYRAE_SHARES = {"evidence_rrab": 0.7, "evidence_rrc": 0.3}
-# Of the 2,000 constant stars for each RR Lyrae, the trees are taken to have overlooked so many.
-NOISE_ODDS = 600
 
 # Columns of an array of probabilities.
 CONSTANT_COLUMN = CLASSES.index(CONSTANT_CLASS)
@@ -153,7 +149,7 @@ class Classifier:
         may_vary = has_evidence(table)
         scores = self.base_trees.score(matrix(base_inputs(table[may_vary]), self.features))
         probabilities = np.zeros((len(table), len(CLASSES)))
-        probabilities[may_vary] = _less_lucky_noise(table[may_vary], softmax(scores, axis=1))
+        probabilities[may_vary] = with_tails_mended(table[may_vary], softmax(scores, axis=1))
         probabilities[~may_vary, CONSTANT_COLUMN] = 1
         return probabilities
 
@@ -197,24 +193,6 @@ class Classifier:
         corrected = probabilities.copy()
         corrected[rows] = weights / weights.sum(axis=1, keepdims=True)
         return corrected
-
-
-def _less_lucky_noise(table: pd.DataFrame, probabilities: np.ndarray) -> np.ndarray:
-    """Hand back to the constant stars what noise may have lent to an RR Lyrae.
-
-    Too few examples of noise have a high evidence Z for trees to learn how fast their number falls.
-    So the odds of such noise are added to the trees' odds against an RR Lyrae:
-
-        1 / p = 1 / p_of_trees + NOISE_ODDS / Z
-    """
-    evidence = matrix(table, list(RR_LYRAE_SHARES))
-    log_evidence = logsumexp(evidence, b=list(RR_LYRAE_SHARES.values()), axis=1)
-    of_trees = probabilities[:, IS_RR_LYRAE_COLUMN].sum(axis=1)
-    kept_share = 1 / (1 + of_trees * NOISE_ODDS * np.exp(-log_evidence))
-    corrected = probabilities.copy()
-    corrected[:, IS_RR_LYRAE_COLUMN] *= kept_share[:, None]
-    corrected[:, CONSTANT_COLUMN] += of_trees * (1 - kept_share)
-    return corrected
 
 
 def _with_rr_lyrae_probability(

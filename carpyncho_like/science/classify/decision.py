@@ -39,10 +39,12 @@ SURE_PROBABILITY = 0.6
 # A type's probability is multiplied by its gain before the largest is chosen. Otherwise these types
 # would lose too many of their stars to a look-alike that is far commoner.
 GAINS = {"ECL-C": 3, "Cep": 5, "LPV": 2}
-# A star whose leading account is an RR Lyrae's gets no other type if it has this probability of one.
+# A star led by an RR Lyrae's account is only `other`, if it has this probability of being one.
 RR_LYRAE_DOUBT = 0.03
 # A period is doubtful if it is within a peak's width of whole cycles a day, as drifts are, ...
 MIN_ALIAS_FREQUENCY = 0.5
+# ... if the curve spans fewer than so many cycles, ...
+MIN_REPEATS = 2
 # ... or if the seasons see so little of its cycle that a year and half a year look alike.
 SEASONAL_FREQUENCIES = (1 / 365.25, 2 / 365.25)
 MIN_CYCLES_SEEN = 0.2
@@ -65,12 +67,14 @@ def decide(
     gains = [GAINS.get(name, 1) for name in others]
     other_type = others.columns.to_numpy()[(others.to_numpy() * gains).argmax(axis=1)]
     rr_lyrae_type = np.where(chances[RRC] > chances[RRAB], RRC, RRAB)
-    chosen = np.where(is_candidate, rr_lyrae_type, other_type)
+    may_be_rr_lyrae = leading(table).account.isin(RR_LYRAE_ACCOUNTS) & (
+        probability >= RR_LYRAE_DOUBT
+    )
+    chosen = np.select([is_candidate, may_be_rr_lyrae], [rr_lyrae_type, OTHER], other_type)
     chance = probabilities[np.arange(len(table)), chances.columns.get_indexer(chosen)]
     # A likely RR Lyrae that misses the threshold is no candidate, and is nothing else either.
-    is_likely = probability >= others.sum(axis=1)
-    is_possible = (probability >= RR_LYRAE_DOUBT) & leading(table).account.isin(RR_LYRAE_ACCOUNTS)
-    is_typed = is_candidate | (is_variable & ~is_likely & ~is_possible)
+    is_likely_rr_lyrae = probability >= others.sum(axis=1)
+    is_typed = is_candidate | (is_variable & ~is_likely_rr_lyrae)
     var_type = pd.Series(chosen, table.index, dtype="str").where(is_typed)
 
     decided = {
@@ -109,7 +113,8 @@ def true_periods(table: pd.DataFrame, var_type: pd.Series) -> pd.DataFrame:
     is_alias = is_near_alias & (peak_frequency > MIN_ALIAS_FREQUENCY)
     for seasonal in SEASONAL_FREQUENCIES:
         is_alias |= (peak_frequency - seasonal).abs() * numbers.span_days < MIN_CYCLES_SEEN
-    is_doubtful = ~is_sure | (found.margin < SURE_MARGIN) | is_alias
+    is_unrepeated = numbers.span_days < MIN_REPEATS * found.period
+    is_doubtful = ~is_sure | (found.margin < SURE_MARGIN) | is_alias | is_unrepeated
     periods = {
         "period": found.period,
         "rival_period": found.rival,

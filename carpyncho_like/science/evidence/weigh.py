@@ -111,6 +111,9 @@ def weigh_accounts(
     columns = {"scatter_constant": constant.scale[:, 0]}
     for name, account in periodic_accounts(shapes).items():
         fits = _fit_account(stars, account, waves, dips)
+        # A fit may have slid beyond the longest period that was asked for.
+        lowest = periods.min_frequency / max(account.harmonics)
+        fits = fits._replace(frequency=np.maximum(fits.frequency, lowest))
         found = _summarise(fits, constant, means.span_days * max(account.harmonics))
         columns |= {f"{quantity}_{name}": values for quantity, values in found.items()}
 
@@ -237,7 +240,7 @@ def _summarise(fits: Fits, constant: Fits, cycles_per_frequency: np.ndarray) -> 
     stars = np.arange(len(fits.evidence))
     best = fits.evidence.argmax(axis=1)
     best_evidence = fits.evidence[stars, best]
-    frequency = np.where(best_evidence > -np.inf, np.abs(fits.frequency[stars, best]), np.nan)
+    frequency = np.where(best_evidence > -np.inf, fits.frequency[stars, best], np.nan)
 
     drift_cycles = np.abs(fits.frequency - frequency[:, None]) * cycles_per_frequency[:, None]
     of_others = np.where(drift_cycles > MIN_DRIFT_CYCLES, fits.evidence, -np.inf)
@@ -249,6 +252,6 @@ def _summarise(fits: Fits, constant: Fits, cycles_per_frequency: np.ndarray) -> 
         "period": 1 / frequency,
         "amplitude": fits.amplitude[stars, best],
         "scatter": fits.scale[stars, best],
-        "rival": np.where(has_rival, 1 / np.abs(fits.frequency[stars, rival]), np.nan),
+        "rival": np.where(has_rival, 1 / fits.frequency[stars, rival], np.nan),
         "margin": np.fmin(best_evidence - rival_evidence, HIGHEST_MARGIN),
     }
