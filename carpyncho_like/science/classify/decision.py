@@ -38,10 +38,12 @@ ACCOUNTS_OF_TYPE = {
 SURE_PROBABILITY = 0.6
 # A type's probability is multiplied by its gain before the largest is chosen. Otherwise these types
 # would lose too many of their stars to a look-alike that is far commoner.
-GAINS = {"ECL-C": 3, "Cep": 5, "LPV": 2}
+GAINS = {"Cep": 10, "ECL-C": 5, "T2Cep": 3, "LPV": 2}
 # A star led by an RR Lyrae's account is only `other`, if it has this probability of being one.
-RR_LYRAE_DOUBT = 0.03
-# A period is doubtful if it is within a peak's width of whole cycles a day, as drifts are, ...
+RR_LYRAE_DOUBT = 0.01
+# A period is doubtful if it is this likely to have been wrongly doubled, or not doubled, ...
+DOUBLING_DOUBT = 0.2
+# ... if it is within a peak's width of whole cycles a day, as drifts are, ...
 MIN_ALIAS_FREQUENCY = 0.5
 # ... if the curve spans fewer than so many cycles, ...
 MIN_REPEATS = 2
@@ -84,7 +86,11 @@ def decide(
         "var_type": var_type,
         "var_type_probability": np.where(is_typed, chance, np.nan),
     }
-    return pd.DataFrame(decided, table.index).join(true_periods(table, var_type))
+    periods = true_periods(table, var_type)
+    of_binary = chances[list(BINARY_TYPES)].sum(axis=1)
+    of_wrong_doubling = of_binary.where(~var_type.isin(BINARY_TYPES), 1 - of_binary)
+    periods["period_is_doubtful"] |= is_typed & (of_wrong_doubling > DOUBLING_DOUBT)
+    return pd.DataFrame(decided, table.index).join(periods)
 
 
 def true_periods(table: pd.DataFrame, var_type: pd.Series) -> pd.DataFrame:
