@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from carpyncho_like.operations.simulate import SimulatedTile
@@ -74,7 +74,11 @@ def test_curves_match_the_truth(at_once, raw):
     assert colours.ppmb.dropna().between(0, 1).all()
 
 
-@settings(max_examples=2, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(
+    max_examples=2,
+    phases=[Phase.generate],
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 @given(st.randoms(use_true_random=True))
 def test_parts_in_any_order_equal_loading_at_once(at_once, raw, new_survey, random):
     survey = new_survey()

@@ -167,7 +167,8 @@ def _measure_group(
         pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[long_enough],
     ]
     table = pd.concat(parts, axis=1).replace([np.inf, -np.inf], np.nan)
-    return Measured(table, trend_mag)
+    # The copy joins the many blocks of columns, over which pandas would warn.
+    return Measured(table.copy(), trend_mag)
 
 
 def _weigh(
