@@ -89,7 +89,7 @@ def test_an_endpoint_that_is_down_loses_nothing_and_stops_nothing(any_survey):
         survey.run()
         survey.run()
     (message,) = received
-    candidates = survey.catalog().query("is_candidate == 1").source_id.tolist()
+    candidates = sorted(survey.catalog().query("is_candidate == 1").source_id)
     assert [row["source_id"] for row in message["alerts"]["new_candidates"]] == candidates != []
     assert "on purpose" in message["alerts"]["failed_units"][0]["message"]
     assert (survey.root / "alerts.log").read_text().count(f"{len(candidates)} new candidates") == 1

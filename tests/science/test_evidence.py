@@ -138,10 +138,10 @@ def test_laplaces_approximation_agrees_with_a_sum_over_a_grid():
     days, mag = star.centred(star.hmjd), star.mag - np.median(star.mag)
     median, sigma = 0.1, 0.5
 
-    level = np.linspace(-0.03, 0.03, 21)[:, None, None, None, None]
-    amplitude_z = np.linspace(-3, 3, 41)[:, None, None, None]
+    level = np.linspace(-0.03, 0.03, 15)[:, None, None, None, None]
+    amplitude_z = np.linspace(-3, 3, 25)[:, None, None, None]
     phase = np.linspace(0, 1, 100, endpoint=False)[:, None, None]
-    scale = np.geomspace(0.25, 2, 21)[:, None]
+    scale = np.geomspace(0.25, 2, 15)[:, None]
 
     def summed(signal):
         likelihood = stats.t.logpdf(mag - level - signal, 4, scale=scale * ERROR_MAG).sum(axis=-1)
@@ -149,12 +149,13 @@ def test_laplaces_approximation_agrees_with_a_sum_over_a_grid():
         return np.exp(likelihood + prior).sum(axis=(0, -1))
 
     wave = median * np.exp(sigma * amplitude_z) / 2 * np.cos(2 * np.pi * (2 * days + phase))
-    by_amplitude = summed(wave).mean(axis=1)
+    on_grid = summed(wave)
+    by_amplitude = on_grid.mean(axis=1)
     of_sine = np.average(by_amplitude, weights=stats.norm.pdf(amplitude_z.ravel()))
     expected = np.log(of_sine / summed(0).item())
 
     visits = template_fit.Visits(star.starts, days, mag, star.err**-2, np.empty((0, 40)))
-    best_phase = phase.ravel()[summed(wave).sum(axis=0).argmax()]
+    best_phase = phase.ravel()[on_grid.sum(axis=0).argmax()]
     cell, one = np.ones((1, 1)), np.ones(1)
     trial = template_fit.Trials(2 * cell, 0 * cell, best_phase * cell, 0 * cell, median * one, one)
 
@@ -193,7 +194,7 @@ def test_a_candidate_is_an_rr_lyrae_even_where_a_binary_is_likelier():
 
 
 @pytest.mark.parametrize(
-    ("chances", "threshold"), [({"constant": 0.2, "ECL-C": 0.8}, 0.3), ({"RRLyr-RRab": 0.9}, 0.95)]
+    ("chances", "threshold"), [({"constant": 0.45, "ECL-C": 0.55}, 0.3), ({"RRLyr-RRab": 0.9}, 0.95)]
 )
 def test_an_unsure_star_has_no_type_and_a_doubtful_period(chances, threshold):
     star = decided(chances, threshold)

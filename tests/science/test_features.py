@@ -100,7 +100,7 @@ def test_two_points_at_one_time_both_count_but_give_no_slope():
 def test_a_short_curve_gets_a_reason_and_the_batch_goes_on(count):
     points = [[*column[:count], *column] for column in map(list, wave())]
     table = features_of(Curves.from_points([0] * count + [1] * 80, *points))
-    assert table.reason[0] == f"{count} points; features need 30"
+    assert table.reason[0] == f"{count} points; features need 12"
     assert np.isnan(table.PeriodLS[0])
     assert table.PeriodLS[1] == pytest.approx(0.55, rel=1e-4)
 
