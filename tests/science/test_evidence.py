@@ -194,7 +194,8 @@ def test_a_candidate_is_an_rr_lyrae_even_where_a_binary_is_likelier():
 
 
 @pytest.mark.parametrize(
-    ("chances", "threshold"), [({"constant": 0.45, "ECL-C": 0.55}, 0.3), ({"RRLyr-RRab": 0.9}, 0.95)]
+    ("chances", "threshold"),
+    [({"constant": 0.45, "ECL-C": 0.55}, 0.3), ({"RRLyr-RRab": 0.9}, 0.95)],
 )
 def test_an_unsure_star_has_no_type_and_a_doubtful_period(chances, threshold):
     star = decided(chances, threshold)
