@@ -59,9 +59,11 @@ EVENT_WIDTH_REACH = 0.35
 
 @dataclass(frozen=True)
 class _Stars:
-    """Visit means, in the forms that the fits need."""
+    """Visit means, in the forms that the fits and the screens need."""
 
     means: Curves
+    detrended: Curves
+    softened_detrended: Curves
     visits: Visits
     scatter_mag: np.ndarray
     first_scale: np.ndarray
@@ -101,11 +103,8 @@ def weigh_accounts(
     if known_frequency is None:
         known_frequency = np.full(len(means), np.nan)
     stars = _prepare(means, cadence, modes)
-    soft = softened(means)
-    trend_mag = _trend(soft, stars.visits.modes, stars.first_scale)
-    waves = find_peaks(soft.with_mag(soft.mag - trend_mag), cadence, periods, known_frequency)
-    detrended = means.with_mag(means.mag - trend_mag)
-    dips = find_peaks(only_dips(detrended), cadence, periods, known_frequency)
+    waves = find_peaks(stars.softened_detrended, cadence, periods, known_frequency)
+    dips = find_peaks(only_dips(stars.detrended), cadence, periods, known_frequency)
 
     constant = _fit_constant(stars)
     columns = {"scatter_constant": constant.scale[:, 0]}
@@ -136,7 +135,8 @@ def may_vary(means: Curves, cadence: Cadence, modes: Modes, log_fap: np.ndarray)
     scale = _fit_constant(stars).scale[:, 0]
     lowest_scale = np.interp(means.counts, GATE_VISITS, GATE_SCALES)
 
-    sigmas = stars.visits.mag / (means.err * means.spread(scale))
+    deviation = stars.detrended.mag - means.spread(means.median(stars.detrended.mag))
+    sigmas = deviation / (means.err * means.spread(scale))
     dips = means.sum(np.interp(sigmas, OUTLIER_SIGMAS, (0, 1)))
     flares = means.sum(np.interp(-sigmas, OUTLIER_SIGMAS, (0, 1)))
     is_lopsided = np.abs(dips - flares) >= MIN_LOPSIDED_VISITS
@@ -155,7 +155,15 @@ def _prepare(means: Curves, cadence: Cadence, modes: Modes) -> _Stars:
         modes=np.ascontiguousarray(mode_rows * means.spread(scatter_mag)),
     )
     first_scale = FIRST_NOISE_SHARE * scatter_mag * np.sqrt(means.mean(visits.weight))
-    return _Stars(means, visits, scatter_mag, first_scale)
+    trend_mag = _trend(soft, visits.modes, first_scale)
+    return _Stars(
+        means=means,
+        detrended=means.with_mag(means.mag - trend_mag),
+        softened_detrended=soft.with_mag(soft.mag - trend_mag),
+        visits=visits,
+        scatter_mag=scatter_mag,
+        first_scale=first_scale,
+    )
 
 
 def _trend(means: Curves, mode_rows: np.ndarray, scale: np.ndarray) -> np.ndarray:
