@@ -42,6 +42,9 @@ MIN_SCATTER_MAG = 0.001
 REACH_IN_PEAK_WIDTHS = 0.4
 # A fit starts with noise of this share of the star's scatter.
 FIRST_NOISE_SHARE = 0.6
+# A kernel that was just compiled may sum in another order than one read from Numba's cache. The
+# last digits would then tell which process had measured a star.
+EVIDENCE_DECIMALS = 4
 # The evidence of an account that has no possible period in the range searched.
 LOWEST_EVIDENCE = -100.0
 # Two periods are rivals if they drift so many cycles apart over the span.
@@ -73,7 +76,8 @@ class _Stars:
         absorbed_visits = 1.0 if is_flat else ABSORBED_VISITS
         median, sigma = float(prior.median), float(prior.sigma)
         shape = Shape(template.table, template.is_periodic, median, sigma, absorbed_visits)
-        return fit_template(self.visits, shape, trials)
+        fits = fit_template(self.visits, shape, trials)
+        return fits._replace(evidence=fits.evidence.round(EVIDENCE_DECIMALS))
 
 
 def weigh_accounts(
@@ -121,8 +125,9 @@ def weigh_accounts(
     without_modes = stars.visits._replace(modes=stars.visits.modes[:0])
     plain = _fit_constant(replace(stars, visits=without_modes))
     cost_of_no_modes = _against(plain, constant)
-    columns["evidence_blended"] = blended_evidence(without_modes) + cost_of_no_modes
-    columns["evidence_irregular"] = irregular_evidence(without_modes) + cost_of_no_modes
+    for name, evidence in {"blended": blended_evidence, "irregular": irregular_evidence}.items():
+        of_account = evidence(without_modes).round(EVIDENCE_DECIMALS)
+        columns[f"evidence_{name}"] = of_account + cost_of_no_modes
     return columns
 
 
