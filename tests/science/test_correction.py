@@ -48,7 +48,7 @@ def test_a_list_of_rr_lyrae_leaves_the_other_types_alone(stars):
     before = BASE.score(stars)
     has_other_type = before.var_type.notna() & ~before.is_candidate
     after = scores_after_training(stars, label)
-    assert set(before.var_type[has_other_type]) == {"T2Cep", "ECL-C", "ECL-NC", "LPV"}
+    assert set(before.var_type[has_other_type]) == {"T2Cep", "ECL-C", "ECL-NC", "LPV", "other"}
     pd.testing.assert_frame_equal(after[has_other_type], before[has_other_type])
 
 

@@ -99,7 +99,8 @@ def measure(
         )
         tables.append(measured.table.set_axis(stars[measured.table.index]))
         trend_mag[curves.points_of(stars)] = measured.trend_mag
-    return Measured(pd.concat(tables).sort_index(), trend_mag)
+    # The copy joins the many blocks of columns, over which pandas would warn.
+    return Measured(pd.concat(tables).sort_index().copy(), trend_mag)
 
 
 def _measure_group(
@@ -167,8 +168,7 @@ def _measure_group(
         pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[long_enough],
     ]
     table = pd.concat(parts, axis=1).replace([np.inf, -np.inf], np.nan)
-    # The copy joins the many blocks of columns, over which pandas would warn.
-    return Measured(table.copy(), trend_mag)
+    return Measured(table, trend_mag)
 
 
 def _weigh(
