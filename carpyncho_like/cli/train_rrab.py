@@ -17,7 +17,7 @@ Stars = Annotated[Path, typer.Option(help="id and period, and any feh and snr.")
 Name = Annotated[str, typer.Option(help="The new model's name.")]
 Exclude = Annotated[Path | None, typer.Option(help="Ids to leave out, one a line.")]
 Base = Annotated[str | None, typer.Option(help="Lends a J shape or networks.")]
-FehScale = Annotated[str | None, typer.Option(help="The scale of feh: DG22 or J95.")]
+FehScale = Annotated[str | None, typer.Option(help="The scale of feh: DG22, J95 or C09.")]
 # How the shapes are trained.
 Best = Annotated[int | None, typer.Option(min=1, help="Shapes from the highest snr.")]
 TrimPercent = Annotated[float, typer.Option(min=0, max=25, help="Narrows the bounds.")]

@@ -1,13 +1,33 @@
 """The errors of [Fe/H] from Ks, and the distances that follow from it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from carpyncho_like.science.rrlyrae.distance import Relations, distances
 from carpyncho_like.science.rrlyrae.fit import U, fit_rrab
-from carpyncho_like.science.rrlyrae.metallicity import metallicity
+from carpyncho_like.science.rrlyrae.metallicity import (
+    SCALE_OFFSETS_DEX,
+    from_c09,
+    metallicity,
+    to_c09,
+)
 from tests.support.rrab import MODEL, TRUE_U, rrab
+
+
+@pytest.mark.parametrize(("scale", "expected"), [("DG22", -1.42), ("J95", -1.603), ("C09", -1.5)])
+def test_every_scale_converts_to_carrettas_and_back(scale, expected):
+    model = replace(MODEL, feh_scale=scale, feh_offset=SCALE_OFFSETS_DEX[scale])
+    feh_c09 = to_c09(np.array([-1.5]), model)
+    assert feh_c09 == pytest.approx([expected])
+    assert from_c09(feh_c09, scale) == pytest.approx([-1.5])
+
+
+def test_the_bundled_model_gives_feh_on_carrettas_scale_too():
+    found = metallicity(pd.DataFrame([TRUE_U], columns=U).assign(period=0.55), MODEL)
+    assert found.feh_c09[0] == pytest.approx(found.feh[0] + 0.08)
 
 
 def test_errors_match_the_scatter():

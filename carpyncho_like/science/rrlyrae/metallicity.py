@@ -24,8 +24,14 @@ CALIBRATION_ERROR_DEX = 0.2
 
 JURCSIK_SCALE = "J95"
 DEKANY_SCALE = "DG22"
-# What to add to a value to put it on the scale of Dekany & Grebel (2022), measured on their stars.
-SCALE_OFFSETS_DEX = {JURCSIK_SCALE: -0.38, DEKANY_SCALE: 0.0}
+CARRETTA_SCALE = "C09"
+# What to add to a model's value to put it on the scale of Dekany & Grebel (2022), which is that of
+# high-resolution spectra of field stars. docs/abundances.md gives the evidence for each. That of
+# J95 is measured with Hajdu et al.'s networks, so it also takes out their excess of about 0.2 dex.
+SCALE_OFFSETS_DEX = {DEKANY_SCALE: 0.0, JURCSIK_SCALE: -0.38, CARRETTA_SCALE: -0.08}
+# C09 from J95, as fitted to globular clusters: equation 6 of Hajdu et al. (2018).
+CARRETTA_SLOPE = 1.044
+CARRETTA_INTERCEPT_DEX = -0.037
 # Where Hajdu et al. found the estimates unbiased, on Jurcsik's scale.
 VALIDATED_DEX = -1.7, 0.0
 
@@ -88,7 +94,27 @@ def to_carretta(jurcsik: np.ndarray) -> np.ndarray:
     >>> to_carretta(np.array([-1.0])).round(3).tolist()
     [-1.081]
     """
-    return 1.044 * jurcsik - 0.037
+    return CARRETTA_SLOPE * jurcsik + CARRETTA_INTERCEPT_DEX
+
+
+def to_c09(feh: np.ndarray, model: RRabModel) -> np.ndarray:
+    """Convert [Fe/H] from the model's scale to that of Carretta et al. (2009)."""
+    if model.feh_scale == JURCSIK_SCALE:
+        return to_carretta(feh)
+    return feh + model.feh_offset - SCALE_OFFSETS_DEX[CARRETTA_SCALE]
+
+
+def from_c09(feh_c09: np.ndarray, scale: str) -> np.ndarray:
+    """Convert [Fe/H] from the scale of Carretta et al. (2009) to DG22, J95 or C09.
+
+    Between DG22 and J95, use SCALE_OFFSETS_DEX: the way through C09 differs from it by 0.2 dex.
+
+    >>> from_c09(np.array([-1.081]), "J95").round(3).tolist()
+    [-1.0]
+    """
+    if scale == JURCSIK_SCALE:
+        return (feh_c09 - CARRETTA_INTERCEPT_DEX) / CARRETTA_SLOPE
+    return feh_c09 + SCALE_OFFSETS_DEX[CARRETTA_SCALE] - SCALE_OFFSETS_DEX[scale]
 
 
 def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
@@ -122,7 +148,7 @@ def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
         "feh": feh,
         "feh_err": np.sqrt(spread**2 + noise**2 + CALIBRATION_ERROR_DEX**2),
         "feh_scale": pd.array([model.feh_scale] * len(good), "str"),
-        "feh_c09": to_carretta(feh) if model.feh_scale == JURCSIK_SCALE else np.nan,
+        "feh_c09": to_c09(feh, model),
         "feh_spread": spread,
         "feh_noise": noise,
         "feh_in_range": pd.array((as_jurcsik >= lowest) & (as_jurcsik <= highest), "boolean"),
