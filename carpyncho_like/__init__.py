@@ -17,6 +17,7 @@ __all__ = [
     "open_workspace",
     "optical_metallicity",
     "read_light_curves",
+    "refit_ridge",
     "score",
 ]
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
         open_workspace,
         optical_metallicity,
         read_light_curves,
+        refit_ridge,
         score,
     )
 else:

@@ -4,12 +4,12 @@ from carpyncho_like.api.arrays import (
     features,
     fit,
     metallicity,
-    optical_metallicity,
     read_light_curves,
     score,
 )
 from carpyncho_like.api.catalogue import Catalogue, open_workspace
 from carpyncho_like.api.classifying import classify
+from carpyncho_like.api.optical import optical_metallicity, refit_ridge
 
 __all__ = [
     "Catalogue",
@@ -20,5 +20,6 @@ __all__ = [
     "open_workspace",
     "optical_metallicity",
     "read_light_curves",
+    "refit_ridge",
     "score",
 ]

@@ -12,12 +12,11 @@ from carpyncho_like.formats.curves.small_files import read_optical_curve
 from carpyncho_like.formats.store.model_files import Model
 from carpyncho_like.science.rrlyrae.metallicity import RRabModel, metallicity
 from carpyncho_like.science.rrlyrae.optical_metallicity import (
+    looks_like_cosine,
     optical_metallicity,
     optical_parameters,
 )
-
-# Where phi31 of RRab stars lies for a cosine series. For a sine series it is larger by pi.
-COSINE_PHI31_RAD = 1.5, 4.2
+from carpyncho_like.science.rrlyrae.optical_ridge import Ridge
 
 
 @dataclass(frozen=True)
@@ -37,20 +36,19 @@ class Comparison:
         )
 
 
-def of_optical_curve(path: Path, period: float, notes: ReadNotes) -> pd.DataFrame:
+def of_optical_curve(path: Path, period: float, notes: ReadNotes, ridge: Ridge) -> pd.DataFrame:
     """One row, for the star whose I-band points the file holds."""
     curve = read_optical_curve(path, notes)
-    return optical_metallicity(optical_parameters(curve, np.array([period])))
+    return optical_metallicity(optical_parameters(curve, np.array([period])), ridge)
 
 
-def of_optical_parameters(stars: pd.DataFrame, is_cosine: bool, path: Path) -> pd.DataFrame:
-    """Add [Fe/H] to the I-band Fourier parameters that were read from `path`."""
+def as_sine_series(stars: pd.DataFrame, is_cosine: bool, path: Path) -> pd.DataFrame:
+    """The I-band Fourier parameters that were read from `path`, with phi31 of a sine series."""
     if is_cosine:
-        return optical_metallicity(stars.assign(phi31=stars.phi31 + np.pi))
-    low, high = COSINE_PHI31_RAD
-    if low < stars.phi31.median() < high:
+        return stars.assign(phi31=stars.phi31 + np.pi)
+    if looks_like_cosine(stars.phi31):
         raise CarpynchoError(f"{path}: phi31 looks like that of a cosine series; add --cosine")
-    return optical_metallicity(stars)
+    return stars
 
 
 def of_ks_parameters(stars: pd.DataFrame, model: Model) -> pd.DataFrame:

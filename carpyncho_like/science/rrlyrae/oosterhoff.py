@@ -8,13 +8,13 @@ from carpyncho_like.science.rrlyrae.metallicity import RRAB_PERIOD_DAYS
 # The period at which a star is as likely to be of either group in the I band, as a line in the
 # amplitude of the second Ks harmonic. `python -m benchmarks.oosterhoff` fits and checks it.
 BORDER_DAYS = 0.706
-BORDER_DAYS_PER_MAG = -2.94
+BORDER_DAYS_PER_MAG = -2.95
 
 
 def oosterhoff_group(fits: pd.DataFrame) -> pd.Series:
     """Each star's group, "I" or "II", from the `period` and `a2` of its Ks fit.
 
-    A star is of group II if P > 0.706 - 2.94 A2. The total amplitude, which parts the groups in the
+    A star is of group II if P > 0.706 - 2.95 A2. The total amplitude, which parts the groups in the
     optical, changes little with the period in Ks; A2 follows the steepness of the rise, and parts
     them better. A fit with a `reason`, or with a period that no RRab has, gets no group.
 

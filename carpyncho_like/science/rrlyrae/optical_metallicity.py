@@ -8,6 +8,7 @@ from carpyncho_like.science.core.fourier import best_period_nearby, fit_series
 from carpyncho_like.science.rrlyrae.fit import CLIP_SIGMA, NO_SIGNAL, SIGMA_PER_MAD
 from carpyncho_like.science.rrlyrae.huber import PERIOD_FREEDOM_DAYS
 from carpyncho_like.science.rrlyrae.metallicity import JURCSIK_SCALE, RRAB_PERIOD_DAYS, to_carretta
+from carpyncho_like.science.rrlyrae.optical_ridge import PUBLISHED_RIDGE, Ridge
 from carpyncho_like.science.rrlyrae.shapes import from_pi_to_3_pi
 
 HARMONICS = 6
@@ -18,23 +19,23 @@ MIN_EXPLAINED = 0.6
 MAX_PHI31_RAD = 4 * np.pi
 MAX_A1_MAG = 1
 POSSIBLE_DEX = -4, 1.5
+# Where phi31 of RRab stars lies for a cosine series. For a sine series it is larger by pi.
+COSINE_PHI31_RAD = 1.5, 4.2
+# The I amplitude, peak to peak, over A1, as a line in R31. Fitted to the 37 RRab of Monson et al.
+# (2017), about which it scatters by 2%.
+AMPLITUDE_PER_A1 = 1.91
+AMPLITUDE_PER_A1_PER_R31 = 3.12
 
-# The Oosterhoff I ridge of Hajdu et al.: its period as a cubic in A1; its raw [Fe/H] at some A1.
-RIDGE_PERIOD_CUBIC = (11.456487, -8.273922, 0.835603, 0.611062)
-# fmt: off
-RIDGE_A1_MAG, RIDGE_RAW_DEX = np.array([
-    (0.07888, -0.9245), (0.10089, -0.9315), (0.11504, -0.9505), (0.12543, -0.9575),
-    (0.13507, -0.9505), (0.14529, -0.9515), (0.15513, -0.9595), (0.16487, -0.9555),
-    (0.17489, -0.9565), (0.18498, -0.9555), (0.19525, -0.9915), (0.20455, -0.9985),
-    (0.21488, -0.9985), (0.22500, -1.0365), (0.23482, -1.0515), (0.24525, -1.0475),
-    (0.25511, -1.0565), (0.26497, -1.0285), (0.27783, -1.0145),
-]).T
-# fmt: on
-# The [Fe/H] that they give to the whole ridge.
-RIDGE_DEX = -1.05
-# Their border between the groups: a star's period less the ridge's, as a line in its raw [Fe/H].
-BORDER_DAYS = -0.018759
-BORDER_DAYS_PER_DEX = -0.05905
+
+def a1_from_amplitude(amplitude: np.ndarray, r31: np.ndarray) -> np.ndarray:
+    """Estimate A1 from what OGLE's catalogues give: the whole I amplitude, and A3 over A1."""
+    return amplitude / (AMPLITUDE_PER_A1 + AMPLITUDE_PER_A1_PER_R31 * r31)
+
+
+def looks_like_cosine(phi31: pd.Series) -> bool:
+    """Whether a sample's phi31 seems to be of a cosine series."""
+    low, high = COSINE_PHI31_RAD
+    return bool(low < phi31.median() < high)
 
 
 def optical_parameters(curves: Curves, period: np.ndarray) -> pd.DataFrame:
@@ -61,7 +62,15 @@ def optical_parameters(curves: Curves, period: np.ndarray) -> pd.DataFrame:
     return table.assign(period=1 / fit.frequency[:, 0], reason=reason)
 
 
-def optical_metallicity(stars: pd.DataFrame) -> pd.DataFrame:
+def raw_metallicity(stars: pd.DataFrame) -> pd.Series:
+    """Smolec's relation, or NaN for a star whose parameters no RRab has."""
+    period = stars.period.where(stars.period.between(*RRAB_PERIOD_DAYS))
+    raw = -6.125 - 4.795 * period + 1.181 * _wrapped_phi31(stars) + 7.876 * stars.a2
+    has_possible_amplitudes = (stars.a2 >= 0) & (stars.a2 < stars.a1) & (stars.a1 < MAX_A1_MAG)
+    return raw.where(has_possible_amplitudes & raw.between(*POSSIBLE_DEX))
+
+
+def optical_metallicity(stars: pd.DataFrame, ridge: Ridge = PUBLISHED_RIDGE) -> pd.DataFrame:
     """Add [Fe/H] and the Oosterhoff group to `period`, `a1`, `a2` and the sine series' `phi31`.
 
     Smolec's relation is [Fe/H] = -6.125 - 4.795 P + 1.181 phi31 + 7.876 A2. Along the Oosterhoff I
@@ -72,28 +81,25 @@ def optical_metallicity(stars: pd.DataFrame) -> pd.DataFrame:
     >>> print(f"{found.feh[0]:.2f}, group {found.oosterhoff[0]}")
     -1.42, group II
     """
-    period = stars.period.where(stars.period.between(*RRAB_PERIOD_DAYS))
+    raw = raw_metallicity(stars)
     a1 = stars.a1.to_numpy()
-    phi31 = from_pi_to_3_pi(stars.phi31.where(stars.phi31.abs() < MAX_PHI31_RAD))
-    raw = -6.125 - 4.795 * period + 1.181 * phi31 + 7.876 * stars.a2
-    has_possible_amplitudes = (stars.a2 >= 0) & (stars.a2 < a1) & (a1 < MAX_A1_MAG)
-    raw = raw.where(has_possible_amplitudes & raw.between(*POSSIBLE_DEX))
-
-    days_above_ridge = period - np.polyval(RIDGE_PERIOD_CUBIC, a1)
-    is_group_one = days_above_ridge < BORDER_DAYS + BORDER_DAYS_PER_DEX * raw
-    two_nearest = np.argsort(np.abs(a1[:, None] - RIDGE_A1_MAG), axis=1)[:, :2]
-    rectified = raw - RIDGE_RAW_DEX[two_nearest].mean(axis=1) + RIDGE_DEX
-    feh = raw.mask(is_group_one, rectified)
+    is_group_one = ridge.is_group_one(stars.period, a1, raw)
+    feh = raw.mask(is_group_one, ridge.rectified(a1, raw))
+    group = pd.Series(np.where(is_group_one, "I", "II"), stars.index, "str")
 
     reason = pd.Series("no RRab has this period and shape", stars.index, "str").where(raw.isna())
     if "reason" in stars:
         reason = stars.reason.fillna(reason)
     return stars.assign(
-        phi31=phi31,
+        phi31=_wrapped_phi31(stars),
         feh=feh,
         feh_scale=JURCSIK_SCALE,
         feh_c09=to_carretta(feh),
         feh_unrectified=raw,
-        oosterhoff=is_group_one.map({True: "I", False: "II"}).where(raw.notna()),
+        oosterhoff=group.where(raw.notna()),
         reason=reason,
     )
+
+
+def _wrapped_phi31(stars: pd.DataFrame) -> np.ndarray:
+    return from_pi_to_3_pi(stars.phi31.where(stars.phi31.abs() < MAX_PHI31_RAD))
