@@ -16,8 +16,8 @@ DESCRIPTION = (
     "et al. published, since no good J curves were at hand."
 )
 CREDIT = "idekany/rrl_feh_nn and gerhajdu/pyfiner, both under the MIT licence"
-# docs/models.md says why these depart from the paper.
-OPTIONS = "--base hajdu2018 --feh-scale DG22 --best 600 --trim-percent 2 --balance 0 --all-inputs"
+# docs/abundances.md says why these depart from the paper.
+OPTIONS = "--base hajdu2018 --feh-scale DG22 --best 600 --trim-percent 2 --balance 0 --networks 20"
 
 
 def run_command(workspace: str, *arguments: str | Path) -> None:

@@ -20,7 +20,6 @@ DECIMALS = 6
 # The noise is measured with this many networks, this far to either side of the fit.
 NETWORKS_FOR_NOISE = 10
 NOISE_STEP_SIGMA = 2
-CALIBRATION_ERROR_DEX = 0.2
 
 JURCSIK_SCALE = "J95"
 DEKANY_SCALE = "DG22"
@@ -32,6 +31,9 @@ SCALE_OFFSETS_DEX = {DEKANY_SCALE: 0.0, JURCSIK_SCALE: -0.38, CARRETTA_SCALE: -0
 # C09 from J95, as fitted to globular clusters: equation 6 of Hajdu et al. (2018).
 CARRETTA_SLOPE = 1.044
 CARRETTA_INTERCEPT_DEX = -0.037
+# The error of a star with no noise. Hajdu et al. adopt 0.2 dex on their scale; the rest is measured
+# against spectroscopy with the bundled model, by benchmarks/abundances.py.
+CALIBRATION_ERRORS_DEX = {JURCSIK_SCALE: 0.2, DEKANY_SCALE: 0.25, CARRETTA_SCALE: 0.25}
 # Where Hajdu et al. found the estimates unbiased, on Jurcsik's scale.
 VALIDATED_DEX = -1.7, 0.0
 
@@ -66,13 +68,21 @@ class Networks:
         rows = ((inputs - self.mean) / self.scale).reshape(-1, len(self.inputs))
         networks = len(self.bias3[:count])
         values = np.empty((len(rows), networks))
-        for n in range(networks):
-            for first in range(0, len(rows), ROWS_PER_BLOCK):
-                block = slice(first, first + ROWS_PER_BLOCK)
-                hidden = np.maximum(rows[block] @ self.weights1[n] + self.bias1[n], 0)
-                hidden = np.maximum(hidden @ self.weights2[n] + self.bias2[n], 0)
-                values[block, n] = hidden @ self.weights3[n, :, 0] + self.bias3[n]
+        # A few rows fill a block only if they pass through several networks at once.
+        group_size = max(ROWS_PER_BLOCK // max(len(rows), 1), 1)
+        for first_network in range(0, networks, group_size):
+            group = slice(first_network, min(first_network + group_size, networks))
+            for first_row in range(0, len(rows), ROWS_PER_BLOCK):
+                block = slice(first_row, first_row + ROWS_PER_BLOCK)
+                values[block, group] = self._outputs(rows[block], group)
         return values.round(DECIMALS).reshape(*inputs.shape[:-1], networks)
+
+    def _outputs(self, rows: np.ndarray, group: slice) -> np.ndarray:
+        """A row for each row of standardised inputs, and a column for each network of the group."""
+        hidden = np.maximum(rows @ self.weights1[group] + self.bias1[group, None], 0)
+        hidden = np.maximum(hidden @ self.weights2[group] + self.bias2[group, None], 0)
+        outputs = hidden @ self.weights3[group] + self.bias3[group, None]
+        return outputs[:, :, 0].T
 
 
 @dataclass(frozen=True)
@@ -120,7 +130,7 @@ def from_c09(feh_c09: np.ndarray, scale: str) -> np.ndarray:
 def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
     """[Fe/H] for each good fit with a period that an RRab can have; missing for the others.
 
-    The value is the mean of the networks. Its error is sqrt(spread^2 + noise^2 + 0.2^2): their
+    The value is the mean of the networks. Its error is joins three parts in quadrature: their
     scatter, the photometric noise carried through the fit, and the calibration's error.
 
     >>> from carpyncho_like.formats.store.model_files import BUNDLED
@@ -129,37 +139,42 @@ def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
     [True, False]
     """
     # Bare parameters come with no reason and no noise.
-    no_noise = {name: 0.0 for name in U_NOISE if name not in fits}
-    fits = fits.assign(**no_noise)
-    is_sound = (fits[U].abs() < MAX_U).all(axis=1) & pd.isna(fits.get("reason"))
-    good = fits[is_sound & fits.period.between(*RRAB_PERIOD_DAYS)]
+    has_no_reason = np.asarray(pd.isna(fits.get("reason")))
+    u_noise = fits.reindex(columns=U_NOISE, fill_value=0.0).to_numpy(float)
+    u = fits[U].to_numpy(float)
+    period = fits.period.to_numpy(float)
+    shortest, longest = RRAB_PERIOD_DAYS
+    is_sound = has_no_reason & (np.abs(u) < MAX_U).all(axis=1)
+    good = is_sound & (period >= shortest) & (period <= longest)
 
-    inputs = _network_inputs(good.period.to_numpy(), _fit_and_neighbours(good, model.shapes), model)
+    neighbours = _fit_and_neighbours(u[good], u_noise[good], model.shapes)
+    inputs = _network_inputs(period[good], neighbours, model)
     by_network = model.networks.predict(inputs[:, 0])
     feh = by_network.mean(axis=1)
     spread = by_network.std(axis=1)
     # The mean square over eight steps of two sigma is the sum of squares over four of one sigma.
     around = model.networks.predict(inputs, NETWORKS_FOR_NOISE).mean(axis=2)
     noise = np.sqrt(np.mean((around[:, 1:] - around[:, :1]) ** 2, axis=1))
+    calibration = CALIBRATION_ERRORS_DEX[model.feh_scale]
 
     as_jurcsik = feh + model.feh_offset - SCALE_OFFSETS_DEX[JURCSIK_SCALE]
     lowest, highest = VALIDATED_DEX
     columns = {
         "feh": feh,
-        "feh_err": np.sqrt(spread**2 + noise**2 + CALIBRATION_ERROR_DEX**2),
-        "feh_scale": pd.array([model.feh_scale] * len(good), "str"),
+        "feh_err": np.sqrt(spread**2 + noise**2 + calibration**2),
+        "feh_scale": pd.array([model.feh_scale] * len(feh), "str"),
         "feh_c09": to_c09(feh, model),
         "feh_spread": spread,
         "feh_noise": noise,
         "feh_in_range": pd.array((as_jurcsik >= lowest) & (as_jurcsik <= highest), "boolean"),
     }
-    return pd.DataFrame(columns, good.index).reindex(fits.index)
+    return pd.DataFrame(columns, fits.index[good]).reindex(fits.index)
 
 
-def _fit_and_neighbours(fits: pd.DataFrame, shapes: Shapes) -> np.ndarray:
+def _fit_and_neighbours(u: np.ndarray, u_noise: np.ndarray, shapes: Shapes) -> np.ndarray:
     """Nine rows of U for each star: its fit, then a step each way in each direction of noise."""
-    u = fits[U].to_numpy()[:, None]
-    steps = NOISE_STEP_SIGMA * fits[U_NOISE].to_numpy().reshape(-1, COMPONENTS, COMPONENTS)
+    u = u[:, None]
+    steps = NOISE_STEP_SIGMA * u_noise.reshape(-1, COMPONENTS, COMPONENTS)
     steps = np.concatenate([steps, -steps], axis=1)
     # Noise cannot carry a fit beyond its bounds.
     bounded_steps = shapes.within_bounds(u + steps) - shapes.within_bounds(u)

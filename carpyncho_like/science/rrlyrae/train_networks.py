@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,10 @@ BINNED_PERCENTILES = (0.5, 99.5)
 BALANCED_DRAWS = 800
 # The search holds out this many stars of each bin, or half of a smaller bin.
 HELD_OUT_PER_BIN = 10
+# Networks that need more stretching than this have learned little, and it would widen mere noise.
+MAX_STRETCH = 1.5
+TEST_FOLDS = 5
+METAL_POOR_PERCENT = 5
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,26 @@ def train_networks(table: pd.DataFrame, feh: np.ndarray, count: int, balance: fl
         drawn = _draw(rng, bins, np.arange(len(feh)), balance)
         network = _fit(rng, (inputs[drawn] - mean) / scale, feh[drawn], PAPERS_CHOICE)
         layers.append(network.coefs_ + network.intercepts_)
-    return Networks.stack(list(table), mean, scale, layers)
+    return _stretched(Networks.stack(list(table), mean, scale, layers), inputs, feh)
+
+
+def predict_left_out(
+    table: pd.DataFrame, feh: np.ndarray, count: int, balance: float
+) -> np.ndarray:
+    """Each star's [Fe/H], from an ensemble that was trained on the other four fifths."""
+    fold_of_star = np.arange(len(feh)) % TEST_FOLDS
+    predicted = np.empty(len(feh))
+    for fold in range(TEST_FOLDS):
+        left_out = fold_of_star == fold
+        networks = train_networks(table[~left_out], feh[~left_out], count, balance)
+        predicted[left_out] = networks.predict(table[left_out].to_numpy()).mean(axis=1)
+    return predicted
+
+
+def metal_poor_bias(feh: np.ndarray, predicted: np.ndarray) -> float:
+    """By how much the most metal-poor 5% of the stars are predicted too high, on average."""
+    is_metal_poor = feh <= np.percentile(feh, METAL_POOR_PERCENT)
+    return float(np.mean(predicted[is_metal_poor] - feh[is_metal_poor]))
 
 
 def search_hyperparameters(
@@ -90,6 +113,23 @@ def search_hyperparameters(
         outcome = {"inputs": inputs, "score": sum(r2_by_bin), "r2_by_bin": r2_by_bin}
         results.append(asdict(options) | outcome)
     return sorted(results, key=lambda result: result["score"], reverse=True)
+
+
+def _stretched(networks: Networks, inputs: np.ndarray, feh: np.ndarray) -> Networks:
+    """Rescale the output layer, so that the values have the mean and the scatter of `feh`.
+
+    Least squares pulls every value toward the mean, and so the rare abundances most. The paper has
+    no such step.
+    """
+    predicted = networks.predict(inputs).mean(axis=1)
+    if feh.std() >= MAX_STRETCH * predicted.std():
+        stretch = MAX_STRETCH
+    else:
+        stretch = float(feh.std() / predicted.std())
+    shift = float(feh.mean() - stretch * predicted.mean())
+    return replace(
+        networks, weights3=stretch * networks.weights3, bias3=stretch * networks.bias3 + shift
+    )
 
 
 def _predict_unseen(

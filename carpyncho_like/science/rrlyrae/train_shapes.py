@@ -113,6 +113,14 @@ def j_regression(u: np.ndarray, j_shapes: np.ndarray) -> tuple[np.ndarray, float
     return _as_series(j_components), _left_out_error(u, j_shapes)
 
 
+def left_out_residuals(design: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """In least squares, a star's left-out residual is its residual / (1 - its leverage)."""
+    basis = np.linalg.qr(design)[0]
+    residual = targets - basis @ (basis.T @ targets)
+    leverage = np.sum(basis**2, axis=1, keepdims=True)
+    return residual / np.maximum(1 - leverage, 1e-9)
+
+
 def search_j_terms(period: np.ndarray, u: np.ndarray, j_shapes: np.ndarray) -> list[TermsTrial]:
     """The best set of each size, from one to six products of P and U1 to U4 up to the third order.
 
@@ -168,9 +176,4 @@ def _as_series(curves: np.ndarray) -> np.ndarray:
 
 
 def _left_out_error(design: np.ndarray, targets: np.ndarray) -> float:
-    """In least squares, a star's left-out residual is its residual / (1 - its leverage)."""
-    basis = np.linalg.qr(design)[0]
-    residual = targets - basis @ (basis.T @ targets)
-    leverage = np.sum(basis**2, axis=1, keepdims=True)
-    left_out = residual / np.maximum(1 - leverage, 1e-9)
-    return float(np.sqrt(np.mean(left_out**2)))
+    return float(np.sqrt(np.mean(left_out_residuals(design, targets) ** 2)))
