@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli.common import WorkspaceOption, require_workspace
+from carpyncho_like.cli.common import WorkspaceOption, require_workspace, say
 from carpyncho_like.cli.models import announce_trained
 from carpyncho_like.operations import train_rrab
 from carpyncho_like.repository import model_store
+from carpyncho_like.web.training_report import write_training_report
 
 # What is trained on.
 Points = Annotated[Path, typer.Argument(help="Points: id, time or phase, mag, and any band.")]
@@ -50,7 +51,7 @@ def rrab(
     search: Search = 0,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Train shapes and [Fe/H] networks on curves of your own, and print the card."""
+    """Train shapes and [Fe/H] networks on curves of your own; print the card, write a report."""
     recipe = train_rrab.Recipe(
         best=best,
         trim_percent=trim_percent,
@@ -65,8 +66,11 @@ def rrab(
     model_store.check_new_name(opened, name)
     excluded = _read_ids(exclude) if exclude else set()
     base_model = model_store.find_model(opened, base, "rrab")
-    trained, card = train_rrab.train_rrab(file, stars, excluded, base_model, recipe)
-    announce_trained(model_store.add_model(opened, name, trained, card))
+    training = train_rrab.train_rrab(file, stars, excluded, base_model, recipe)
+    model = model_store.add_model(opened, name, training.model, training.card)
+    announce_trained(model)
+    report = write_training_report(training, model)
+    say(f"the report of the training is {report}")
 
 
 def _read_ids(path: Path) -> set[str]:

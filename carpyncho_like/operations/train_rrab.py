@@ -1,4 +1,4 @@
-"""Trains a set of RRab models from a user's files, and writes its card."""
+"""Trains a set of RRab models from a user's files, with its card and what its report draws."""
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -21,9 +21,9 @@ from carpyncho_like.science.rrlyrae.fit import fit_rrab
 from carpyncho_like.science.rrlyrae.metallicity import (
     ALL_INPUTS,
     PAPERS_INPUTS,
+    RRAB_PERIOD_DAYS,
     SCALE_OFFSETS_DEX,
     RRabModel,
-    metallicity,
 )
 from carpyncho_like.science.rrlyrae.shapes import Shapes
 from carpyncho_like.science.rrlyrae.train_shapes import SmoothCurve
@@ -41,7 +41,6 @@ POINT_ERROR_MAG = 0.02
 CROSS_VALIDATED_CURVES = 100
 COMPONENTS_ON_CARD = 6
 # The error of [Fe/H] is measured in folds, by ensembles with a tenth of the networks.
-TEST_FOLDS = 5
 NETWORKS_PER_TEST_NETWORK = 10
 
 
@@ -59,9 +58,47 @@ class Recipe:
     feh_scale: str | None = None
 
 
+@dataclass(frozen=True)
+class ShapesSample:
+    """The stars that taught the shapes, a row for each. Curves are at `train_shapes.PHASES`."""
+
+    period: np.ndarray
+    aligned: np.ndarray
+    u: np.ndarray
+
+
+@dataclass(frozen=True)
+class JSample:
+    """The stars that taught the J relation, and how it misses each one when that is left out."""
+
+    period: np.ndarray
+    aligned: np.ndarray
+    residuals: np.ndarray
+
+
+@dataclass(frozen=True)
+class FehSample:
+    """The stars that taught the networks: their given [Fe/H], and that found when left out."""
+
+    given: np.ndarray
+    predicted: np.ndarray
+
+
+@dataclass(frozen=True)
+class Training:
+    """A new model, and the stars behind each part. A part borrowed from `base` has None."""
+
+    model: RRabModel
+    card: RRabCard
+    base: str
+    shapes_sample: ShapesSample
+    j_sample: JSample | None
+    feh_sample: FehSample | None
+
+
 def train_rrab(
     points_file: Path, stars_file: Path, excluded: set[str], base: Model, recipe: Recipe
-) -> tuple[RRabModel, RRabCard]:
+) -> Training:
     """Train shapes and [Fe/H] networks, as Hajdu et al. (2018) did. Nothing is stored yet.
 
     What the files cannot teach, the J shape or [Fe/H], is taken over from `base`.
@@ -75,16 +112,20 @@ def train_rrab(
     base_model = base.load(RRabModel)
 
     numbered_stars = stars.reset_index(drop=True)
-    shapes, shapes_card = _train_shapes(numbered_stars, ks, j, base_model.shapes, recipe)
-    if shapes_card["j_stars"] == 0:
+    shapes, shapes_card, shapes_sample, j_sample = _train_shapes(
+        numbered_stars, ks, j, base_model.shapes, recipe
+    )
+    if j_sample is None:
         shapes_card["j_from"] = f"the J relation of {base.name}, for want of J curves"
 
     networks_card: NetworksCard | BorrowedNetworksCard
+    feh_sample: FehSample | None
     if stars.feh.notna().any():
-        model, networks_card = _train_networks(stars, ks, shapes, recipe)
+        model, networks_card, feh_sample = _train_networks(stars, ks, shapes, recipe)
     elif set(base_model.networks.inputs) == set(PAPERS_INPUTS):
         model = replace(base_model, shapes=shapes)
         networks_card = BorrowedNetworksCard(networks_from=base.name)
+        feh_sample = None
     else:
         raise CarpynchoError(
             f"{stars_file} has no column feh, and the networks of {base.name} suit only its own "
@@ -98,7 +139,7 @@ def train_rrab(
         metallicity=networks_card,
         feh_scale=model.feh_scale,
     )
-    return model, card
+    return Training(model, card, base.name, shapes_sample, j_sample, feh_sample)
 
 
 def _curves(points: pd.DataFrame, stars: pd.DataFrame) -> Curves:
@@ -115,7 +156,7 @@ def _folded(curves: Curves, star: int, period: float) -> train_shapes.Folded:
 
 def _train_shapes(
     stars: pd.DataFrame, ks: Curves, j: Curves, base_shapes: Shapes, recipe: Recipe
-) -> tuple[Shapes, ShapesCard]:
+) -> tuple[Shapes, ShapesCard, ShapesSample, JSample | None]:
     """The index of `stars` gives each one's place in `ks` and `j`."""
     stars = stars[ks.counts >= MIN_KS_POINTS]
     stars = stars.sort_values("snr", ascending=False, kind="stable").iloc[: recipe.best]
@@ -150,59 +191,53 @@ def _train_shapes(
             smooth_j = SmoothCurve(_folded(j, stars.index[row], period[row]), kappa, alpha)
             measured.append(smooth_j.shape(origins[row]))
         j_shapes = np.array(measured)
+        residuals = train_shapes.left_out_residuals(u[with_j], j_shapes)
+        j_sample = JSample(period[with_j], j_shapes, residuals)
     else:
         card["j_stars"] = 0
         with_j = np.arange(len(stars))
         j_shapes = train_shapes.borrowed_j_shapes(aligned, base_shapes)
+        j_sample = None
     j_relation, j_error = train_shapes.j_regression(u[with_j], j_shapes)
     card["j_leave_one_out_rmse"] = j_error
     if recipe.search:
         card["j_terms"] = train_shapes.search_j_terms(period[with_j], u[with_j], j_shapes)
-    return replace(shapes, j=j_relation), card
+    return replace(shapes, j=j_relation), card, ShapesSample(period, aligned, u), j_sample
 
 
 def _train_networks(
     stars: pd.DataFrame, ks: Curves, shapes: Shapes, recipe: Recipe
-) -> tuple[RRabModel, NetworksCard]:
+) -> tuple[RRabModel, NetworksCard, FehSample]:
     scale = recipe.feh_scale
     if scale is None or scale not in SCALE_OFFSETS_DEX:
         raise CarpynchoError(
-            f"name the scale of feh with --feh-scale: {' or '.join(SCALE_OFFSETS_DEX)}"
+            f"name the scale of feh with --feh-scale: one of {', '.join(SCALE_OFFSETS_DEX)}"
         )
     fits = fit_rrab(ks, stars.period.to_numpy(), shapes)[0]
     feh = stars.feh.to_numpy()
     has_label = np.isfinite(feh)
-    usable = fits.reason.isna().to_numpy() & has_label
+    has_value = fits.reason.isna() & fits.period.between(*RRAB_PERIOD_DAYS)
+    usable = has_value.to_numpy() & has_label
     if usable.sum() < MIN_LABELS:
         raise CarpynchoError(
-            f"{usable.sum()} stars have a fit and feh; the networks need {MIN_LABELS}"
+            f"{usable.sum()} stars have feh, a fit and the period of an RRab; "
+            f"the networks need {MIN_LABELS}"
         )
     inputs = ALL_INPUTS if recipe.all_inputs else PAPERS_INPUTS
-
-    def train_on(chosen: np.ndarray, count: int) -> RRabModel:
-        table = fits.loc[chosen, inputs]
-        networks = train_networks.train_networks(table, feh[chosen], count, recipe.balance)
-        return RRabModel(shapes, networks, scale, SCALE_OFFSETS_DEX[scale])
-
-    fold_of_star = np.arange(len(feh)) % TEST_FOLDS
+    table = fits.loc[usable, inputs]
+    given = feh[usable]
+    networks = train_networks.train_networks(table, given, recipe.networks, recipe.balance)
+    model = RRabModel(shapes, networks, scale, SCALE_OFFSETS_DEX[scale])
     test_networks = max(recipe.networks // NETWORKS_PER_TEST_NETWORK, 1)
-    predictions = []
-    for fold in range(TEST_FOLDS):
-        held_out = fold_of_star == fold
-        test_model = train_on(usable & ~held_out, test_networks)
-        predictions.append(metallicity(fits[held_out], test_model))
-    predicted_feh = pd.concat(predictions).feh.sort_index()
-    error_dex = (predicted_feh - feh)[has_label]
+    predicted = train_networks.predict_left_out(table, given, test_networks, recipe.balance)
 
     card = NetworksCard(
         stars=int(usable.sum()),
         inputs=inputs,
-        cross_validated_mean_error_dex=error_dex.abs().mean(),
-        share_with_a_value=error_dex.notna().mean(),
+        cross_validated_mean_error_dex=float(np.abs(predicted - given).mean()),
+        share_with_a_value=float(usable[has_label].mean()),
         share_on_a_bound=fits.on_bound.mean(),
     )
     if recipe.search:
-        card["search"] = train_networks.search_hyperparameters(
-            fits[usable], feh[usable], recipe.search
-        )
-    return train_on(usable, recipe.networks), card
+        card["search"] = train_networks.search_hyperparameters(fits[usable], given, recipe.search)
+    return model, card, FehSample(given, predicted)
