@@ -9,6 +9,8 @@ ALL = [
     "features",
     "bands",
     "fits",
+    "abundances",
+    "distances",
     "raw_tile",
     "classifier",
     "scaling",
