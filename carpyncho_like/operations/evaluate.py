@@ -26,6 +26,7 @@ from carpyncho_like.repository.options import feature_options
 from carpyncho_like.science.classify import metrics
 from carpyncho_like.science.classify.classifier import Classifier
 from carpyncho_like.science.classify.experiments import Experiments
+from carpyncho_like.science.classify.missed_stars import missed_stars
 from carpyncho_like.science.classify.reports import Completeness, Evaluation, RecallPanels
 from carpyncho_like.science.classify.var_types import RRAB, RRC, VAR_TYPES
 from carpyncho_like.science.periods.trends import Trends
@@ -105,7 +106,13 @@ def _add_experiments(
     say("experiment: mistakes")
     report["mistakes"] = experiments.mistakes()
     say("experiment: missed stars")
-    report["missed_stars"] = experiments.missed_stars()
+    described = {name: _description(feature.c[name]) for name in experiments.features}
+    report["missed_stars"] = missed_stars(experiments.sample, described, trees)
+
+
+def _description(column: sa.Column) -> str:
+    description, unit = column.info["description"], column.info["unit"]
+    return f"{description} ({unit})" if unit else description
 
 
 def completeness(workspace: Workspace, model: Model, tiles: list[str], count: int) -> Completeness:

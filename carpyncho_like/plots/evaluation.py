@@ -1,68 +1,183 @@
-"""Figures of the evaluation report."""
+"""Figures of the evaluation report. Each is one panel, so that they flow to any page width."""
 
+import itertools
 import math
-from collections.abc import Mapping, Sequence
+import re
+import textwrap
+from collections.abc import Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
 
 from carpyncho_like.plots.star import draw_folded
-from carpyncho_like.plots.style import BLUE, literal, styled
-from carpyncho_like.science.classify.metrics import RECALLS
-from carpyncho_like.science.classify.reports import Mistake, NamedCurves, RecallPanels
+from carpyncho_like.plots.style import BLUE, GREEN, GREY, ORANGE, RED, literal, styled
+from carpyncho_like.science.classify.metrics import RECALLS, RecallBin, share_interval
+from carpyncho_like.science.classify.reports import (
+    Distribution,
+    Mistake,
+    NamedCurves,
+    SeparatingFeature,
+)
 from carpyncho_like.science.core.curves import Curves
 
-MAX_COLUMNS = 3
-PANEL_WIDTH_INCHES = 3.4
-PANEL_HEIGHT_INCHES = 2.9
-MARGIN_INCHES = 0.4
+# Three panels fill the page's width, and one that of a phone.
+WIDTH_INCHES = 3.4
+HEIGHT_INCHES = 2.9
+# A panel of bars or with a legend grows with their rows.
+FRAME_INCHES = 1.0
+BAR_INCHES = 0.24
+LEGEND_ROW_INCHES = 0.17
+LEGEND_COLUMNS = 2
+LETTERS_IN_A_LINE = 44
 # The axis of a share, with room for a line at 1.
 SHARE_LIMITS = (0, 1.03)
-LEGEND_ROWS = 9
+FEATURES_SHOWN = 8
+COLOURS = (BLUE, ORANGE, GREEN, RED, GREY)
+MARKERS = ("o", "s", "^", "v", "D", "x", "+")
+POINTS_PER_MARKER = 10
 
 
 @styled()
-def precision_figure(panels: Mapping[str, NamedCurves]) -> Figure:
-    """Precision against recall: a panel for each title, and a line for each curve."""
-    figure, grid = _grid(len(panels))
-    for axes, (title, curves) in zip(grid, panels.items(), strict=True):
-        for name, curve in curves.items():
-            if name == "ensemble":
-                axes.plot(RECALLS, curve, label=name, color="black", linewidth=2)
-            else:
-                axes.plot(RECALLS, curve, label=literal(name), linewidth=1.2)
-        axes.set(title=literal(title), xlabel="Recall", ylabel="Precision")
-        axes.set(xlim=(0, 1), ylim=SHARE_LIMITS)
-        axes.legend(loc="lower left", fontsize=7, ncols=1 + len(curves) // LEGEND_ROWS)
+def precision_figure(title: str, curves: NamedCurves) -> Figure:
+    """Precision against recall. Markers are staggered, so that curves that coincide all show."""
+    legend_rows = math.ceil(len(curves) / LEGEND_COLUMNS)
+    figure = Figure((WIDTH_INCHES, HEIGHT_INCHES + LEGEND_ROW_INCHES * legend_rows))
+    axes = figure.add_subplot()
+    looks = zip(itertools.cycle(COLOURS), itertools.cycle(MARKERS))
+    for place, (name, curve) in enumerate(curves.items()):
+        colour, marker = next(looks)
+        first_marker = place * POINTS_PER_MARKER // len(curves)
+        axes.plot(
+            RECALLS,
+            curve,
+            label=literal(name),
+            color="black" if name == "ensemble" else colour,
+            linewidth=1.2,
+            marker=marker,
+            markersize=5,
+            markevery=(first_marker, POINTS_PER_MARKER),
+        )
+    axes.set(title=literal(title), xlabel="Recall", ylabel="Precision")
+    axes.set(xlim=(0, 1), ylim=SHARE_LIMITS)
+    figure.legend(loc="outside lower center", fontsize=8, ncols=LEGEND_COLUMNS)
     return figure
 
 
 @styled()
-def recall_figure(panels: RecallPanels) -> Figure:
-    """The share of stars found: a panel for each title, and a bar for each bin."""
-    figure, grid = _grid(len(panels))
-    for axes, (title, bins) in zip(grid, panels.items(), strict=True):
-        axes.bar([row["bin"] for row in bins], [row["recall"] for row in bins], color=BLUE)
-        axes.set(title=title, ylabel="Share found", ylim=SHARE_LIMITS)
-        axes.tick_params("x", which="both", length=0, labelsize=7, rotation=30)
+def recall_figure(title: str, bins: Sequence[RecallBin]) -> Figure:
+    """The share of stars found in each bin."""
+    figure = Figure((WIDTH_INCHES, FRAME_INCHES + BAR_INCHES * len(bins)))
+    axes = figure.add_subplot()
+    rows = np.arange(len(bins))
+    found = np.array([row["found"] for row in bins])
+    stars = np.array([row["stars"] for row in bins])
+    _draw_shares(axes, rows, found, stars, BLUE, height=0.7)
+    _name_rows(axes, [_in_words(row["bin"]) for row in bins])
+    counts = axes.secondary_yaxis("right")
+    counts.set_yticks(rows, [f"{row['found']} of {row['stars']}" for row in bins], fontsize=8)
+    counts.tick_params(which="both", length=0)
+    axes.set(title=title if " by " in title else f"By {title}")
+    axes.set(xlabel="Share found", xlim=SHARE_LIMITS)
     return figure
 
 
 @styled()
-def mistakes_figure(stars: Sequence[Mistake], curves: Mapping[int, Curves]) -> Figure:
-    """The folded curve of each star. One that has no period is folded at a day."""
-    figure, grid = _grid(len(stars))
-    for axes, star in zip(grid, stars, strict=True):
-        period = star["PeriodLS"]
-        draw_folded(axes, curves[star["source_id"]], "Ks", period or 1, 0)
-        name = f"{star['source_id']} {star['vs_type'] or ''}"
-        result = f"P = {period or 0:.5f} d, p = {star['probability']:.2f}"
-        axes.set_title(f"{name}\n{result}", parse_math=False, fontsize=8)
+def mistake_figure(star: Mistake, curve: Curves) -> Figure:
+    """A star's folded curve. One that has no period is folded at a day."""
+    figure = Figure((WIDTH_INCHES, HEIGHT_INCHES))
+    axes = figure.add_subplot()
+    period = star["PeriodLS"]
+    draw_folded(axes, curve, "Ks", period or 1, 0)
+    name = f"{star['source_id']} {star['vs_type'] or ''}"
+    result = f"period {period or 0:.5f} d, probability {star['probability']:.2f}"
+    axes.set_title(f"{name}\n{result}", parse_math=False, fontsize=8)
     return figure
 
 
-def _grid(panels: int) -> tuple[Figure, list[Axes]]:
-    rows = math.ceil(panels / MAX_COLUMNS)
-    columns = min(panels, MAX_COLUMNS)
-    figure = Figure((PANEL_WIDTH_INCHES * columns + MARGIN_INCHES, PANEL_HEIGHT_INCHES * rows))
-    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(panels)]
+@styled()
+def importance_figure(features: Sequence[SeparatingFeature]) -> Figure:
+    """A box plot of all the importances (Cabral et al.'s Figure 16), over bars for the highest."""
+    shown = features[:FEATURES_SHOWN]
+    figure = Figure((WIDTH_INCHES, 2 * FRAME_INCHES + 2 * BAR_INCHES * len(shown)))
+    box, bars = figure.subplots(2, sharex=True, height_ratios=[1, len(shown)])
+    _draw_box(box, features)
+
+    for row, feature in enumerate(shown):
+        importance, error = feature["importance"], feature["importance_err"]
+        colour = ORANGE if feature["stands_out"] else BLUE
+        bars.barh(row, importance, 0.25, xerr=error, color=colour)
+        name = f"{feature['feature']}: {importance:.1%} ± {error:.1%}"
+        label = f"{name}\n{textwrap.shorten(feature['description'], 60, placeholder='...')}"
+        bars.text(0.02, row - 0.18, label, fontsize=7, transform=bars.get_yaxis_transform())
+    bars.set(title=f"The {len(shown)} most important", xlabel="Share of all importance")
+    bars.set(yticks=[], ylim=(len(shown) - 0.6, -0.9), xlim=(0, None))
+    bars.xaxis.set_major_formatter(PercentFormatter(1))
+    bars.locator_params("x", nbins=4)
+    return figure
+
+
+@styled()
+def distribution_figure(distribution: Distribution) -> Figure:
+    """Found and missed stars in each range of a feature (Cabral et al.'s Figure 17)."""
+    bins = distribution["bins"]
+    figure = Figure((WIDTH_INCHES, 1.5 * FRAME_INCHES + 1.6 * BAR_INCHES * len(bins)))
+    axes = figure.add_subplot()
+    found = np.array([row["found"] for row in bins])
+    missed = np.array([row["missed"] for row in bins])
+    series = [("Found", found, BLUE, -0.2), ("Missed", missed, ORANGE, 0.2)]
+    for name, counts, colour, shift in series:
+        rows = np.arange(len(bins)) + shift
+        label = f"{name}: {counts.sum()} stars"
+        ends = _draw_shares(axes, rows, counts, counts.sum(), colour, height=0.38, label=label)
+        for row, count, end in zip(rows, counts, ends, strict=True):
+            axes.text(end, row, f" {count}", fontsize=8, va="center")
+    _name_rows(axes, [row["bin"] for row in bins])
+    axes.margins(x=0.15)
+    axes.set(xlabel="Share of each group", xlim=(0, None))
+    description = textwrap.fill(distribution["description"], LETTERS_IN_A_LINE)
+    figure.suptitle(f"{distribution['subtype']}: {distribution['feature']}\n{description}", size=9)
+    figure.legend(loc="outside lower center", fontsize=8, ncols=2)
+    return figure
+
+
+def _draw_box(axes: Axes, features: Sequence[SeparatingFeature]) -> None:
+    usual = [feature["importance"] for feature in features if not feature["stands_out"]]
+    outliers = [feature["importance"] for feature in features if feature["stands_out"]]
+    lower, median, upper = np.quantile(usual + outliers, [0.25, 0.5, 0.75])
+    axes.hlines(0, min(usual), max(usual), color="black", linewidth=1, zorder=0)
+    axes.barh(0, upper - lower, 1, left=lower, color="white", edgecolor="black")
+    axes.vlines(median, -0.5, 0.5, color=BLUE)
+    axes.plot(outliers, np.zeros(len(outliers)), "o", color=ORANGE, markeredgecolor="black")
+    axes.set(title=f"All {len(features)} features", yticks=[], ylim=(-1, 1))
+
+
+def _draw_shares(
+    axes: Axes,
+    rows: np.ndarray,
+    counts: np.ndarray,
+    totals: ArrayLike,
+    colour: str,
+    height: float,
+    label: str | None = None,
+) -> np.ndarray:
+    """Draw a bar and its interval for each share. Returns where the intervals end."""
+    low, high = share_interval(counts, totals)
+    axes.barh(rows, counts / totals, height, color=colour, label=label)
+    axes.hlines(rows, low, high, color="black", linewidth=1.2)
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return high
+
+
+def _in_words(bin_name: str) -> str:
+    """An interval such as `[14.0, 14.5)` becomes `14 to 14.5`. Any other name stays."""
+    interval = re.fullmatch(r"\[(.+), (.+)\)", bin_name)
+    return f"{float(interval[1]):g} to {float(interval[2]):g}" if interval else bin_name
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), names, fontsize=8)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params("y", which="both", length=0)

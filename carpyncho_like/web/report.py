@@ -12,6 +12,7 @@ from carpyncho_like.plots import evaluation as figures
 from carpyncho_like.repository.curves import read_curves
 from carpyncho_like.science.classify.experiments import HIGH_RECALL
 from carpyncho_like.science.classify.metrics import precision_at
+from carpyncho_like.science.classify.missed_stars import MIN_MISSED, MIN_OF_A_SUBTYPE
 from carpyncho_like.science.classify.reports import (
     Completeness,
     Evaluation,
@@ -57,6 +58,8 @@ def write_report(
         "report.html",
         report=saved,
         figures=figures,
+        min_missed=MIN_MISSED,
+        min_of_a_subtype=MIN_OF_A_SUBTYPE,
         curves=_light_curves(workspace, saved.get("mistakes", {})),
         classifier_rows=[_classifier_row(name, result) for name, result in classifiers.items()],
         classifier_curves={name: result["curve"] for name, result in classifiers.items()},

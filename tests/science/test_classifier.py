@@ -278,7 +278,9 @@ def test_the_report_holds_every_experiment(labelled, tiles):
     balanced = report["undersampling"]["one to one"]
     assert balanced["corrected"][-1] < balanced["on the sample"][-1]
     assert report["recall_by"]["subtype"][0]["recall"] > 0.7
-    assert page.count("<img") == 8
+    assert page.count('<img alt="Precision and recall') == 7
+    assert page.count('<img alt="Folded curve') == 10
+    assert "Too few stars are missed" in page
     before_first_image = page.split("data:image")[0]
     assert "http" not in before_first_image
 

@@ -19,13 +19,7 @@ from sklearn.svm import SVC, LinearSVC
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.classify.classifier import matrix
 from carpyncho_like.science.classify.metrics import precision_at, precision_curve, threshold_at
-from carpyncho_like.science.classify.reports import (
-    MissedStars,
-    Mistake,
-    NamedCurves,
-    SeparatingFeature,
-    TunedClassifier,
-)
+from carpyncho_like.science.classify.reports import Mistake, NamedCurves, TunedClassifier
 from carpyncho_like.science.classify.train import (
     PAPERS_FOLDS,
     papers_forest,
@@ -42,7 +36,6 @@ LARGE_SAMPLE = 20_000
 # The recall at which classifiers are compared, and at which a star counts as missed.
 HIGH_RECALL = 0.9
 MISTAKES_SHOWN = 5
-FEATURES_SHOWN = 8
 # How the names of the features that need a period, or colours, begin.
 _PERIODIC = re.compile("Freq|Period|Psi|ppmb")
 _COLOUR = re.compile("c89|n09|ppmb")
@@ -59,10 +52,10 @@ class Experiments:
     """
 
     def __init__(self, table: pd.DataFrame, features: Sequence[str], trees: int) -> None:
-        sample = papers_sample(table).sample(frac=1, random_state=0)
-        self.features = [name for name in features if sample[name].notna().any()]
+        self.sample = papers_sample(table).sample(frac=1, random_state=0)
+        self.features = [name for name in features if self.sample[name].notna().any()]
         self.trees = trees
-        self.parts = _split(sample)
+        self.parts = _split(self.sample)
         self.trained_on = max(self.parts, key=lambda name: self.parts[name].is_rr_lyrae.sum())
         self.train = self.parts[self.trained_on]
         self.test = pd.concat(part for name, part in self.parts.items() if name != self.trained_on)
@@ -144,31 +137,6 @@ class Experiments:
             "false positives": _first_mistakes(falling[~falling.is_rr_lyrae]),
             "false negatives": _first_mistakes(rising[rising.is_rr_lyrae]),
         }
-
-    def missed_stars(self) -> MissedStars:
-        """What tells the RR Lyrae missed at HIGH_RECALL from those found, by a second forest."""
-        stars = self._scored[self._scored.is_rr_lyrae]
-        missed = stars.probability < threshold_at(HIGH_RECALL, stars.probability)
-        result = MissedStars(missed_by_type=stars.vs_type[missed].value_counts().to_dict())
-        if missed.sum() < 2:
-            return result
-
-        forest = papers_forest(self.trees, oob_score=True)
-        with warnings.catch_warnings(action="ignore"):  # Few trees leave a star with no score.
-            forest.fit(matrix(stars, self.features), missed)
-        out_of_bag_scores = np.nan_to_num(forest.oob_decision_function_[:, 1])
-        result["out_of_bag_roc_auc"] = roc_auc_score(missed, out_of_bag_scores)
-        importances = pd.Series(forest.feature_importances_, self.features)
-        result["features"] = [
-            SeparatingFeature(
-                feature=name,
-                importance=importance,
-                median_found=stars[name][~missed].median(),
-                median_missed=stars[name][missed].median(),
-            )
-            for name, importance in importances.nlargest(FEATURES_SHOWN).items()
-        ]
-        return result
 
     def _tune(self, model: BaseEstimator, grid: Grid) -> TunedClassifier:
         train = _undersample(self.train, SMALL_SAMPLE)

@@ -146,6 +146,18 @@ def threshold_at(recall: float, scores_of_rr_lyrae: np.ndarray) -> float:
     return float(np.quantile(scores_of_rr_lyrae, 1 - recall, method="lower"))
 
 
+def share_interval(count: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's interval of one sigma (68%) about count / total. It has a width at 0 and 1 too.
+
+    >>> np.round(share_interval(0, 9), 2).tolist()
+    [0.0, 0.1]
+    """
+    count, total = np.asarray(count), np.asarray(total)
+    middle = (count + 1 / 2) / (total + 1)
+    half_width = np.sqrt(count * (total - count) / total + 1 / 4) / (total + 1)
+    return middle - half_width, middle + half_width
+
+
 def recall_by(
     found: pd.Series, values: pd.Series, edges: Sequence[float] | None = None
 ) -> list[RecallBin]:

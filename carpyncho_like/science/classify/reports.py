@@ -34,20 +34,49 @@ class Mistake(TypedDict):
 
 
 class SeparatingFeature(TypedDict):
-    """A feature in which the missed RR Lyrae differ from the found ones."""
+    """How much a feature helps to tell the missed RR Lyrae from the found ones.
+
+    The importances add up to 1. The error is that of the mean over the forest's trees. A feature
+    `stands_out` if it is an outlier in a box plot of all the importances.
+    """
 
     feature: str
+    description: str
     importance: float
+    importance_err: float
+    stands_out: bool
     median_found: float
     median_missed: float
+
+
+class FeatureBin(TypedDict):
+    """How many found and missed stars lie in one range of a feature."""
+
+    bin: str
+    found: int
+    missed: int
+
+
+class Distribution(TypedDict):
+    """The found and missed stars of one subtype, by the value of one feature."""
+
+    feature: str
+    description: str
+    subtype: str
+    bins: list[FeatureBin]
 
 
 class MissedStars(TypedDict):
     """The missed RR Lyrae and, if there are enough of them, what sets them apart."""
 
+    stars: int
+    missed: int
     missed_by_type: dict[str, int]
+    by_subtype: list[RecallBin]
     out_of_bag_roc_auc: NotRequired[float]
-    features: NotRequired[list[SeparatingFeature]]
+    beats_chance: NotRequired[bool]
+    features: NotRequired[list[SeparatingFeature]]  # The most important first.
+    distributions: NotRequired[list[Distribution]]
 
 
 class Evaluation(TypedDict):
