@@ -24,7 +24,7 @@ from carpyncho_like.science.classify.reports import (
 from carpyncho_like.science.core.curves import Curves
 
 # Three panels fill the page's width, and one that of a phone.
-WIDTH_INCHES = 3.4
+WIDTH_INCHES = 3.25
 HEIGHT_INCHES = 2.9
 # A panel of bars or with a legend grows with their rows.
 FRAME_INCHES = 1.0
