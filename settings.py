@@ -37,15 +37,16 @@ KNOWN_TYPES = {}
 # The probability from which a source is a candidate. None is the classifier's own threshold.
 THRESHOLD = None
 
-# Candidates and known RR Lyrae get an RRab fit. So does any other source with a period from 0.2
-# to 1.2 days and a false-alarm probability below this.
+# RR Lyrae, contact binaries and type II Cepheids get the fit of their type. Any other source with a
+# period from 0.2 to 1.2 days and a false-alarm probability below this is tried as an RRab.
 FIT_BELOW_FAP = 0.001
 
-# Absolute magnitudes of RRab stars: a, b and c of M = a + b log P + c log Z (Catelan et al. 2004,
-# in the VISTA system), and the scale of the [Fe/H] that they expect: "DG22" or "J95".
-LUMINOSITY_KS = (-0.6365, -2.347, 0.1747)
-LUMINOSITY_H = (-0.5539, -2.302, 0.1781)
-LUMINOSITY_J = (-0.2361, -1.830, 0.1886)
+# Absolute magnitudes of RR Lyrae: a, b and c of M = a + b log P + c log Z, in the VISTA system, and
+# the scale of the [Fe/H] that they expect: "DG22", "J95" or "C09". The defaults are the relations
+# of Bhardwaj et al. (2023), converted to that form. If you set one band, set all three.
+LUMINOSITY_KS = (-0.5087, -2.3732, 0.1799)
+LUMINOSITY_H = (-0.4241, -2.2819, 0.1903)
+LUMINOSITY_J = (-0.1259, -1.8467, 0.1994)
 LUMINOSITY_FEH_SCALE = "DG22"
 
 # The extinction in Ks for one magnitude of colour excess, in the VISTA system.

@@ -22,7 +22,8 @@ from carpyncho_like.science.rrlyrae.huber_kernel import (
     HUBER_MAG,
     LAST_STEPS,
 )
-from carpyncho_like.science.rrlyrae.shapes import HARMONICS, Shapes
+from carpyncho_like.science.rrlyrae.shapes import Shapes
+from carpyncho_like.science.rrlyrae.waves import HARMONICS
 
 RADIANS_PER_CYCLE = 2 * np.pi * np.arange(1, HARMONICS + 1)
 # The distance over which each parameter changes the fit by a like amount.

@@ -1,6 +1,7 @@
 """Reads and validates `settings.py`. The defaults and their meaning stand in that file."""
 
 import difflib
+import functools
 import os
 import runpy
 import threading
@@ -21,6 +22,8 @@ _RUNNING = threading.RLock()  # runpy swaps global state, and a Dask worker has 
 SECRET_SETTINGS = {"DATABASE_URL", "ALERT_TO", "SMTP_URL"}
 # How and where a workspace runs. These stay out of releases.
 PRIVATE_SETTINGS = SECRET_SETTINGS | {"WORKERS", "ALERTS", "MAIL_FROM"}
+LUMINOSITY_SETTINGS = ("LUMINOSITY_KS", "LUMINOSITY_H", "LUMINOSITY_J", "LUMINOSITY_FEH_SCALE")
+LAW_SETTINGS = ("A_KS_PER_E_JK", "A_KS_PER_E_HK")
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Relation = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat, pydantic.FiniteFloat]
 
@@ -42,7 +45,7 @@ class Settings(pydantic.BaseModel, frozen=True, extra="allow"):
     LUMINOSITY_KS: Relation
     LUMINOSITY_H: Relation
     LUMINOSITY_J: Relation
-    LUMINOSITY_FEH_SCALE: Literal["DG22", "J95"]
+    LUMINOSITY_FEH_SCALE: Literal["DG22", "J95", "C09"]
     A_KS_PER_E_JK: Positive
     A_KS_PER_E_HK: Positive
     ALERTS: tuple[Literal["new_candidates", "new_variables", "failed_units"], ...]
@@ -81,7 +84,7 @@ def load_settings(
     >>> load_settings(MIN_POINTS=20).MIN_POINTS
     20
     """
-    values = _values(DEFAULT_SETTINGS) | (_values(path) if path else {})
+    values = default_values() | (_values(path) if path else {})
     if os.environ.get("CARPYNCHO_DATABASE_URL"):
         values["DATABASE_URL"] = os.environ["CARPYNCHO_DATABASE_URL"]
     values |= overrides
@@ -96,6 +99,12 @@ def load_settings(
         problem = invalid.errors()[0]
         name = f"{problem['loc'][0]}: " if problem["loc"] else ""
         raise CarpynchoError(f"{where}{name}{problem['msg']}") from None
+
+
+@functools.cache
+def default_values() -> dict[str, Any]:
+    """The values that hold where a workspace sets none."""
+    return _values(DEFAULT_SETTINGS)
 
 
 def _own_value(title: str, name: str, value: object, defaults: Mapping[str, object]) -> object:

@@ -7,7 +7,7 @@ from carpyncho_like.steps.curves import BuildCurves
 from carpyncho_like.steps.distance import MeasureDistances
 from carpyncho_like.steps.features import MeasureFeatures
 from carpyncho_like.steps.feets import MeasureExtraFeatures
-from carpyncho_like.steps.fit import FitRRab
+from carpyncho_like.steps.fit import FitStars
 from carpyncho_like.steps.load.extinction import LoadExtinction
 from carpyncho_like.steps.load.known import LoadKnown
 from carpyncho_like.steps.load.master import LoadMaster
@@ -36,7 +36,7 @@ pipeline = Pipeline(
     MeasureFeatures(),
     MeasureExtraFeatures(),
     Classify(),
-    FitRRab(),
+    FitStars(),
     MeasureDistances(),
     NewCandidates(),
     NewVariables(),

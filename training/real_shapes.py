@@ -11,7 +11,7 @@ from carpyncho_like.science.core.fourier import best_period_nearby, fit_series
 from carpyncho_like.science.core.visits import Cadence
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.search import Modes, search_periods
-from carpyncho_like.science.rrlyrae.shapes import fourier_basis
+from carpyncho_like.science.rrlyrae.waves import fourier_basis
 from carpyncho_like.science.simulate.variables import PHASES
 from training import DATA
 from training.real_stars import Templates

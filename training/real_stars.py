@@ -15,9 +15,10 @@ from carpyncho_like.science.core.star_types import RR_LYRAE_PERIOD_DAYS
 from carpyncho_like.science.periods.group_trends import find_group_trends
 from carpyncho_like.science.periods.ranking import alias_distance
 from carpyncho_like.science.periods.search import search_periods
-from carpyncho_like.science.rrlyrae.fit import U, fit_rrab
+from carpyncho_like.science.rrlyrae.fit import fit_rrab
 from carpyncho_like.science.rrlyrae.metallicity import RRabModel
-from carpyncho_like.science.rrlyrae.shapes import fourier_basis
+from carpyncho_like.science.rrlyrae.results import U
+from carpyncho_like.science.rrlyrae.waves import fourier_basis
 from carpyncho_like.science.simulate.variables import PHASES
 from training import DATA
 

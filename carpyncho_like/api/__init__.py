@@ -2,13 +2,13 @@
 
 from carpyncho_like.api.arrays import (
     features,
-    fit,
     metallicity,
     read_light_curves,
     score,
 )
 from carpyncho_like.api.catalogue import Catalogue, open_workspace
 from carpyncho_like.api.classifying import classify
+from carpyncho_like.api.fitting import fit, fit_stars
 from carpyncho_like.api.optical import optical_metallicity, refit_ridge
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "classify",
     "features",
     "fit",
+    "fit_stars",
     "metallicity",
     "open_workspace",
     "optical_metallicity",

@@ -12,13 +12,11 @@ from carpyncho_like.api.units import with_units
 from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.bands import MAX_BANDS
-from carpyncho_like.formats.curves.in_memory import as_curves, as_points, in_unit
+from carpyncho_like.formats.curves.in_memory import as_points, in_unit
 from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
 from carpyncho_like.formats.curves.small_files import read_named_curves
-from carpyncho_like.formats.store.model_files import Model
 from carpyncho_like.formats.tables.column_names import band_name
 from carpyncho_like.operations.features_from_files import feature_table
-from carpyncho_like.operations.fits_from_files import fit_curves
 from carpyncho_like.repository.model_store import find_model, load_classifier
 from carpyncho_like.repository.options import trends_of
 from carpyncho_like.science.core.curves import Curves, is_heliocentric
@@ -26,9 +24,6 @@ from carpyncho_like.science.periods.sampling import choose_sample
 from carpyncho_like.science.rrlyrae import metallicity as near_infrared
 from carpyncho_like.science.rrlyrae import optical_metallicity as optical
 from carpyncho_like.support.pandas_modes import pandas_3_modes
-
-# The times, magnitudes and errors of one band.
-Points = Sequence[ArrayLike]
 
 
 @pandas_3_modes()
@@ -128,47 +123,8 @@ def score(
     False
     """
     rows = features if isinstance(features, pd.DataFrame) else Table(features).to_pandas()
-    classifier = load_classifier(_find_model(model, "classifier"))
+    classifier = load_classifier(find_model(None, model, "classifier"))
     return with_units(classifier.score(rows, threshold))
-
-
-@pandas_3_modes()
-def fit(
-    hmjd: ArrayLike,
-    mag: ArrayLike,
-    err: ArrayLike,
-    period: float,
-    j: Points | None = None,
-    h: Points | None = None,
-    model: str | Path | None = None,
-    **settings: object,
-) -> Table:
-    """Fit one RRab star, and return a row with its shape, mean magnitudes, [Fe/H] and distance.
-
-    The column `reason` says why any of these is missing.
-
-    Args:
-        hmjd: Heliocentric times, as days from any origin or as an Astropy Time.
-        mag: Ks magnitudes.
-        err: Their errors.
-        period: The period in days, which the fit refines.
-        j: The times, magnitudes and errors in J, which give the reddening.
-        h: The same in H.
-        model: The folder of an RRab model. By default, the bundled one.
-        **settings: Any setting of a workspace.
-
-    >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
-    >>> angle = 2 * np.pi * hmjd / 0.55
-    >>> mag = 14.5 + 0.11 * np.sin(angle) + 0.04 * np.sin(2 * angle) + 0.02 * np.sin(3 * angle)
-    >>> print(fit(hmjd, mag, np.full(80, 0.02), period=0.55)["ks_mean"][0].round(1))
-    14.5
-    """
-    curves = {"Ks": _one_curve((hmjd, mag, err)), "J": _one_curve(j), "H": _one_curve(h)}
-    period_days = in_unit(period, "d").ravel()
-    if period_days.size != 1:
-        raise CarpynchoError(f"one star takes one period, not {period_days.size}")
-    fitted = fit_curves(curves, period_days, _rrab_model(model), load_settings(**settings))
-    return with_units(fitted.table)
 
 
 @pandas_3_modes()
@@ -183,6 +139,7 @@ def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None
     >>> hmjd = np.random.default_rng(0).uniform(55300, 57000, 80)
     >>> angle = 2 * np.pi * hmjd / 0.55
     >>> mag = 14.5 + 0.11 * np.sin(angle) + 0.04 * np.sin(2 * angle) + 0.02 * np.sin(3 * angle)
+    >>> from carpyncho_like import fit
     >>> star = fit(hmjd, mag, np.full(80, 0.02), period=0.55)
     >>> again = metallicity(star["period"], star["u1", "u2", "u3", "u4"])
     >>> print(np.isclose(again["feh"][0], star["feh"][0]))
@@ -191,7 +148,8 @@ def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None
     amplitudes = u.to_pandas() if isinstance(u, Table) else u
     fits = pd.DataFrame(np.atleast_2d(in_unit(amplitudes, "mag")), columns=["u1", "u2", "u3", "u4"])
     fits["period"] = in_unit(period, "d")
-    return with_units(near_infrared.metallicity(fits, _rrab_model(model)))
+    rrab_model = find_model(None, model, "rrab").load(near_infrared.RRabModel)
+    return with_units(near_infrared.metallicity(fits, rrab_model))
 
 
 @pandas_3_modes()
@@ -233,18 +191,3 @@ def _curves_in_band(points: pd.DataFrame, band: str, stars: int) -> Curves:
     own = points[points.band == band]
     hmjd, mag, err = own[["hmjd", "mag", "err"]].to_numpy().T
     return Curves.from_points(own.star.to_numpy(), hmjd, mag, err, stars=stars)
-
-
-def _one_curve(points: Points | None) -> Curves:
-    if points is None:
-        points = ([], [], [])
-    _, curve = as_curves(*points)
-    return curve
-
-
-def _find_model(name: str | Path | None, kind: str) -> Model:
-    return find_model(None, None if name is None else str(name), kind)
-
-
-def _rrab_model(name: str | Path | None) -> near_infrared.RRabModel:
-    return _find_model(name, "rrab").load(near_infrared.RRabModel)

@@ -1,33 +1,26 @@
 """From light curves to the columns of `catalog`, with no workspace."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from astropy.table import Table
-from astropy.time import Time
 from numpy.typing import ArrayLike
 
+from carpyncho_like.api.scratch_files import FileOrTable, Scratch, scratch_folder
 from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.in_memory import Ids, as_points
 from carpyncho_like.formats.curves.read import DEFAULT_TILE, ReadOptions
-from carpyncho_like.formats.store.model_files import Model
-from carpyncho_like.formats.tables import astropy_input
 from carpyncho_like.formats.tables.write import to_astropy
 from carpyncho_like.operations.classify_files import CurveFiles, classified
 from carpyncho_like.repository.model_store import find_model
 from carpyncho_like.support.pandas_modes import pandas_3_modes
 
-FileOrTable: TypeAlias = str | Path | Table | pd.DataFrame
-# A table in memory is read from a file of this name. It also names a lone star that has no id.
-POINTS_FILE = "curves.parquet"
-STARS_FILE = "stars.parquet"
 _WHAT_TO_GIVE = "give times with magnitudes and errors, or only a table or files"
 
 
@@ -72,7 +65,7 @@ def classify(
     RRLyr-RRab 0.55
     """
     chosen = load_settings(**({"WORKERS": 1} | settings))
-    models = [_find_model(model, "classifier"), _find_model(rrab_model, "rrab")]
+    models = [find_model(None, model, "classifier"), find_model(None, rrab_model, "rrab")]
     roles = [f"{role}={name}" for role, name in (columns or {}).items()]
     has_one_band = band is None or isinstance(band, str)
     options = ReadOptions.parse(None, time, band if isinstance(band, str) else None, roles)
@@ -84,22 +77,13 @@ def classify(
     elif mag is not None or err is not None or ids is not None or not has_one_band:
         raise CarpynchoError(_WHAT_TO_GIVE)
 
-    with tempfile.TemporaryDirectory() as folder:
-        paths = _as_files(points, Path(folder, POINTS_FILE))
-        stars_file = None if stars is None else _as_files(stars, Path(folder, STARS_FILE))[0]
-        # The user has never seen that folder, so no message names it.
-        in_folder = f"{folder}{os.sep}"
-        try:
-            with classified(CurveFiles(paths, options, stars_file), chosen, models) as done:
-                table = to_astropy(pa.concat_tables(done.batches))
-        except CarpynchoError as error:
-            raise CarpynchoError(str(error).replace(in_folder, "")) from None
-    table.meta["notes"] = [note.replace(in_folder, "") for note in done.notes.lines()]
+    with scratch_folder() as scratch:
+        stars_file = None if stars is None else scratch.file_of(stars, "stars")
+        files = CurveFiles(_as_files(points, scratch), options, stars_file)
+        with classified(files, chosen, models) as done:
+            table = to_astropy(pa.concat_tables(done.batches))
+    table.meta["notes"] = [scratch.hidden_in(note) for note in done.notes.lines()]
     return table
-
-
-def _find_model(name: str | Path | None, kind: str) -> Model:
-    return find_model(None, None if name is None else str(name), kind)
 
 
 def _table_of_arrays(
@@ -120,34 +104,13 @@ def _table_of_arrays(
     return points
 
 
-def _as_files(given: object, scratch_file: Path) -> list[Path]:
+def _as_files(given: object, scratch: Scratch) -> list[Path]:
     """The files that the user names, or the one to which their table is written."""
-    if isinstance(given, Table):
-        given = _as_frame(given)
-    if isinstance(given, pd.DataFrame):
-        _write_frame(given, scratch_file)
-        return [scratch_file]
-    is_several = isinstance(given, Iterable) and not isinstance(given, str)
-    paths = list(cast(Iterable[object], given)) if is_several else [given]
+    if isinstance(given, FileOrTable):
+        # The file's name also names a lone star that has no id.
+        return [scratch.file_of(given, "curves")]
+    paths = list(given) if isinstance(given, Iterable) else [given]
     files = [Path(path) for path in paths if isinstance(path, str | os.PathLike)]
     if not files or len(files) < len(paths):
         raise CarpynchoError(_WHAT_TO_GIVE)
     return files
-
-
-def _as_frame(table: Table) -> pd.DataFrame:
-    """With times as MJD, a FITS file's bytes as text, and units where the readers find them."""
-    plain = Table(table)
-    for name in plain.colnames:
-        if isinstance(plain[name], Time):
-            plain[name] = plain[name].mjd
-    plain.convert_bytestring_to_unicode()
-    astropy_input.put_units_in_names(plain)
-    return astropy_input.to_frame(plain)
-
-
-def _write_frame(frame: pd.DataFrame, path: Path) -> None:
-    """Parquet cannot mix numbers with text, as a column with limits such as `>17.1` does."""
-    objects = frame.loc[:, frame.dtypes == np.dtype(object)]
-    mixed = [name for name, cells in objects.items() if any(isinstance(x, str) for x in cells)]
-    frame.astype(dict.fromkeys(mixed, "str")).rename(columns=str).to_parquet(path)

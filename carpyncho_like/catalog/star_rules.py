@@ -1,6 +1,6 @@
 """Two rules of the `catalog` view that other queries need too, each written once, in SQL.
 
-One says which of a star's twins is primary. The other says whether a star is shown as an RRab.
+One says which of a star's twins is primary. The other says whether a star's fit is shown.
 """
 
 import sqlalchemy as sa
@@ -8,10 +8,21 @@ import sqlalchemy as sa
 # Joins a source's latest verdict, which is the one that counts.
 LATEST_VERDICT = """verdict.source_id = source.id
         AND verdict.number = (SELECT max(v.number) FROM verdict v WHERE v.source_id = source.id)"""
-# A reviewer's word goes before that of the known catalogues and the classifier.
-IS_RRAB = "CASE WHEN verdict.verdict IS NULL THEN fit.is_rrab ELSE verdict.subtype = 'RRab' END"
-# A poor fit is hidden, unless the star's period depends on it, having come from a catalogue.
-SHOWS_FIT = f"{IS_RRAB} AND (fit.reason IS NULL OR fit.period_origin = 'catalogue')"
+# An RRd counts as an RRc, since the first overtone dominates in both.
+ACCEPTED_TYPE = "'RRLyr-' || replace(verdict.subtype, 'RRd', 'RRc')"
+
+
+def has_fitted_type(fit: str) -> str:
+    """Return the condition that a row of `fit` is for the type that its star now has.
+
+    A reviewer's word goes before that of the known catalogues and the classifier.
+    """
+    return f"""CASE WHEN verdict.verdict IS NULL THEN {fit}.type_origin <> 'reviewer'
+        ELSE {ACCEPTED_TYPE} = replace({fit}.fit_type, 'RRd', 'RRc') END"""
+
+
+# A poor fit is hidden, unless the star's period depends on it, having come from someone else.
+IS_GOOD_FIT = "(fit.reason IS NULL OR fit.period_origin <> 'search')"
 
 
 def primary_sql(source_id: str, is_candidate: str, n_obs: str, among: str = "true") -> str:
@@ -41,11 +52,11 @@ def is_primary_of_sources(source_ids: list[int]) -> sa.TextClause:
 
 
 def fit_is_shown() -> sa.TextClause:
-    """Return a condition on `fit`: that `catalog` shows the star as an RRab with this fit."""
+    """Return a condition on `fit`: that `catalog` shows this fit."""
     return sa.text(
         f"""EXISTS (
         SELECT 1 FROM source LEFT JOIN verdict ON {LATEST_VERDICT}
-        WHERE source.id = fit.source_id AND {SHOWS_FIT})"""
+        WHERE source.id = fit.source_id AND {has_fitted_type("fit")} AND {IS_GOOD_FIT})"""
     )
 
 

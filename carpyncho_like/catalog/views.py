@@ -20,7 +20,12 @@ from carpyncho_like.catalog.point_layout import (
     TICKS_PER_OFFSET_MAG,
     field_expressions,
 )
-from carpyncho_like.catalog.star_rules import IS_RRAB, LATEST_VERDICT, SHOWS_FIT, primary_sql
+from carpyncho_like.catalog.star_rules import (
+    IS_GOOD_FIT,
+    LATEST_VERDICT,
+    has_fitted_type,
+    primary_sql,
+)
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,11 @@ _CATALOG_ROWS = f"""source
     LEFT JOIN feature ON feature.source_id = source.id
     LEFT JOIN candidate ON candidate.source_id = source.id
     LEFT JOIN verdict ON {LATEST_VERDICT}
-    LEFT JOIN fit ON fit.source_id = source.id AND {SHOWS_FIT}
+    LEFT JOIN fit own_fit ON own_fit.source_id = source.id AND {has_fitted_type("own_fit")}
+    LEFT JOIN fit ON fit.source_id = own_fit.source_id AND {IS_GOOD_FIT}
+    LEFT JOIN distance_note ON distance_note.source_id = own_fit.source_id
     LEFT JOIN distance ON distance.source_id = fit.source_id"""
 _IS_PRIMARY = primary_sql("source.id", "candidate.is_candidate", "light_curve.n_points")
-# The join above hides a poor fit, so its reason is looked up apart.
-_FIT_REASON = f"(SELECT fit.reason FROM fit WHERE fit.source_id = source.id AND {IS_RRAB})"
 
 # In the SQL of `observation`, `l` is the light curve, and a name in braces is a field of a packed
 # point, which `create_views` fills in for the database at hand.
@@ -96,13 +101,13 @@ CATALOG = [
     ViewColumn("var_type_probability", sa.Double, type_rules.VAR_TYPE_PROBABILITY,
         "Its probability; NULL if a reviewer has changed the type", ucd="stat.probability"),
     ViewColumn("period", sa.Double, type_rules.PERIOD,
-        "True period: the orbital one for a binary, and the fit's for an RRab", "d", "time.period"),
+        "True period: the orbital one for a binary, and that of any fit", "d", "time.period"),
     ViewColumn("period_is_doubtful", sa.Boolean, type_rules.PERIOD_IS_DOUBTFUL,
         "Whether a rival or an alias comes close, or the star has no periodic type",
         ucd="meta.code.qual"),
     ViewColumn("period_origin", sa.Text,
         f"coalesce(fit.period_origin, CASE WHEN {type_rules.PERIOD} > 0 THEN 'search' END)",
-        "search, or catalogue where a known RRab's listed period fits better", ucd="meta.code"),
+        "search, or catalogue where a known star's listed period holds", ucd="meta.code"),
     ViewColumn("log_fap", sa.Double, "feature.log_fap",
         "log10 of the false-alarm probability of a sine wave", ucd="stat.probability"),
     ViewColumn("rival_period", sa.Double, type_rules.RIVAL_PERIOD,
@@ -128,13 +133,19 @@ CATALOG = [
         "Intensity mean Ks", "mag", "phot.mag;em.IR.K"),
     *_copied(Fit, "ks_mean_err", "j_mean", "j_mean_err", "h_mean", "h_mean_err", "on_bound"),
     *_copied(Fit, "feh", "feh_err", "feh_scale", "feh_in_range"),
-    ViewColumn("fit_reason", sa.Text, _FIT_REASON,
-        "Why an RRab has no good fit, and so no [Fe/H]", ucd="meta.note"),
+    ViewColumn("fit_reason", sa.Text, "own_fit.reason",
+        "Why a star has no good fit of its type", ucd="meta.note"),
     ViewColumn("amplitude", sa.Double,
         'coalesce(fit.amplitude, 2 * feature."Freq1_harmonics_amplitude_0")',
-        "Ks amplitude, peak to peak: of the fit for an RRab, else of the first harmonic", "mag",
+        "Ks amplitude, peak to peak: of the fit if it has one, else of the first harmonic", "mag",
         "src.var.amplitude"),
     *_copied(Distance, "e_jk", "a_ks", "reddening_origin", "distance_kpc", "distance_err_kpc"),
+    *_copied(Distance, "distance_systematic_kpc"),
+    ViewColumn("distance_reason", sa.Text, type_rules.DISTANCE_REASON,
+        "Why the star has no distance, or what its distance assumes", ucd="meta.note"),
+    ViewColumn("is_blended", sa.Boolean, type_rules.IS_BLENDED,
+        "Whether its light is not all its own; NULL if we cannot tell", ucd="meta.code.qual"),
+    *_copied(Fit, "fit_type", "feh_c09", "oosterhoff"),
 ]
 
 OBSERVATION = [

@@ -1,4 +1,4 @@
-"""The command that fits RRab stars in files, with no workspace."""
+"""The command that fits stars in files, with no workspace."""
 
 from pathlib import Path
 from typing import Annotated
@@ -27,11 +27,18 @@ from carpyncho_like.formats.curves import read
 from carpyncho_like.operations import fits_from_files
 from carpyncho_like.plots import star, style
 from carpyncho_like.repository import model_store
+from carpyncho_like.science.properties import given
 from carpyncho_like.science.rrlyrae import metallicity as near_infrared
 
-StarsOption = Annotated[Path | None, typer.Option(help="For many stars: their id and period.")]
+StarsOption = Annotated[
+    Path | None, typer.Option(help="For many: id, period, and any values given.")
+]
 JOption = Annotated[Path | None, typer.Option(help="J points.")]
 HOption = Annotated[Path | None, typer.Option(help="H points.")]
+FixOption = Annotated[bool, typer.Option("--fix-period", help="Hold the given period.")]
+TypeOption = Annotated[str | None, typer.Option("--type", help="One star's type; else RRab.")]
+FehOption = Annotated[float | None, typer.Option(help="Its iron abundance, on Carretta's scale.")]
+ExcessOption = Annotated[float | None, typer.Option(help="Its E(J-Ks).")]
 PlotOption = Annotated[Path | None, typer.Option(help="A figure of one star's fit to write.")]
 
 
@@ -42,6 +49,10 @@ def fit(
     stars: StarsOption = None,
     j: JOption = None,
     h: HOption = None,
+    fix_period: FixOption = False,
+    var_type: TypeOption = None,
+    feh: FehOption = None,
+    e_jk: ExcessOption = None,
     model: ModelOption = None,
     plot: PlotOption = None,
     compare: CompareOption = None,
@@ -51,7 +62,7 @@ def fit(
     columns: ColumnsOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Fit RRab stars: mean magnitudes, [Fe/H] and distance."""
+    """Fit stars of known period: mean magnitudes, [Fe/H] and distance."""
     options = read.ReadOptions.parse(time_system=time, columns=columns)
     others = {band: path for band, path in {"J": j, "H": h}.items() if path}
     files = fits_from_files.FitFiles(file, others, options, read.ReadNotes())
@@ -60,22 +71,24 @@ def fit(
     asks_for_many = stars is not None and period is None and plot is None
     if not (asks_for_one or asks_for_many):
         raise CarpynchoError("give --period for one star, or --stars (and no --plot) for many")
+    if asks_for_many and (var_type, feh, e_jk) != (None, None, None):
+        raise CarpynchoError("with --stars, give type, feh and e_jk as columns of that table")
 
     chosen = model_store.find_model(optional_workspace(workspace), model, "rrab")
     for written in (output, plot):
         check_output(written, file, stars, j, h, compare, chosen.folder, workspace=workspace)
     rrab_model = chosen.load(near_infrared.RRabModel)
-    settings = optional_settings(workspace)
+    method = fits_from_files.Method(rrab_model, optional_settings(workspace), fix_period)
 
     if stars:
-        table = fits_from_files.fit_many_files(files, stars, rrab_model, settings)
+        # A comparison is of our own [Fe/H], though the same table may hold the other one.
+        table = fits_from_files.fit_many_files(files, stars, method, take_feh=compare is None)
         say_notes(files.notes)
         report.many_stars(table.assign(model=chosen.name))
     else:
-        fitted = fits_from_files.fit_one_file(files, checked_period(period), rrab_model, settings)
+        known = given.of_one_star(var_type, {"feh": feh, "e_jk": e_jk}, prefix="--")
+        fitted = fits_from_files.fit_one_file(files, checked_period(period), known, method)
         if plot:
-            row = fitted.table.iloc[0]
-            figure = star.fit_figure(file.name, row, fitted.curves, fitted.kept, rrab_model.shapes)
-            style.save(figure, plot)
+            style.save(star.fit_figure(file.name, fitted, rrab_model.shapes), plot)
         say_notes(files.notes)
         report.one_star(fitted.table.assign(model=chosen.name))

@@ -9,6 +9,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from carpyncho_like.config import LUMINOSITY_SETTINGS
 from carpyncho_like.support.files import replacing
 from carpyncho_like.support.resources import DEFAULT_SETTINGS
 
@@ -72,6 +73,10 @@ def retire_old_defaults(path: Path) -> Path | None:
 def _old_defaults(module: ast.Module) -> list[ast.Assign]:
     """The assignments of an old default that the rest of the file can do without."""
     needed = _names_read(module)
+    # The bands' relations only make sense together, so a choice of one keeps the others too.
+    choices = [statement for statement in module.body if not _is_old_default(statement)]
+    if any(_names_set(statement) & set(LUMINOSITY_SETTINGS) for statement in choices):
+        needed |= set(LUMINOSITY_SETTINGS)
     found = []
     for statement in module.body:
         if isinstance(statement, ast.Assign) and _is_old_default(statement):
@@ -84,7 +89,9 @@ def _old_defaults(module: ast.Module) -> list[ast.Assign]:
     return found
 
 
-def _is_old_default(assignment: ast.Assign) -> bool:
+def _is_old_default(assignment: ast.stmt) -> bool:
+    if not isinstance(assignment, ast.Assign):
+        return False
     name = " = ".join(ast.unparse(target) for target in assignment.targets)
     try:
         return ast.literal_eval(assignment.value) == DEFAULTS_OF_0_1_0[name]

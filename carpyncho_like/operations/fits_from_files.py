@@ -1,4 +1,4 @@
-"""RRab fits from files, with no workspace."""
+"""Fits and distances from files, with no workspace."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,34 +16,45 @@ from carpyncho_like.formats.curves.small_files import (
     read_named_curves,
     require_band,
 )
-from carpyncho_like.formats.reference.stars import read_stars
+from carpyncho_like.formats.reference.given_values import read_stars_to_fit
 from carpyncho_like.formats.tables.opening import FileError
-from carpyncho_like.repository.options import relations
+from carpyncho_like.repository.options import calibration
+from carpyncho_like.science.classify.var_types import RRAB
 from carpyncho_like.science.core.curves import BANDS, MAX_SPAN_DAYS, Curves
+from carpyncho_like.science.core.records import is_none
 from carpyncho_like.science.core.sky import with_heliocentric_times
-from carpyncho_like.science.rrlyrae.characterise import (
+from carpyncho_like.science.properties.characterise import (
     OTHER_BANDS,
     Observed,
     characterise,
-    fit_best_aperture,
-    is_rrab,
     undated_magnitudes,
 )
-from carpyncho_like.science.rrlyrae.distance import distances
-from carpyncho_like.science.rrlyrae.fit import U_NOISE
-from carpyncho_like.science.rrlyrae.means import days_from_fit
+from carpyncho_like.science.properties.distance import add_distances
+from carpyncho_like.science.properties.given import Given
+from carpyncho_like.science.properties.means import days_from_fit
 from carpyncho_like.science.rrlyrae.metallicity import RRabModel
+from carpyncho_like.science.rrlyrae.results import RESULTS, WORKING_COLUMNS
 
 # Bounds the memory that the fits of a large file take.
 STARS_PER_PASS = 2000
-# Columns of `characterise` that say nothing to someone who gives the curves and the periods.
-_UNPUBLISHED = [*U_NOISE, "visits", "aperture", "period_origin"]
+# Columns that say nothing to someone who gives the curves and the periods.
+_UNPUBLISHED = [*WORKING_COLUMNS, "aperture", "period_origin", "period_is_doubtful"]
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to fit: with which RRab model and settings, and whether the period stays as given."""
+
+    model: RRabModel
+    settings: Settings
+    fix_period: bool = False
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A row for each star, with the curves that were fitted and which Ks points were kept."""
+    """The stars' rows, with the curves that were fitted and which Ks points were kept."""
 
+    fits: np.recarray
     table: pd.DataFrame
     curves: dict[str, Curves]
     kept: np.ndarray
@@ -75,86 +86,83 @@ class FitFiles:
         return NamedCurves(found.names, {name: found.bands[name] for name in wanted})
 
 
-def fit_curves(
-    curves: dict[str, Curves],
-    period: np.ndarray,
-    model: RRabModel,
-    settings: Settings,
-    stars: pd.DataFrame | None = None,
-) -> Fitted:
-    """Each star's fit, means, [Fe/H] and distance, from its curves in Ks, J and H.
-
-    `stars` may give their types, and undated J and H. A star counts as an RRab unless its type
-    says otherwise.
-    """
-    apertures = {band: [curves[band]] for band in BANDS}
-    if stars is None:
-        observed = Observed(apertures, period, may_be_rrab=np.ones(len(period), bool))
-    else:
-        may_be_rrab = is_rrab(stars.vs_type, otherwise="RRab").to_numpy()
-        observed = Observed(apertures, period, may_be_rrab, undated=undated_magnitudes(stars))
-    found = characterise(observed, model)
-    fits = found.table.drop(columns=_UNPUBLISHED)
+def fit_curves(stars: Observed, given: Given, method: Method) -> Fitted:
+    """Each star's fit, means, [Fe/H] and distance, with the given values in place of our own."""
+    found = characterise(stars, method.model)
+    fits = found.fits
+    best = 0 if np.isnan(fits.aperture[0]) else int(fits.aperture[0]) - 1
+    curves = {band: stars.apertures[band][best if band == "Ks" else 0] for band in BANDS}
     _require_one_time_system(fits, curves)
 
-    reason = fits.reason
-    if stars is not None:
-        types = stars.vs_type.set_axis(fits.index)
-        reason = reason.fillna(("its type is " + types).where(~observed.may_be_rrab))
-    fits["reason"] = reason.mask(reason.isna() & fits.feh.isna(), "no RRab has this period")
-
-    distance_relations, to_relation_scale = relations(settings, model)
-    fits = fits.join(distances(fits, distance_relations, to_relation_scale))
-    return Fitted(fits, curves, found.kept[0])
+    given.apply_to(fits)
+    add_distances(fits, calibration(method.settings, method.model))
+    _say_why_no_abundance(fits)
+    table = RESULTS.as_frame(fits).drop(columns=_UNPUBLISHED)
+    table["given"] = pd.array(given.in_words(fits, stars.fix_period), "str")
+    return Fitted(fits, table, curves, found.kept[best])
 
 
-def fit_one_file(files: FitFiles, period: float, model: RRabModel, settings: Settings) -> Fitted:
+def fit_one_file(files: FitFiles, period: float, given: Given, method: Method) -> Fitted:
     """Fit the one star that the files hold. If its Ks file has several apertures, use the best."""
-    periods = np.array([period])
-    curves = dict.fromkeys(BANDS, _no_points())
+    apertures = {band: [_no_points()] for band in BANDS}
     unread = files.paths()
-    aperture = None
-    apertures = read_apertures(files.ks, files.options, files.notes)
-    if apertures:
-        best, _ = fit_best_aperture(apertures, periods, model.shapes)
-        aperture = int(best.aperture[0])
-        curves["Ks"] = apertures[aperture - 1]
+    ks_apertures = read_apertures(files.ks, files.options, files.notes)
+    if ks_apertures:
+        apertures["Ks"] = ks_apertures
         del unread["Ks"]
     for band, path in unread.items():
         found = files.read(band)
         count = len(found.names)
         if count > 1:
             raise FileError(path, f"it holds {count} stars; give their periods with --stars")
-        curves |= found.bands
-    fitted = fit_curves(curves, periods, model, settings)
+        apertures |= {name: [curves] for name, curves in found.bands.items()}
+    star = Observed(apertures, np.array([period]), given.fit_type(), method.fix_period)
+    fitted = fit_curves(star, given, method)
     if fitted.table.period.isna().all():
         raise CarpynchoError(f"{files.ks}: {fitted.table.reason[0]}")
-    fitted.table["aperture"] = aperture
+    fitted.table["aperture"] = pd.array(fitted.fits.aperture, "Int64")
     return fitted
 
 
 def fit_many_files(
-    files: FitFiles, stars_file: Path, model: RRabModel, settings: Settings
+    files: FitFiles, stars_file: Path, method: Method, take_feh: bool = True
 ) -> pd.DataFrame:
     """Fit the stars that a table lists with their periods. Returns a row for each, in its order."""
-    stars = read_stars(stars_file, files.notes.of_stars.append)
+    stars, given = read_stars_to_fit(stars_file, files.notes.of_stars.append)
     if stars.period.isna().all():
         raise FileError(stars_file, "it has no column period")
+    if not take_feh:
+        given = replace(given, values={**given.values, "feh": np.full(len(stars), np.nan)})
     curves = _curves_in_order(files, stars.name, stars_file)
     tables = []
     for first in range(0, len(stars), STARS_PER_PASS):
         some = stars[first : first + STARS_PER_PASS]
         rows = some.index.to_numpy()
-        their_curves = {
-            band: with_heliocentric_times(
-                in_band.take(rows), some.ra.to_numpy(), some.dec.to_numpy()
-            )
-            for band, in_band in curves.items()
-        }
-        tables.append(fit_curves(their_curves, some.period.to_numpy(), model, settings, some).table)
+        position = some.ra.to_numpy(), some.dec.to_numpy()
+        observed = Observed(
+            apertures={
+                band: [with_heliocentric_times(in_band.take(rows), *position)]
+                for band, in_band in curves.items()
+            },
+            period=some.period.to_numpy(),
+            fit_type=given.take(rows).fit_type(),
+            fix_period=method.fix_period,
+            undated=undated_magnitudes(some),
+        )
+        tables.append(fit_curves(observed, given.take(rows), method).table)
     table = pd.concat(tables, ignore_index=True)
     table.insert(0, "id", stars.name)
     return table
+
+
+def _say_why_no_abundance(fits: np.recarray) -> None:
+    for star in np.flatnonzero(is_none(fits.reason) & np.isnan(fits.feh)):
+        if fits.fit_type[star] != RRAB:
+            fits.reason[star] = f"its type is {fits.fit_type[star]}, whose shape gives no [Fe/H]"
+        elif np.isnan(fits.u1[star]):
+            fits.reason[star] = "too few visits for [Fe/H]"
+        else:
+            fits.reason[star] = "no RRab has this period"
 
 
 def _curves_in_order(files: FitFiles, names: pd.Series, stars_file: Path) -> dict[str, Curves]:
@@ -173,7 +181,7 @@ def _curves_in_order(files: FitFiles, names: pd.Series, stars_file: Path) -> dic
     return curves
 
 
-def _require_one_time_system(fits: pd.DataFrame, curves: dict[str, Curves]) -> None:
+def _require_one_time_system(fits: np.recarray, curves: dict[str, Curves]) -> None:
     for band in OTHER_BANDS:
         apart = days_from_fit(fits, curves[band]).max(initial=0)
         if apart > MAX_SPAN_DAYS:

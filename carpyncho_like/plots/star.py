@@ -1,17 +1,16 @@
 """Figures of one star."""
 
-from collections.abc import Mapping
-
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from carpyncho_like.operations.fits_from_files import Fitted
 from carpyncho_like.plots.style import RED, NotebookFigure, band_colour, band_label, styled
 from carpyncho_like.repository.star_view import Star
 from carpyncho_like.science.core.curves import Curves
-from carpyncho_like.science.rrlyrae.fit import U
+from carpyncho_like.science.properties.fitted_curve import band_waves
 from carpyncho_like.science.rrlyrae.shapes import Shapes
+from carpyncho_like.science.rrlyrae.waves import at_phases
 
 MODEL_PHASES = np.linspace(0, 2, 400)
 # A clipped point further than this from the median is left out, or it would squash the curve.
@@ -19,20 +18,19 @@ MAX_CLIPPED_DISTANCE_MAG = 0.6
 
 
 @styled()
-def fit_figure(
-    title: str, fit: pd.Series, curves: Mapping[str, Curves], kept: np.ndarray, shapes: Shapes
-) -> Figure:
+def fit_figure(title: str, fitted: Fitted, shapes: Shapes) -> Figure:
     """Draw folded Ks with its fit and clipped points, and J and H with their predicted curves."""
+    fit, curves, kept = fitted.fits[0], fitted.curves, fitted.kept
     bands = [band for band in curves if band == "Ks" or len(curves[band].mag)]
     figure = NotebookFigure(figsize=(5.5, 1.4 + 2 * len(bands)))
     figure.subplots(len(bands), sharex=True)
     for axes, band in zip(figure.axes, bands, strict=True):
         draw_folded(axes, curves[band], band, fit.period, fit.epoch, kept if band == "Ks" else None)
         mean_mag = fit[f"{band.lower()}_mag_mean"]
-        shape = shapes.curves(fit[U].to_numpy(float), band, MODEL_PHASES)
+        shape = at_phases(band_waves(fitted.fits, band, shapes)[0], MODEL_PHASES)
         axes.plot(MODEL_PHASES, mean_mag + shape, "k", lw=1.2)
         axes.label_outer()
-    note = "" if pd.isna(fit.reason) else f"\n{fit.reason}"
+    note = "" if fit.reason is None else f"\n{fit.reason}"
     figure.axes[0].set_title(f"{title},  P = {fit.period:.6f} d{note}", parse_math=False)
     return figure
 

@@ -32,7 +32,6 @@ _FIT_COLUMNS = Fit.__table__.c[
     "phi31",
     "rmse",
     "aperture",
-    "feh_c09",
 ]
 _DISTANCE_COLUMNS = Distance.__table__.c["e_jk_err", "a_ks_err"]
 _STORED_COLUMNS: list[sa.ColumnElement] = [*_VIEW_COLUMNS, *_FIT_COLUMNS, *_DISTANCE_COLUMNS]

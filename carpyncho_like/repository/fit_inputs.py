@@ -1,8 +1,9 @@
-"""Reads the sources of a batch that are to get an RRab fit, and their curves in each aperture."""
+"""Reads the sources of a batch that are to be fitted, and their curves in each aperture."""
 
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -15,12 +16,18 @@ from carpyncho_like.formats.store.model_files import Model
 from carpyncho_like.repository.curves import read_curves
 from carpyncho_like.repository.matched_points import Exposures
 from carpyncho_like.repository.model_store import model_in_use
-from carpyncho_like.repository.verdicts import rrab_by_verdict_alone
+from carpyncho_like.repository.verdicts import verdicts_for_fits
+from carpyncho_like.science.classify.decision import DECISION_NEEDS, true_periods
+from carpyncho_like.science.classify.var_types import RRAB, RRC
 from carpyncho_like.science.core.curves import BANDS, Curves
-from carpyncho_like.science.core.star_types import RR_LYRAE_PERIOD_DAYS, rr_lyrae_subtype
+from carpyncho_like.science.core.star_types import RR_LYRAE_PERIOD_DAYS
 from carpyncho_like.science.detections.calibration import APERTURES, MAIN_APERTURE
 from carpyncho_like.science.periods.trends import Trends
-from carpyncho_like.science.rrlyrae.characterise import Observed, is_rrab, undated_magnitudes
+from carpyncho_like.science.properties.characterise import Observed, undated_magnitudes
+from carpyncho_like.science.properties.fit_types import DISTANCE_TYPES, RRD, adopt_types
+
+# What the classifier, or the account of another type, says of a star's period.
+PERIOD_COLUMNS = ["period", "rival_period", "rival_margin", "period_is_doubtful"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class FitInputs:
     def read(cls, job: Job, db: sa.Connection) -> Self:
         """Choose the batch's stars, and read their stored curves."""
         model = model_in_use(job.workspace, db, "rrab")
-        stars = _read_stars(job, db)
+        stars = _chosen_stars(job, db)
         chosen = Source.id.in_(stars.id.tolist())
         curves = {}
         for band in BANDS:
@@ -46,16 +53,12 @@ class FitInputs:
     def observed(self, job: Job) -> Observed:
         """The stars as the science takes them, with their other apertures from the store."""
         stars = self.stars
-        called_rrab = stars.is_rrab | stars.is_accepted
-        # Any candidate may yet be accepted as an RRab; `catalog` shows [Fe/H] only for those.
-        may_be_rrab = called_rrab | stars.subtype.notna()
-        # An RRab that the classifier takes for something else has its period as an RRab.
-        is_overruled = called_rrab & stars.subtype.ne("RRab") & stars.period_rrab.notna()
         return Observed(
             apertures={band: self._apertures(job, band) for band in BANDS},
-            period=stars.period.mask(is_overruled, stars.period_rrab).to_numpy(),
-            may_be_rrab=may_be_rrab.to_numpy(),
-            listed_period=stars.listed_period.where(called_rrab).to_numpy(),
+            period=stars.period.to_numpy(),
+            fit_type=stars.fit_type.to_numpy(object),
+            period_is_doubtful=stars.period_is_doubtful.to_numpy(float, na_value=np.nan),
+            listed_period=stars.listed_period.where(stars.type_origin.notna()).to_numpy(),
             undated=undated_magnitudes(stars),
         )
 
@@ -79,21 +82,40 @@ class FitInputs:
         return apertures
 
 
-def _read_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
-    """The sources that have a sure period in the range of RR Lyrae, or that anyone calls one."""
-    accepted = rrab_by_verdict_alone(db, job.tile)[job.key]
+def _chosen_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
+    """The sources of a type that gives a distance, and those that are only tried as RRab."""
+    verdicts = dict(verdicts_for_fits(db, job.tile)[job.key])
+    stars = _read_stars(job, db, list(verdicts))
+    if stars.empty:
+        return stars
+    adopted = adopt_types(stars.id.map(verdicts), stars.vs_type, stars.var_type)
+    has_own_fit = adopted.fit_type.isin(DISTANCE_TYPES)
+    stars["fit_type"] = adopted.fit_type.where(has_own_fit, RRAB)
+    stars["type_origin"] = adopted.type_origin.where(has_own_fit)
+
+    # A star that the classifier takes for something else has the period of its own type's account.
+    as_classified = stars.fit_type.replace(RRD, RRC)
+    overruled = stars[has_own_fit & as_classified.ne(stars.var_type)]
+    if len(overruled):
+        needs = sa.select(feature.c.source_id, *feature.c[*DECISION_NEEDS])
+        features = bulk.read(db, needs.where(feature.c.source_id.in_(overruled.id.tolist())))
+        features = features.set_index("source_id").reindex(overruled.id).set_axis(overruled.index)
+        periods = true_periods(features, as_classified[overruled.index])
+        for name in PERIOD_COLUMNS:
+            stars.loc[overruled.index, name] = periods[name]
+    is_wanted = has_own_fit | stars.is_possible.astype(bool)
+    return stars[is_wanted].sort_values("id", ignore_index=True)
+
+
+def _read_stars(job: Job, db: sa.Connection, reviewed: list[int]) -> pd.DataFrame:
+    """The sources that anyone gives a type, or that have a sure period like an RR Lyrae's."""
     is_periodic = feature.c.Period_fit < job.workspace.settings.FIT_BELOW_FAP
     is_possible = Candidate.period.between(*RR_LYRAE_PERIOD_DAYS) & is_periodic
+    has_type = Candidate.var_type.is_not(None) | KnownVariable.is_best | Source.id.in_(reviewed)
     query = (
         sa.select(
-            Source.id,
-            Source.j_mag,
-            Source.j_err,
-            Source.h_mag,
-            Source.h_err,
-            Candidate.period,
-            feature.c.period_rrab,
-            Candidate.subtype,
+            *Source.__table__.c["id", "j_mag", "j_err", "h_mag", "h_err"],
+            *Candidate.__table__.c[*PERIOD_COLUMNS, "var_type"],
             KnownVariable.vs_type,
             sa.func.coalesce(is_possible, sa.false()).label("is_possible"),
             _listed_period().label("listed_period"),
@@ -101,18 +123,9 @@ def _read_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
         .outerjoin(feature, feature.c.source_id == Source.id)
         .outerjoin(Candidate, Candidate.source_id == Source.id)
         .outerjoin(KnownVariable, (KnownVariable.source_id == Source.id) & KnownVariable.is_best)
-        .where(job.sources)
-        .where(
-            is_possible | Candidate.is_candidate | KnownVariable.is_best | Source.id.in_(accepted)
-        )
+        .where(job.sources, is_possible | has_type)
     )
-    stars = bulk.read(db, query)
-    stars["is_rrab"] = is_rrab(stars.vs_type, otherwise=stars.subtype)
-    stars["is_accepted"] = stars.id.isin(accepted)
-    is_listed_rr_lyrae = rr_lyrae_subtype(stars.vs_type).notna()
-    is_called_rr_lyrae = stars.subtype.notna() | is_listed_rr_lyrae | stars.is_accepted
-    wanted = stars.is_possible.astype(bool) | is_called_rr_lyrae
-    return stars[wanted].sort_values("id", ignore_index=True)
+    return bulk.read(db, query)
 
 
 def _listed_period() -> sa.ScalarSelect[float | None]:

@@ -75,13 +75,16 @@ def all_models(workspace: Workspace | None) -> list[Model]:
     return models
 
 
-def find_model(workspace: Workspace | None, name: str | None, kind: str | None = None) -> Model:
+def find_model(
+    workspace: Workspace | None, name: str | Path | None, kind: str | None = None
+) -> Model:
     """The model of this name or in this folder. With no name, the one of this kind in use."""
     if name is None:
         if workspace is None:
             return BUNDLED[str(kind)]
         with workspace.database.connect() as db:
             return model_in_use(workspace, db, str(kind))
+    name = str(name)
     if name == BUNDLED_ALIAS and kind:
         return BUNDLED[kind]
 

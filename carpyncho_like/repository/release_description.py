@@ -10,6 +10,9 @@ from carpyncho_like.catalog.models import ImportedFile, InputFile, Pawprint, Til
 from carpyncho_like.engine.ledger import ALL_TILES
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository.model_store import model_in_use
+from carpyncho_like.repository.options import calibration
+from carpyncho_like.science.classify.var_types import RRAB
+from carpyncho_like.science.rrlyrae.metallicity import RRabModel
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class ReleaseDescription:
     tiles: list[str]
     settings: dict[str, object]
     models: dict[str, dict[str, object]]
+    distances: dict[str, object]
     input_checksums: str
     inputs: list[dict[str, object]]
 
@@ -41,9 +45,27 @@ def describe_release(
         tiles=tiles,
         settings=workspace.settings.for_publication(),
         models=cards,
+        distances=_distance_scale(workspace, db),
         input_checksums="XXH3-128",
         inputs=_input_files(db, tiles),
     )
+
+
+def _distance_scale(workspace: Workspace, db: sa.Connection) -> dict[str, object]:
+    """The relation of each type and the extinction law, by name and in numbers."""
+    model = model_in_use(workspace, db, "rrab").load(RRabModel)
+    used = calibration(workspace.settings, model)
+    relations = {
+        fit_type: {"source": relation.source, "coefficients": relation.luminosity}
+        for fit_type, relation in used.relations.items()
+    }
+    return {
+        "relation": used.relations[RRAB].source,
+        "extinction_law": used.law.source,
+        "form": f"M = a + b log P + c [Fe/H], in the VISTA system, on the scale {used.feh_scale}",
+        "by_type": relations,
+        "a_ks_per_excess": used.law.ks_per_excess,
+    }
 
 
 def _input_files(db: sa.Connection, tiles: list[str]) -> list[dict[str, object]]:

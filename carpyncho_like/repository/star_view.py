@@ -18,9 +18,10 @@ from carpyncho_like.science.core.curves import BARYCENTRIC, UNKNOWN_ZERO, Curves
 from carpyncho_like.science.core.visits import visit_means
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.periodogram import periodogram
-from carpyncho_like.science.rrlyrae.fit import U
 from carpyncho_like.science.rrlyrae.metallicity import RRabModel
-from carpyncho_like.science.rrlyrae.shapes import Shapes, fourier_basis
+from carpyncho_like.science.rrlyrae.results import U
+from carpyncho_like.science.rrlyrae.shapes import Shapes
+from carpyncho_like.science.rrlyrae.waves import fourier_basis
 
 # A plot shows about this many frequencies, from a grid twice as fine as the search's.
 PERIODOGRAM_POINTS = 1500
@@ -78,7 +79,9 @@ def read_stars(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[
     """Return these sources by id, with trends removed from their Ks curves."""
     rows_query = catalog.select().where(catalog.c.source_id.in_(ids))
     rows = {row.source_id: row for row in db.execute(rows_query)}
-    fits_query = sa.select(Fit.__table__).where(Fit.source_id.in_(ids), fit_is_shown())
+    fits_query = sa.select(Fit.__table__).where(
+        Fit.source_id.in_(ids), Fit.u1.is_not(None), fit_is_shown()
+    )
     rrab_fits = {fit.source_id: fit for fit in db.execute(fits_query)}
     model_names = {fit.model for fit in rrab_fits.values()}
     shapes = {name: stored_model(workspace, name).load(RRabModel).shapes for name in model_names}

@@ -8,16 +8,13 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import now, transaction
-from carpyncho_like.catalog.models import Candidate, Source, Tile, Twin, Verdict
-from carpyncho_like.catalog.models.features import feature
+from carpyncho_like.catalog.models import Candidate, KnownVariable, Source, Tile, Twin, Verdict
 from carpyncho_like.catalog.queries import latest_verdicts
 from carpyncho_like.engine.ledger import batch_key, lock_tile
 from carpyncho_like.errors import CarpynchoError
 
 SUBTYPES = ("RRab", "RRc", "RRd")
 MAX_NOTE_CHARACTERS = 2000
-# Two periods that differ by less than this share lie on one peak.
-SAME_PERIOD_WITHIN = 1e-4
 
 
 @dataclass(frozen=True)
@@ -102,23 +99,26 @@ def read_histories(db: sa.Connection, sources: Sequence[int]) -> dict[int, Histo
     return histories
 
 
-def rrab_by_verdict_alone(db: sa.Connection, tile: str) -> dict[str, list[int]]:
-    """By batch, the sources accepted as RRab that would otherwise get no fit, or a different one.
+def verdicts_for_fits(db: sa.Connection, tile: str) -> dict[str, list[tuple[int, str]]]:
+    """By batch, each source whose verdict may change its fit, with the type that was accepted.
 
-    Every candidate is fitted in any case, from its true period. So a verdict on one changes its
-    fit only if it has another period as an RRab.
+    One that only confirms the classifier and any catalogue causes no work.
     """
-    period_as_rrab = sa.func.coalesce(feature.c.period_rrab, Candidate.period)
-    has_that_period = sa.func.abs(period_as_rrab / Candidate.period - 1) < SAME_PERIOD_WITHIN
-    is_fitted = sa.exists().where(
-        Candidate.source_id == Verdict.source_id,
-        feature.c.source_id == Candidate.source_id,
-        Candidate.is_candidate,
-        (Candidate.subtype == "RRab") | has_that_period,
+    accepted_type = "RRLyr-" + Verdict.subtype
+    classifier_agrees = sa.exists().where(
+        Candidate.source_id == Verdict.source_id, Candidate.var_type == accepted_type
+    )
+    catalogue_may_differ = sa.exists().where(
+        KnownVariable.source_id == Verdict.source_id,
+        KnownVariable.is_best,
+        KnownVariable.vs_type.not_in([Verdict.subtype, accepted_type]),
+    )
+    query = latest_verdicts(tile).where(
+        Verdict.subtype.is_not(None), ~classifier_agrees | catalogue_may_differ
     )
     sources = defaultdict(list)
-    for row in db.execute(latest_verdicts(tile).where(Verdict.subtype == "RRab", ~is_fitted)):
-        sources[batch_key(row.batch)].append(row.source_id)
+    for row in db.execute(query):
+        sources[batch_key(row.batch)].append((row.source_id, row.subtype))
     return sources
 
 

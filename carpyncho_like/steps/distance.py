@@ -1,4 +1,4 @@
-"""Gives each RRab its reddening and distance."""
+"""Gives each fitted star its reddening and distance, or the reason that it has none."""
 
 from __future__ import annotations
 
@@ -7,37 +7,33 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.models import Distance, Fit, Reddening, Source
+from carpyncho_like.catalog.models import Distance, DistanceNote, Fit, Reddening, Source
+from carpyncho_like.config import LAW_SETTINGS, LUMINOSITY_SETTINGS
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.repository import options
 from carpyncho_like.repository.model_store import stored_model
-from carpyncho_like.science.rrlyrae import distance, metallicity
+from carpyncho_like.science.properties import distance, reddening
+from carpyncho_like.science.rrlyrae import metallicity, results
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class MeasureDistances(Step["pd.DataFrame"]):
-    """Fills the table `distance`, from the fits that have [Fe/H] and from the reddening map."""
+    """Fills `distance` and `distance_note`, from the fits and the reddening map."""
 
     name = "distance"
+    version = 2
     needs = ("fit", "reddening")
-    settings = (
-        "LUMINOSITY_KS",
-        "LUMINOSITY_H",
-        "LUMINOSITY_J",
-        "LUMINOSITY_FEH_SCALE",
-        "A_KS_PER_E_JK",
-        "A_KS_PER_E_HK",
-    )
-    tables = (Distance,)
+    settings = (*LUMINOSITY_SETTINGS, *LAW_SETTINGS)
+    tables = (Distance, DistanceNote)
 
     def read(self, job: Job, db: sa.Connection) -> pd.DataFrame:
         query = (
             sa.select(Fit.__table__, Reddening.e_jk, Reddening.e_jk_err, Reddening.on_vista_system)
             .join(Source, Source.id == Fit.source_id)
             .outerjoin(Reddening, Reddening.source_id == Source.id)
-            .where(job.sources, Fit.feh.is_not(None))
+            .where(job.sources, Fit.type_origin.is_not(None))
         )
         return bulk.read(db, query).sort_values("source_id")
 
@@ -46,6 +42,12 @@ class MeasureDistances(Step["pd.DataFrame"]):
             return {}
         # One model has made all the fits of a batch.
         model = stored_model(job.workspace, inputs.model.iloc[0]).load(metallicity.RRabModel)
-        relations, to_relation_scale = options.relations(job.workspace.settings, model)
-        found = distance.distances(inputs, relations, to_relation_scale)
-        return {Distance: found.assign(source_id=inputs.source_id).dropna(subset="distance_kpc")}
+        stars = results.RESULTS.from_frame(inputs)
+        on_vista_system = inputs.on_vista_system.to_numpy(bool, na_value=False)
+        reddening.take_map(stars, on_vista_system)
+        distance.add_distances(stars, options.calibration(job.workspace.settings, model))
+        found = results.RESULTS.as_frame(stars).assign(source_id=inputs.source_id.to_numpy())
+        return {
+            Distance: found[Distance.__table__.columns.keys()].dropna(subset="distance_kpc"),
+            DistanceNote: found[["source_id", "distance_reason"]].dropna(),
+        }

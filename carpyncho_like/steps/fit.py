@@ -1,4 +1,4 @@
-"""Fits the RRab model to every possible RR Lyrae, and gives [Fe/H] for the RRab stars."""
+"""Fits each star that gives a distance with the model of its type, and gives RRab their [Fe/H]."""
 
 from __future__ import annotations
 
@@ -10,15 +10,21 @@ from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository import fit_inputs
 from carpyncho_like.repository.model_store import model_in_use
-from carpyncho_like.repository.verdicts import rrab_by_verdict_alone
-from carpyncho_like.science.rrlyrae import characterise, metallicity
+from carpyncho_like.repository.verdicts import verdicts_for_fits
+from carpyncho_like.science.classify.var_types import RRAB
+from carpyncho_like.science.properties import characterise
+from carpyncho_like.science.rrlyrae import metallicity, results
+
+# A star that is only tried as an RRab has none of these.
+NOT_FOR_TRIED_STARS = ["feh", "feh_err", "feh_scale", "feh_c09", "feh_spread", "feh_noise"]
+NOT_FOR_TRIED_STARS += ["feh_in_range", "oosterhoff", "is_blended"]
 
 
-class FitRRab(Step["fit_inputs.FitInputs"]):
+class FitStars(Step["fit_inputs.FitInputs"]):
     """Fills the table `fit`, with the RRab model that is in use."""
 
     name = "fit"
-    version = 2
+    version = 3
     needs = ("features", "classify", "curves", "photometry", "trends", "tag")
     settings = ("FIT_BELOW_FAP",)
     tables = (Fit,)
@@ -28,7 +34,7 @@ class FitRRab(Step["fit_inputs.FitInputs"]):
 
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         """Verdicts are inputs too, and so are the matched files, which hold the other apertures."""
-        accepted = rrab_by_verdict_alone(ledger.db, ledger.tile)
+        accepted = verdicts_for_fits(ledger.db, ledger.tile)
         return {
             key: (needed, ledger.fingerprints["curves"].get(key), *accepted[key])
             for key, needed in super().plan(workspace, ledger).items()
@@ -42,6 +48,15 @@ class FitRRab(Step["fit_inputs.FitInputs"]):
         if stars.empty:
             return {}
         model = inputs.model.load(metallicity.RRabModel)
-        fits = characterise.characterise(inputs.observed(job), model).table
-        rows = fits.assign(source_id=stars.id, is_rrab=stars.is_rrab, model=inputs.model.name)
+        fits = results.RESULTS.as_frame(characterise.characterise(inputs.observed(job), model).fits)
+        has_own_fit = stars.type_origin.notna()
+        fits.loc[~has_own_fit, NOT_FOR_TRIED_STARS] = None
+        rows = fits.assign(
+            source_id=stars.id,
+            model=inputs.model.name,
+            type_origin=stars.type_origin,
+            is_rrab=has_own_fit & stars.fit_type.eq(RRAB),
+            rival_period=stars.rival_period,
+            rival_margin=stars.rival_margin,
+        )
         return {Fit: rows[Fit.__table__.columns.keys()]}

@@ -8,8 +8,9 @@ import pytest
 
 from benchmarks.scipy_fit import scipy_fit
 from carpyncho_like.science.core.curves import Curves
-from carpyncho_like.science.rrlyrae.fit import U, fit_rrab
-from carpyncho_like.science.rrlyrae.means import band_means
+from carpyncho_like.science.properties.means import band_means
+from carpyncho_like.science.rrlyrae.fit import fit_rrab, fit_shapes
+from carpyncho_like.science.rrlyrae.results import U
 from tests.support.commands import cli, refusal
 from tests.support.curves import as_table, wave
 from tests.support.rrab import MODEL, TRUE_U, rrab
@@ -37,13 +38,13 @@ def test_outliers_are_clipped_and_a_rough_period_is_enough():
 
 
 def test_one_j_point_is_moved_by_its_phase_and_an_undated_one_is_not():
-    fits = fit_rrab(rrab(2, 0.001), np.full(2, 0.55), MODEL.shapes)[0]
+    fits = fit_shapes(rrab(2, 0.001), np.full(2, 0.55), MODEL.shapes)[0]
     point = Curves.from_points(
         0, [56_000], 15 + MODEL.shapes.curves(TRUE_U, "J", np.zeros(1)), [0.02], stars=2
     )
     means = band_means(fits, "J", point, MODEL.shapes, np.array([[99, 1], [15.2, 0.02]]))
-    assert means.j_mag_mean.tolist() == pytest.approx([15, 15.2], abs=0.003)
-    assert means.j_mean_err[1] > 3 * means.j_mean_err[0]
+    assert means["j_mag_mean"].tolist() == pytest.approx([15, 15.2], abs=0.003)
+    assert means["j_mean_err"][1] > 3 * means["j_mean_err"][0]
 
 
 def test_no_made_up_numbers():

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-
 from carpyncho_like.science.rrlyrae.distance import Relations, distances
-from carpyncho_like.science.rrlyrae.fit import U, fit_rrab
+
+from carpyncho_like.science.rrlyrae.fit import fit_rrab
 from carpyncho_like.science.rrlyrae.metallicity import (
     SCALE_OFFSETS_DEX,
     from_c09,
     metallicity,
     to_c09,
 )
+from carpyncho_like.science.rrlyrae.results import U
 from tests.support.abundances import against_spectroscopy, differences_of_halves, rms
 from tests.support.rrab import MODEL, TRUE_U, rrab
 

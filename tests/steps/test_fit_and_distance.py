@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.distances import GALACTIC_CENTRE_KPC, galactic_centre
 from tests.support.curves import read_b278
 
 
@@ -18,7 +19,7 @@ def test_the_pipeline_on_real_stars_with_both_sets_of_models(survey, data):
     scores = survey.sql("select * from candidate")
     is_rrab = stars.vs_type == "RRLyr-RRab"
     assert blind.feh[is_rrab].notna().mean() > 0.9
-    assert blind[~is_rrab][["feh", "distance_kpc"]].isna().all(axis=None)
+    assert blind.feh[~is_rrab].isna().all()
     assert survey.value("select count(*) from fit") == 424
 
     survey("models", "add", "hajdu2018", "--from", data / "hajdu2018")
@@ -34,6 +35,23 @@ def test_the_pipeline_on_real_stars_with_both_sets_of_models(survey, data):
     shutil.copy(data / "b278/stars.parquet", survey.root / "input/known")
     survey.run()
     listed = survey.catalog().query("period_origin == 'catalogue'")
-    assert 0 < len(listed) < 20
+    assert 0 < (listed.fit_type == "RRLyr-RRab").sum() < 20
     np.testing.assert_allclose(listed.period, stars.ogle_period[listed.index], rtol=2e-3)
     pd.testing.assert_frame_equal(survey.sql("select * from candidate"), scores)
+
+
+def test_the_galactic_centre_and_the_blends_of_b278(b278, data):
+    (b278.root / "input/extinction").mkdir()
+    shutil.copy(data / "reddening/b278_ejk.csv", b278.root / "input/extinction")
+    b278.run()
+    stars = b278.catalog()
+    rrab = stars[stars.fit_type == "RRLyr-RRab"]
+    centre_kpc, count = galactic_centre(rrab)
+    assert count >= 240
+    assert centre_kpc == pytest.approx(GALACTIC_CENTRE_KPC, rel=0.02)
+    assert stars.set_index("name").is_blended["32780000738339"]
+    assert rrab.query("period < 0.56 and amplitude < 0.15").distance_kpc.isna().all()
+    assert stars.distance_kpc[stars.is_blended == 1].isna().all()
+    assert stars.distance_reason[stars.distance_kpc.isna()].notna().all()
+    assert stars.distance_kpc[stars.vs_type == "RRLyr-RRc"].notna().mean() > 0.8
+    assert rrab[["feh_c09", "oosterhoff"]].notna().mean().min() > 0.95

@@ -12,6 +12,7 @@ from carpyncho_like.catalog.models.bookkeeping import (
     Unit,
 )
 from carpyncho_like.catalog.models.features import Feature, feature
+from carpyncho_like.catalog.models.fits import Distance, DistanceNote, Fit
 from carpyncho_like.catalog.models.results import (
     Candidate,
     ExtraFeature,
@@ -23,7 +24,6 @@ from carpyncho_like.catalog.models.results import (
     Twin,
     Verdict,
 )
-from carpyncho_like.catalog.models.rrab import Distance, Fit
 from carpyncho_like.catalog.models.survey import (
     ImportedFile,
     InputFile,
@@ -42,6 +42,7 @@ __all__ = [
     "Base",
     "Candidate",
     "Distance",
+    "DistanceNote",
     "Exclusion",
     "ExtraFeature",
     "Failure",

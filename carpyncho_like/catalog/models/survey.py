@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from carpyncho_like.catalog.models.features import Feature
+    from carpyncho_like.catalog.models.fits import Distance, DistanceNote, Fit
     from carpyncho_like.catalog.models.results import (
         Candidate,
         ExtraFeature,
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
         TrendOffsets,
         Verdict,
     )
-    from carpyncho_like.catalog.models.rrab import Distance, Fit
 
 
 class Tile(Base):
@@ -75,6 +75,7 @@ class Source(Base):
     candidate: Mapped["Candidate | None"] = owned("source")
     fit: Mapped["Fit | None"] = owned("source")
     distance: Mapped["Distance | None"] = owned("source")
+    distance_note: Mapped["DistanceNote | None"] = owned("source")
     reddening: Mapped["Reddening | None"] = owned("source")
     extra_features: Mapped[list["ExtraFeature"]] = owned("source")
     known_variables: Mapped[list["KnownVariable"]] = owned(

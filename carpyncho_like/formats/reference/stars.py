@@ -41,9 +41,9 @@ SIMBAD_ID = ("identifier", "mainid")
 SIMBAD_TYPE = ("typ", "otype", "otypetxt", "maintype")
 # After the usual names, SIMBAD's, Gaia's and VSX's.
 TYPE_COLUMNS = (*TYPE, *SIMBAD_TYPE, "bestclassname", "typebestclassification", "variabilitytype")
-_NAME = (*ID, *SIMBAD_ID)
+NAME_COLUMNS = (*ID, *SIMBAD_ID)
 _DETAILS = {*POSITION_COLUMNS, *TYPE_COLUMNS, *PERIOD}.union(*_PHOTOMETRY.values())
-STAR_COLUMNS = {*_NAME, *TILE, *_DETAILS}
+STAR_COLUMNS = {*NAME_COLUMNS, *TILE, *_DETAILS}
 # The class of an image, as CASU or SExtractor gives it, is no type of variable.
 _IMAGE_CLASS = r"(?i)[-+\d.]+|(probable[ _])?(star|galaxy)|(non-?)?stellar|noise|saturated|~"
 
@@ -58,23 +58,30 @@ def read_stars(path: Path, say: Say = say_nothing) -> pd.DataFrame:
     """
     table = read_table(path, STAR_COLUMNS)
     with naming_file(path):
-        if not table.has_header and table.frame.shape[1] == 2:
-            table = Table(table.frame.set_axis(["id", "period"], axis=1))
-        name = table.names(table.require(_NAME))
-        stars = describe_stars(table)
-        if table.find(sorted(_DETAILS)) is None:
-            raise CarpynchoError("it has none of the columns ra, dec, vs_type, period, J, H, Ks")
-        stars["name"] = name
-        tile_column = table.find(TILE)
-        if tile_column is not None:
-            stars["tile"] = table.names(tile_column).map(tile_name, na_action="ignore")
-        say_skipped_lines(say, table.margin.skipped)
-        say_dropped_rows(say, stars.name.isna().sum(), "no id")
-        stars = stars.dropna(subset="name").drop_duplicates(ignore_index=True)
-        identity = ["tile", "name"] if "tile" in stars else ["name"]
-        repeated = stars.name[stars.duplicated(identity)]
-        if len(repeated):
-            raise CarpynchoError(f"star {repeated.iloc[0]} has two rows that differ")
+        return stars_of(table, say)
+
+
+def stars_of(table: Table, say: Say, further: pd.DataFrame | None = None) -> pd.DataFrame:
+    """As `read_stars`, from a table that is read. `further` has more columns for its rows."""
+    if not table.has_header and table.frame.shape[1] == 2:
+        table = Table(table.frame.set_axis(["id", "period"], axis=1))
+    name = table.names(table.require(NAME_COLUMNS))
+    stars = describe_stars(table)
+    if further is not None:
+        stars[further.columns] = further.to_numpy()
+    if table.find(sorted(_DETAILS)) is None:
+        raise CarpynchoError("it has none of the columns ra, dec, vs_type, period, J, H, Ks")
+    stars["name"] = name
+    tile_column = table.find(TILE)
+    if tile_column is not None:
+        stars["tile"] = table.names(tile_column).map(tile_name, na_action="ignore")
+    say_skipped_lines(say, table.margin.skipped)
+    say_dropped_rows(say, stars.name.isna().sum(), "no id")
+    stars = stars.dropna(subset="name").drop_duplicates(ignore_index=True)
+    identity = ["tile", "name"] if "tile" in stars else ["name"]
+    repeated = stars.name[stars.duplicated(identity)]
+    if len(repeated):
+        raise CarpynchoError(f"star {repeated.iloc[0]} has two rows that differ")
     return stars
 
 

@@ -38,6 +38,14 @@ _THOUSANDS_MARK = re.compile(r",(?=.*\.)|\.(?=.*,)")
 Column = str | int
 
 
+class NotANumber(CarpynchoError):
+    """A cell holds text where a number belongs. `row` counts from 0."""
+
+    def __init__(self, message: str, row: int = 0) -> None:
+        super().__init__(message)
+        self.row = row
+
+
 class Table:
     """Rows of a file, with columns found by any of their usual names."""
 
@@ -97,7 +105,8 @@ class Table:
             text = text.str.replace(_THOUSANDS_MARK, "", regex=True).str.replace(",", ".")
             bad = text.notna() & pd.to_numeric(text, errors="coerce").isna()
             if bad.any():
-                raise CarpynchoError(f"column {column} has {values[bad].iloc[0]!r}, not a number")
+                row = int(bad.argmax())
+                raise NotANumber(f"column {column} has {values.iloc[row]!r}, not a number", row)
             values = text.astype(object).astype(float)
         return values.to_numpy(np.float64, na_value=np.nan)
 

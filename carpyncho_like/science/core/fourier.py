@@ -112,8 +112,11 @@ def fit_series(
     return fit
 
 
-def best_period_nearby(curves: Curves, period: np.ndarray, reach_days: float) -> np.ndarray:
+def best_period_nearby(
+    curves: Curves, period: np.ndarray, reach_days: float | np.ndarray
+) -> np.ndarray:
     """The period, within reach of the given one, at which two harmonics fit best."""
+    reach_days = np.broadcast_to(reach_days, period.shape)
     # A peak is period^2 / span wide.
     needed = np.ceil(TRIALS_PER_PEAK * reach_days / period**2 * curves.span_days)
     needed = np.clip(needed, 1, MAX_TRIALS_EACH_SIDE)
@@ -122,7 +125,8 @@ def best_period_nearby(curves: Curves, period: np.ndarray, reach_days: float) ->
     found = np.empty(len(curves))
     for count in np.unique(sizes):
         stars = np.flatnonzero(sizes == count)
-        trials = period[stars, None] + reach_days * np.linspace(-1, 1, 2 * int(count) + 1)
+        steps = np.linspace(-1, 1, 2 * int(count) + 1)
+        trials = period[stars, None] + reach_days[stars, None] * steps
         chi2 = fit_series(curves.take(stars), 1 / trials, np.ones((len(stars), 2))).chi2
         found[stars] = trials[np.arange(len(stars)), chi2.argmin(axis=1)]
     return found

@@ -4,17 +4,26 @@ Wild points are cut, the model of `huber` is fitted, points beyond 3.5 sigma are
 fit goes on without them. A fit that does not beat a constant gets a `reason`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import best_period_nearby
+from carpyncho_like.science.core.records import fill
 from carpyncho_like.science.core.visits import VISIT_DAYS, visit_means
 from carpyncho_like.science.rrlyrae import huber
-from carpyncho_like.science.rrlyrae.huber_kernel import DRIFT, MEAN, PARAMETERS, U1
-from carpyncho_like.science.rrlyrae.shapes import COMPONENTS, Shapes
+from carpyncho_like.science.rrlyrae.huber_kernel import DRIFT, HOLDING_FACTOR, MEAN, PARAMETERS, U1
+from carpyncho_like.science.rrlyrae.results import (
+    MEAN_PHASES,
+    RESULTS,
+    U_NOISE,
+    WAVES,
+    U,
+    intensity_mean,
+)
+from carpyncho_like.science.rrlyrae.shapes import Shapes
 
 MIN_POINTS = 10
 MIN_PERIOD_DAYS = 0.01
@@ -32,8 +41,6 @@ MIN_SIGNIFICANCE = 20
 # its cost is under this share of the old one's.
 RETRY_BELOW_EXPLAINED = 0.5
 RETRY_COST_SHARE = 0.6
-# An aperture whose fit keeps less than this share of the fullest one's points is a last choice.
-MIN_SHARE_OF_POINTS = 0.8
 ON_BOUND_WITHIN = 1e-6
 # These keep a perfect or a degenerate fit from dividing by zero.
 TINY_COST = 1e-12
@@ -41,15 +48,12 @@ TINY_VARIANCE = 1e-14
 TINY_INFORMATION = 1e-7
 
 NO_SIGNAL = "no RRab signal at this period"
-U = ["u1", "u2", "u3", "u4"]
-# Four independent steps of one sigma in U1 to U4, for the error of [Fe/H]. Not published.
-U_NOISE = [f"noise_{step}{u}" for step in range(COMPONENTS) for u in range(COMPONENTS)]
-# The phases at which a fitted curve is averaged.
-MEAN_PHASES = np.arange(200) / 200
+# Fits some stars, given their usable points and their places. Returns rows and the kept points.
+FitUsable = Callable[[Curves, np.ndarray], tuple[np.recarray, np.ndarray]]
 
 
 def fit_rrab(curves: Curves, period: np.ndarray, shapes: Shapes) -> tuple[pd.DataFrame, np.ndarray]:
-    """Fit each star from its period. Returns a row for each star, and which points were kept.
+    """As `fit_shapes`, with the rows as a frame.
 
     >>> from carpyncho_like.formats.store.model_files import BUNDLED
     >>> from carpyncho_like.science.rrlyrae.metallicity import RRabModel
@@ -61,26 +65,60 @@ def fit_rrab(curves: Curves, period: np.ndarray, shapes: Shapes) -> tuple[pd.Dat
     >>> print(f"{fits.period[0]:.5f} d, U1 {fits.u1[0]:.2f}, mean {fits.ks_mag_mean[0]:.2f}")
     0.55000 d, U1 0.80, mean 14.50
     """
-    passes_cut = first_cut(curves)
+    fits, kept = fit_shapes(curves, period, shapes)
+    return RESULTS.as_frame(fits), kept
+
+
+def fit_shapes(
+    curves: Curves, period: np.ndarray, shapes: Shapes, fix_period: bool = False
+) -> tuple[np.recarray, np.ndarray]:
+    """Fit each star from its period. Returns a row for each star, and which points were kept."""
+
+    def fit_usable(usable: Curves, stars: np.ndarray) -> tuple[np.recarray, np.ndarray]:
+        if fix_period:
+            fits, unclipped = _fit_and_clip(usable, period[stars], shapes, freedom_days=0)
+            fits.period = period[stars]
+            fits.period_err = np.nan
+        else:
+            fits, unclipped = _fit_with_retry(usable, period[stars], shapes)
+        fits.reason[fits.significance <= MIN_SIGNIFICANCE] = NO_SIGNAL
+        return fits, unclipped
+
+    return fit_where_possible(curves, first_cut(curves), period, fit_usable)
+
+
+def fit_where_possible(
+    curves: Curves, passes_cut: np.ndarray, period: np.ndarray, fit_usable: FitUsable
+) -> tuple[np.recarray, np.ndarray]:
+    """Fit the stars that have a period and enough points after a cut. The rest get a reason."""
     counts = curves.sum(passes_cut).astype(int)
     has_period = (period > MIN_PERIOD_DAYS) & np.isfinite(period)
-    fitted = np.flatnonzero((counts >= MIN_POINTS) & has_period)
-    cut = curves.where(passes_cut).take(fitted)
-    table, unclipped = _fit_with_retry(cut, period[fitted], shapes)
+    fits = RESULTS.blank(len(curves))
+    for star in np.flatnonzero(counts < MIN_POINTS):
+        fits.reason[star] = f"{counts[star]} usable points; a fit needs {MIN_POINTS}"
+    fits.reason[~has_period] = "no period"
 
-    points = curves.points_of(fitted)
-    points_after_cut = points[passes_cut[points]]
     kept = np.zeros(len(passes_cut), bool)
-    kept[points_after_cut[unclipped]] = True
+    fitted = np.flatnonzero((counts >= MIN_POINTS) & has_period)
+    if len(fitted):
+        fits[fitted], unclipped = fit_usable(curves.where(passes_cut).take(fitted), fitted)
+        points = curves.points_of(fitted)
+        points_after_cut = points[passes_cut[points]]
+        kept[points_after_cut[unclipped]] = True
+    fits.n_initial = curves.counts
+    return fits, kept
 
-    too_few = [f"{count} usable points; a fit needs {MIN_POINTS}" for count in counts]
-    reason = pd.Series(np.where(has_period, too_few, "no period"), dtype="str")
-    reason[fitted] = NO_SIGNAL
-    reason[fitted[_is_significant(table)]] = None
 
-    table = table.astype({"on_bound": "boolean", "n_final": "Int64"})
-    table = table.set_axis(fitted).reindex(reason.index)
-    return table.assign(n_initial=curves.counts, reason=reason), kept
+def unclipped_points(curves: Curves, residual: np.ndarray) -> np.ndarray:
+    """Which points lie within 3.5 sigma of a fit, with sigma from their median distance."""
+    sigma = np.maximum(SIGMA_PER_MAD * curves.median(np.abs(residual)), MIN_SIGMA_MAG)
+    return np.abs(residual) <= CLIP_SIGMA * curves.spread(sigma)
+
+
+def explained_share(curves: Curves, cost: np.ndarray) -> np.ndarray:
+    """The share of a constant's Huber cost that a fit with this cost removes."""
+    cost_of_constant = curves.sum(huber.huber_cost(curves.centred(curves.mag)))
+    return 1 - (cost + TINY_COST) / (cost_of_constant + TINY_COST)
 
 
 def first_cut(curves: Curves) -> np.ndarray:
@@ -90,68 +128,45 @@ def first_cut(curves: Curves) -> np.ndarray:
     return (from_median < MAX_FROM_MEDIAN_MAG) & (curves.mag > brightest) & (curves.mag < faintest)
 
 
-def best_aperture(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """From each aperture's fits, each star's fit with the lowest cost for each point.
-
-    `aperture` counts from 1. A fit that has lost many points or the signal, which lowers the cost
-    too, is the last choice.
-    """
-    numbered = [table.assign(aperture=number) for number, table in enumerate(tables, 1)]
-    if len(numbered) == 1:
-        return numbered[0]
-    fits = pd.concat(numbered).reset_index(names="star")
-    most_points = fits.groupby("star").n_final.transform("max")
-    is_depleted = (fits.n_final < MIN_SHARE_OF_POINTS * most_points).fillna(True)
-    ranked = fits.assign(
-        is_poor=is_depleted | fits.reason.notna(), cost_per_point=fits.cost / fits.n_final
-    )
-    best = ranked.sort_values(["star", "is_poor", "cost_per_point"]).drop_duplicates("star")
-    return fits.loc[best.index].set_index("star").rename_axis(None)
-
-
-def intensity_mean(shape: np.ndarray) -> np.ndarray:
-    """The magnitude of each row's mean flux: -2.5 log10 of the mean of 10^(-0.4 m)."""
-    return -2.5 * np.log10(np.mean(10 ** (-0.4 * shape), axis=1))
-
-
 def _fit_with_retry(
     curves: Curves, period: np.ndarray, shapes: Shapes
-) -> tuple[pd.DataFrame, np.ndarray]:
+) -> tuple[np.recarray, np.ndarray]:
     """A period given to four decimals can miss the peak, so weak fits search for it nearby."""
-    table, unclipped = _fit_and_clip(curves, period, shapes)
-    weak = np.flatnonzero(~_is_significant(table) | (table.explained < RETRY_BELOW_EXPLAINED))
+    fits, unclipped = _fit_and_clip(curves, period, shapes)
+    has_no_signal = fits.significance <= MIN_SIGNIFICANCE
+    weak = np.flatnonzero(has_no_signal | (fits.explained < RETRY_BELOW_EXPLAINED))
     if len(weak) == 0:
-        return table, unclipped
+        return fits, unclipped
 
     weak_curves = curves.take(weak)
     nearby = best_period_nearby(weak_curves, period[weak], huber.PERIOD_FREEDOM_DAYS)
     retried, retried_unclipped = _fit_and_clip(weak_curves, nearby, shapes)
-    old_cost = table.first_pass_cost.to_numpy()[weak]
-    is_better = retried.first_pass_cost.to_numpy() < RETRY_COST_SHARE * old_cost
+    old_cost = fits.first_pass_cost[weak]
+    is_better = retried.first_pass_cost < RETRY_COST_SHARE * old_cost
     improved = weak[is_better]
-    table.iloc[improved] = retried[is_better]
+    fits[improved] = retried[is_better]
     unclipped[curves.points_of(improved)] = retried_unclipped[weak_curves.spread(is_better)]
-    return table, unclipped
+    return fits, unclipped
 
 
 def _fit_and_clip(
-    curves: Curves, period: np.ndarray, shapes: Shapes
-) -> tuple[pd.DataFrame, np.ndarray]:
-    first = huber.fit_from_phases(curves, period, shapes)
-    sigma = np.maximum(SIGMA_PER_MAD * curves.median(np.abs(first.residual)), MIN_SIGMA_MAG)
-    unclipped = np.abs(first.residual) <= CLIP_SIGMA * curves.spread(sigma)
+    curves: Curves,
+    period: np.ndarray,
+    shapes: Shapes,
+    freedom_days: float = huber.PERIOD_FREEDOM_DAYS,
+) -> tuple[np.recarray, np.ndarray]:
+    first = huber.fit_from_phases(curves, period, shapes, freedom_days)
+    unclipped = unclipped_points(curves, first.residual)
     curves = curves.where(unclipped)
     final = huber.fit_again(curves, first, shapes)
-    return _as_table(curves, final, first.cost, shapes), unclipped
+    return _as_rows(curves, final, first.cost, shapes), unclipped
 
 
-def _as_table(
+def _as_rows(
     curves: Curves, fit: huber.HuberFit, first_pass_cost: np.ndarray, shapes: Shapes
-) -> pd.DataFrame:
+) -> np.recarray:
     covariance = _covariance(curves, fit)
     frequency_err = np.sqrt(np.abs(covariance[:, DRIFT, DRIFT])) / fit.clock.span_days
-    about_mean = curves.mag - curves.spread(curves.mean(curves.mag))
-    cost_of_constant = curves.sum(huber.huber_cost(about_mean))
     bounded = fit.parameters[:, huber.SHAPE_PARAMETERS]
     to_bound = np.minimum(bounded - shapes.lower, shapes.upper - bounded)
     u = fit.u
@@ -170,20 +185,27 @@ def _as_table(
         "rmse": np.sqrt(curves.mean(fit.residual**2)),
         "cost": fit.cost,
         "first_pass_cost": first_pass_cost,
-        "explained": 1 - (fit.cost + TINY_COST) / (cost_of_constant + TINY_COST),
+        "explained": explained_share(curves, fit.cost),
         "n_final": curves.counts,
-        "visits": visit_means(curves, VISIT_DAYS).counts.astype(float),
+        "n_visits": visit_means(curves, VISIT_DAYS).counts,
         "on_bound": (to_bound < ON_BOUND_WITHIN).any(axis=1),
         **dict(zip(U_NOISE, noise.T, strict=True)),
+        **dict(zip(WAVES, np.einsum("sc,ck->ks", u, shapes.ks), strict=True)),
     }
-    return pd.DataFrame(columns)
+    fits = RESULTS.blank(len(curves))
+    fill(fits, columns, slice(None))
+    fits.significance = -fits.n_visits * np.log(np.maximum(1 - fits.explained, TINY_COST))
+    return fits
 
 
 def _covariance(curves: Curves, fit: huber.HuberFit) -> np.ndarray:
     """The parameters' covariance: the inverse of J'WJ, times the variance of the residuals."""
     freedom = np.maximum(curves.counts - PARAMETERS, 1)
     variance = curves.sum(fit.residual**2) / freedom + TINY_VARIANCE
-    inverse = np.linalg.inv(fit.information + TINY_INFORMATION * np.eye(PARAMETERS))
+    information = fit.information + TINY_INFORMATION * np.eye(PARAMETERS)
+    if fit.clock.freedom_days == 0:
+        information[:, DRIFT, DRIFT] *= HOLDING_FACTOR
+    inverse = np.linalg.inv(information)
     return inverse * variance[:, None, None]
 
 
@@ -197,8 +219,3 @@ def _noise_of_u(fit: huber.HuberFit, covariance: np.ndarray) -> np.ndarray:
     from_u1 = steps[..., :1] * fit.u[:, None] / u1
     is_ratio = np.array([0, 1, 1, 1])
     return from_u1 + u1 * steps * is_ratio
-
-
-def _is_significant(table: pd.DataFrame) -> pd.Series:
-    unexplained = np.maximum(1 - table.explained, TINY_COST)
-    return -table.visits * np.log(unexplained) > MIN_SIGNIFICANCE

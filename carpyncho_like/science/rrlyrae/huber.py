@@ -40,11 +40,12 @@ START_SHAPE = (0.7, 0, 0, 0)
 
 @dataclass(frozen=True)
 class Clock:
-    """For each star, the constants that turn a time into a phase."""
+    """For each star, the constants that turn a time into a phase; and how free its period is."""
 
     start_period: np.ndarray
     middle_hmjd: np.ndarray
     span_days: np.ndarray
+    freedom_days: float
 
 
 @dataclass(frozen=True)
@@ -80,14 +81,15 @@ class HuberFit:
 
 
 def fit_from_phases(
-    curves: Curves, period: np.ndarray, shapes: Shapes, phases: int = START_PHASES
+    curves: Curves, period: np.ndarray, shapes: Shapes, freedom_days: float = PERIOD_FREEDOM_DAYS
 ) -> HuberFit:
-    """The best fit from this many evenly spaced starting phases."""
-    starts = np.zeros((len(curves), phases, PARAMETERS))
+    """The best fit from evenly spaced starting phases."""
+    starts = np.zeros((len(curves), START_PHASES, PARAMETERS))
     starts[..., MEAN] = curves.mean(curves.mag)[:, None]
     starts[..., SHAPE_PARAMETERS] = np.clip(START_SHAPE, shapes.lower, shapes.upper)
-    starts[..., SHIFT] = np.arange(phases) / phases
-    clock = Clock(period, curves.mean(curves.hmjd), np.maximum(curves.span_days, period))
+    starts[..., SHIFT] = np.arange(START_PHASES) / START_PHASES
+    span_days = np.maximum(curves.span_days, period)
+    clock = Clock(period, curves.mean(curves.hmjd), span_days, freedom_days)
     return _fit(curves, starts, clock, shapes)
 
 
@@ -130,6 +132,6 @@ def _bounds(clock: Clock, shapes: Shapes) -> np.ndarray:
     bounds[:, UPPER] = np.inf
     bounds[:, LOWER, SHAPE_PARAMETERS] = shapes.lower
     bounds[:, UPPER, SHAPE_PARAMETERS] = shapes.upper
-    bounds[:, LOWER, DRIFT] = (1 / (period + PERIOD_FREEDOM_DAYS) - 1 / period) * clock.span_days
-    bounds[:, UPPER, DRIFT] = (1 / (period - PERIOD_FREEDOM_DAYS) - 1 / period) * clock.span_days
+    bounds[:, LOWER, DRIFT] = (1 / (period + clock.freedom_days) - 1 / period) * clock.span_days
+    bounds[:, UPPER, DRIFT] = (1 / (period - clock.freedom_days) - 1 / period) * clock.span_days
     return bounds

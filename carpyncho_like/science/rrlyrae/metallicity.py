@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from carpyncho_like.science.rrlyrae.fit import U_NOISE, U
+from carpyncho_like.science.rrlyrae.results import U_NOISE, U
 from carpyncho_like.science.rrlyrae.shapes import COMPONENTS, Shapes
 
 PAPERS_INPUTS = ["period", "a1", "a2", "a3", "phi21", "phi31"]

@@ -9,7 +9,7 @@ from carpyncho_like.science.rrlyrae.fit import CLIP_SIGMA, NO_SIGNAL, SIGMA_PER_
 from carpyncho_like.science.rrlyrae.huber import PERIOD_FREEDOM_DAYS
 from carpyncho_like.science.rrlyrae.metallicity import JURCSIK_SCALE, RRAB_PERIOD_DAYS, to_carretta
 from carpyncho_like.science.rrlyrae.optical_ridge import PUBLISHED_RIDGE, Ridge
-from carpyncho_like.science.rrlyrae.shapes import from_pi_to_3_pi
+from carpyncho_like.science.rrlyrae.waves import from_pi_to_3_pi
 
 HARMONICS = 6
 MIN_POINTS = 30

@@ -8,19 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-HARMONICS = 12
+from carpyncho_like.science.rrlyrae.waves import fourier_basis, fourier_parameters
+
 COMPONENTS = 4
-
-
-def fourier_basis(phase: np.ndarray) -> np.ndarray:
-    """The rows sin 1, cos 1, sin 2, ... cos 12, with a column for each phase."""
-    angles = 2 * np.pi * np.arange(1, HARMONICS + 1)[:, None] * phase
-    return np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(2 * HARMONICS, -1)
-
-
-def from_pi_to_3_pi(angle: np.ndarray) -> np.ndarray:
-    """The same angle between pi and 3 pi, where the phase differences of RRab stars do not wrap."""
-    return (angle - np.pi) % (2 * np.pi) + np.pi
 
 
 @dataclass(frozen=True)
@@ -46,21 +36,8 @@ class Shapes:
         return np.einsum("...c,cp->...p", u, self.components(band, phase))
 
     def fourier_parameters(self, u: np.ndarray) -> dict[str, np.ndarray]:
-        """A1 to A3, phi21 and phi31 of the Ks curve, written as a cosine series.
-
-        The series is the sum of A_k cos(2 pi k phase + phi_k), and phi_k1 = phi_k - k phi_1.
-        """
-        series = np.einsum("...c,ck->k...", u, self.ks)
-        sines, cosines = series[::2], series[1::2]
-        amplitude = np.hypot(sines, cosines)
-        phi = np.arctan2(-sines, cosines)
-        return {
-            "a1": amplitude[0],
-            "a2": amplitude[1],
-            "a3": amplitude[2],
-            "phi21": from_pi_to_3_pi(phi[1] - 2 * phi[0]),
-            "phi31": from_pi_to_3_pi(phi[2] - 3 * phi[0]),
-        }
+        """A1 to A3, phi21 and phi31 of the Ks curve."""
+        return fourier_parameters(np.einsum("...c,ck->...k", u, self.ks))
 
     def within_bounds(self, u: np.ndarray) -> np.ndarray:
         """The amplitudes, with any that lies beyond a bound moved onto it."""

@@ -13,7 +13,8 @@ from sklearn.model_selection import KFold
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.rrlyrae import huber
-from carpyncho_like.science.rrlyrae.shapes import COMPONENTS, Shapes, fourier_basis
+from carpyncho_like.science.rrlyrae.shapes import COMPONENTS, Shapes
+from carpyncho_like.science.rrlyrae.waves import fourier_basis
 
 PHASES = np.arange(100) / 100
 FINE_PHASES = np.arange(1000) / 1000
