@@ -11,6 +11,7 @@ ALL = [
     "fits",
     "abundances",
     "distances",
+    "oosterhoff",
     "raw_tile",
     "classifier",
     "scaling",

@@ -22,7 +22,6 @@ from carpyncho_like.repository.options import trends_of
 from carpyncho_like.science.core.curves import Curves, is_heliocentric
 from carpyncho_like.science.periods.sampling import choose_sample
 from carpyncho_like.science.rrlyrae import metallicity as near_infrared
-from carpyncho_like.science.rrlyrae import optical_metallicity as optical
 from carpyncho_like.support.pandas_modes import pandas_3_modes
 
 
@@ -150,29 +149,6 @@ def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None
     fits["period"] = in_unit(period, "d")
     rrab_model = find_model(None, model, "rrab").load(near_infrared.RRabModel)
     return with_units(near_infrared.metallicity(fits, rrab_model))
-
-
-@pandas_3_modes()
-def optical_metallicity(period: ArrayLike, a1: ArrayLike, a2: ArrayLike, phi31: ArrayLike) -> Table:
-    """Return the rectified [Fe/H] and Oosterhoff group of RRab stars, from I-band sine series.
-
-    Args:
-        period: Each star's period in days.
-        a1: The amplitude of the first harmonic, in magnitudes.
-        a2: That of the second.
-        phi31: The phase of the third harmonic less three times that of the first, in radians.
-
-    >>> print(optical_metallicity(0.604163, a1=0.2556, a2=0.1301, phi31=5.5733)["oosterhoff"][0])
-    II
-    """
-    given = {
-        "period": np.atleast_1d(in_unit(period, "d")),
-        "a1": np.atleast_1d(in_unit(a1, "mag")),
-        "a2": np.atleast_1d(in_unit(a2, "mag")),
-        "phi31": np.atleast_1d(in_unit(phi31, "rad")),
-    }
-    stars = optical.optical_metallicity(pd.DataFrame(given))
-    return with_units(stars.drop(columns=list(given)))
 
 
 def _bands_of_points(band: str | Sequence[str], count: int) -> pd.Series:

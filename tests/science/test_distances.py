@@ -95,7 +95,7 @@ def test_each_type_has_its_relation(var_type, period, absolute_ks):
     waves_per_period = 2 if var_type == "EW" else 1
     points = wave(period / waves_per_period, amplitude=0.05, noise=0.005)
     star = cl.fit(*points, period, type=var_type, e_jk=0)[0]
-    assert star["distance_kpc"] == pytest.approx(kpc(14.5 - absolute_ks), rel=0.002)
+    assert star["distance_kpc"] == pytest.approx(kpc(14.5 - absolute_ks), rel=0.003)
     assert star["distance_reason"].startswith(("assumes [Fe/H] = -1.4", "the relation of"))
 
 

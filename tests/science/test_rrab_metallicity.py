@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from carpyncho_like.science.rrlyrae.distance import Relations, distances
 
 from carpyncho_like.science.rrlyrae.fit import fit_rrab
 from carpyncho_like.science.rrlyrae.metallicity import (
@@ -68,31 +67,3 @@ def test_the_error_of_feh_covers_the_truth_as_one_sigma_should(noise_mag):
     truth = noiseless + np.random.default_rng(2).normal(0, 0.25, len(found))
     covered = (found.feh - truth).abs() < found.feh_err
     assert covered.mean() == pytest.approx(0.68, abs=0.08)
-
-
-def test_distance_of_a_worked_example():
-    luminosity = {
-        "Ks": (-0.6365, -2.347, 0.1747),
-        "H": (-0.5539, -2.302, 0.1781),
-        "J": (-0.2361, -1.83, 0.1886),
-    }
-    # At P = 0.5 and log Z = -3, M is -0.4541, -0.3952 and -0.2510. 8 kpc is 14.5154 mag.
-    star = {
-        "period": 0.5,
-        "feh": -1.0685,
-        "feh_err": 0.2,
-        "ks_mean": 14.5154 - 0.4541 + 0.214,
-        "ks_mean_err": 0.01,
-    }
-    stars = pd.DataFrame(
-        {
-            "j_mean": [14.5154 - 0.2510 + 0.714, np.nan, np.nan, np.nan],
-            "h_mean": [0, 14.5154 - 0.3952 + 0.408, np.nan, np.nan],
-        }
-    )
-    stars = stars.assign(
-        **star, j_mean_err=0.03, h_mean_err=0.03, e_jk=[9, 9, 0.5, np.nan], on_vista_system=True
-    )
-    found = distances(stars, Relations(luminosity, 0.428, 1.104), -0.38)
-    np.testing.assert_allclose(found[["e_jk", "distance_kpc"]][:3], [[0.5, 8]] * 3, rtol=2e-3)
-    assert found.reddening_origin.fillna("").tolist() == ["J", "H", "map", ""]

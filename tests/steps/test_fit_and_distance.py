@@ -40,11 +40,12 @@ def test_the_pipeline_on_real_stars_with_both_sets_of_models(survey, data):
     pd.testing.assert_frame_equal(survey.sql("select * from candidate"), scores)
 
 
-def test_the_galactic_centre_and_the_blends_of_b278(b278, data):
-    (b278.root / "input/extinction").mkdir()
-    shutil.copy(data / "reddening/b278_ejk.csv", b278.root / "input/extinction")
-    b278.run()
-    stars = b278.catalog()
+def test_the_galactic_centre_and_the_blends_of_b278(survey, data):
+    survey("import", data / "b278/light_curves.parquet", "--stars", data / "b278/stars.parquet")
+    (survey.root / "input/extinction").mkdir()
+    shutil.copy(data / "reddening/b278_ejk.csv", survey.root / "input/extinction")
+    survey.run()
+    stars = survey.catalog()
     rrab = stars[stars.fit_type == "RRLyr-RRab"]
     centre_kpc, count = galactic_centre(rrab)
     assert count >= 240
