@@ -102,7 +102,7 @@ def test_types_agree_with_the_candidates_at_any_threshold(own_b278, threshold):
 def test_every_rrab_candidate_is_fitted_however_weak_its_sine_wave(typed):
     typed.set(FIT_BELOW_FAP=0)
     typed.run()
-    assert typed.value("select count(*) from fit") == 1
+    assert sorted(typed.sql("select fit_type from fit").fit_type) == ["ECL-C", "RRLyr-RRab"]
     assert star(typed, "rrab").period == star(typed, "rrab", "fit").period
 
 

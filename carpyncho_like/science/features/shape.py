@@ -89,7 +89,7 @@ def _of_doubled_period(means: Curves, fit: Series, prior: np.ndarray) -> Columns
 
 def _of_rrab_fit(means: Curves, fit: Series, period: np.ndarray, shapes: Shapes) -> Columns:
     """The amplitudes of the RRab shapes, and how well they fit beside the free harmonics."""
-    rrab = huber.fit_from_phases(means, period, shapes, RRAB_STARTING_PHASES)
+    rrab = huber.fit_from_phases(means, period, shapes, phases=RRAB_STARTING_PHASES)
     chi2 = means.sum(means.err**-2 * rrab.residual**2)
     columns = {f"shape_u{number}": rrab.parameters[:, number] for number in (1, 2, 3, 4)}
     columns["shape_rrab_gain"] = -_gain(means, chi2 / fit.chi2[:, 0])

@@ -36,7 +36,7 @@ SPARSE_BELOW_VISITS = 18
 # Twice the log likelihood ratio against a constant that noise reaches in about 1 star in 50.
 MIN_SERIES_SIGNIFICANCE = 11
 # A period given to four digits can miss the peak, so it is searched within this share of itself.
-PERIOD_FREEDOM = 0.003
+PERIOD_FREEDOM = 0.001
 REFINEMENTS = 3
 # Imagined points that scatter by their errors, which steady a scatter measured from few.
 STEADYING_POINTS = 3

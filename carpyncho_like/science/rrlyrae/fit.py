@@ -155,7 +155,7 @@ def _fit_and_clip(
     shapes: Shapes,
     freedom_days: float = huber.PERIOD_FREEDOM_DAYS,
 ) -> tuple[np.recarray, np.ndarray]:
-    first = huber.fit_from_phases(curves, period, shapes, freedom_days)
+    first = huber.fit_from_phases(curves, period, shapes, freedom_days=freedom_days)
     unclipped = unclipped_points(curves, first.residual)
     curves = curves.where(unclipped)
     final = huber.fit_again(curves, first, shapes)

@@ -81,13 +81,18 @@ class HuberFit:
 
 
 def fit_from_phases(
-    curves: Curves, period: np.ndarray, shapes: Shapes, freedom_days: float = PERIOD_FREEDOM_DAYS
+    curves: Curves,
+    period: np.ndarray,
+    shapes: Shapes,
+    *,
+    phases: int = START_PHASES,
+    freedom_days: float = PERIOD_FREEDOM_DAYS,
 ) -> HuberFit:
-    """The best fit from evenly spaced starting phases."""
-    starts = np.zeros((len(curves), START_PHASES, PARAMETERS))
+    """The best fit from this many evenly spaced starting phases."""
+    starts = np.zeros((len(curves), phases, PARAMETERS))
     starts[..., MEAN] = curves.mean(curves.mag)[:, None]
     starts[..., SHAPE_PARAMETERS] = np.clip(START_SHAPE, shapes.lower, shapes.upper)
-    starts[..., SHIFT] = np.arange(START_PHASES) / START_PHASES
+    starts[..., SHIFT] = np.arange(phases) / phases
     span_days = np.maximum(curves.span_days, period)
     clock = Clock(period, curves.mean(curves.hmjd), span_days, freedom_days)
     return _fit(curves, starts, clock, shapes)
