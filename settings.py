@@ -53,6 +53,13 @@ LUMINOSITY_FEH_SCALE = "DG22"
 A_KS_PER_E_JK = 0.428
 A_KS_PER_E_HK = 1.104
 
+# Whom a release credits, the terms of its use, and how to cite it. A change redoes no work.
+# For example ["Surname A.", "Surname B."], "CC-BY-4.0", and a paper's reference or DOI.
+# A release says so where one is not stated.
+AUTHORS = []
+LICENCE = None
+CITATION = None
+
 # Where each run sends one message with what is new: any of "alerts.log" (a file in the workspace),
 # "mailto:you@example.org" and "https://example.org/hook". With none, nothing is sent.
 ALERT_TO = []

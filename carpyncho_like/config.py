@@ -22,9 +22,12 @@ _RUNNING = threading.RLock()  # runpy swaps global state, and a Dask worker has 
 SECRET_SETTINGS = {"DATABASE_URL", "ALERT_TO", "SMTP_URL"}
 # How and where a workspace runs. These stay out of releases.
 PRIVATE_SETTINGS = SECRET_SETTINGS | {"WORKERS", "ALERTS", "MAIL_FROM"}
+# A release states these apart, since they shape no result.
+CREDIT_SETTINGS = {"AUTHORS", "LICENCE", "CITATION"}
 LUMINOSITY_SETTINGS = ("LUMINOSITY_KS", "LUMINOSITY_H", "LUMINOSITY_J", "LUMINOSITY_FEH_SCALE")
 LAW_SETTINGS = ("A_KS_PER_E_JK", "A_KS_PER_E_HK")
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Text = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
 Relation = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat, pydantic.FiniteFloat]
 
 
@@ -48,6 +51,9 @@ class Settings(pydantic.BaseModel, frozen=True, extra="allow"):
     LUMINOSITY_FEH_SCALE: Literal["DG22", "J95", "C09"]
     A_KS_PER_E_JK: Positive
     A_KS_PER_E_HK: Positive
+    AUTHORS: tuple[Text, ...]
+    LICENCE: Text | None
+    CITATION: Text | None
     ALERTS: tuple[Literal["new_candidates", "new_variables", "failed_units"], ...]
     ALERT_TO: tuple[SecretStr, ...]
     SMTP_URL: SecretStr
@@ -67,7 +73,8 @@ class Settings(pydantic.BaseModel, frozen=True, extra="allow"):
 
     def for_publication(self) -> dict[str, object]:
         """Those that shape the results. A pipeline's own may be secret, and stay out."""
-        return self.model_dump(include=set(Settings.model_fields) - PRIVATE_SETTINGS)
+        published = set(Settings.model_fields) - PRIVATE_SETTINGS - CREDIT_SETTINGS
+        return self.model_dump(include=published)
 
 
 def load_settings(

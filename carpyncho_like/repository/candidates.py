@@ -1,4 +1,4 @@
-"""The table of candidates that plots and releases are made from."""
+"""The tables of candidates and of variables that plots and releases are made from."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,9 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Candidate, Distance, Fit, Verdict
-from carpyncho_like.catalog.star_rules import fit_is_shown, is_primary_in_tiles
+from carpyncho_like.catalog.star_rules import fit_is_shown, is_primary_in_tiles, primary_sql
 from carpyncho_like.catalog.views import catalog
+from carpyncho_like.science.classify.var_types import VAR_TYPES
 
 # A star is listed if it meets either condition. Each finds its few stars through an index, but
 # joined by OR they would scan the tile, so each gets a query of its own.
@@ -16,6 +17,10 @@ _PASSES_THRESHOLD = sa.text("is_candidate")
 _HAS_VERDICT = catalog.c.source_id.in_(sa.select(Verdict.source_id))
 _IS_ACCEPTED = _HAS_VERDICT & (catalog.c.verdict == "accepted")
 LISTING_CONDITIONS = (_PASSES_THRESHOLD, _IS_ACCEPTED)
+# A twin with no type, however many points it has, must not push its star out of the variables.
+_RIVAL_IS_TYPED_IN_TILES = """EXISTS (
+    SELECT 1 FROM catalog typed
+    WHERE typed.source_id = rival.id AND typed.var_type IS NOT NULL AND typed.tile IN :tiles)"""
 
 _VIEW_COLUMNS = [column for column in catalog.c if column.name not in ("is_primary", "reason")]
 _FIT_COLUMNS = Fit.__table__.c[
@@ -41,7 +46,7 @@ _IS_NEW = sa.Column(
     info={"unit": "", "description": "Whether no known catalogue lists it", "ucd": "meta.code"},
 )
 _PLACE_OF_IS_NEW = [column.name for column in _VIEW_COLUMNS].index("vs_type")
-# The columns of a release's table of candidates, in order.
+# The columns of a release's tables of candidates and of variables, in order.
 COLUMNS = [*_STORED_COLUMNS[:_PLACE_OF_IS_NEW], _IS_NEW, *_STORED_COLUMNS[_PLACE_OF_IS_NEW:]]
 
 
@@ -57,16 +62,38 @@ def read_candidates(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
 
     Each star stands once, as the source that is primary among these tiles.
     """
-    query = (
+    query = _stars_of(tiles).where(is_primary_in_tiles(tiles))
+    return _read_stars(db, [query.where(listed) for listed in LISTING_CONDITIONS])
+
+
+def read_variables(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
+    """Return the sources that have a type, in order of id, with the columns of the candidates.
+
+    Each star stands once, as the source that is primary among its typed ones in these tiles.
+    """
+    is_primary = primary_sql(
+        "catalog.source_id", "catalog.is_candidate", "catalog.n_obs", _RIVAL_IS_TYPED_IN_TILES
+    )
+    tile_list = sa.bindparam("tiles", tiles, expanding=True)
+    query = _stars_of(tiles).where(has_type(VAR_TYPES), sa.text(is_primary).bindparams(tile_list))
+    return _read_stars(db, [query])
+
+
+def _stars_of(tiles: list[str]) -> sa.Select:
+    return (
         sa.select(*_STORED_COLUMNS)
         .select_from(catalog)
         .outerjoin(Fit, sa.and_(Fit.source_id == catalog.c.source_id, fit_is_shown()))
         .outerjoin(Distance, Distance.source_id == Fit.source_id)
-        .where(catalog.c.tile.in_(tiles), is_primary_in_tiles(tiles))
+        .where(catalog.c.tile.in_(tiles))
     )
+
+
+def _read_stars(db: sa.Connection, queries: list[sa.Select]) -> pd.DataFrame:
+    """Return each source that any of the queries finds, once, in order of id."""
     rows_by_id = {}
-    for listed in LISTING_CONDITIONS:
-        for row in db.execute(query.where(listed)):
+    for query in queries:
+        for row in db.execute(query):
             rows_by_id[row.source_id] = row
     rows = [rows_by_id[source_id] for source_id in sorted(rows_by_id)]
     stars = bulk.to_frame(rows, _STORED_COLUMNS)

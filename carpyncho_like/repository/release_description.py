@@ -20,6 +20,9 @@ class ReleaseDescription:
     """The head of `manifest.json`, whose keys are these fields. The pages show some of it too."""
 
     name: str
+    authors: list[str]
+    licence: str | None
+    citation: str | None
     created_at: str
     software: dict[str, str]
     tiles: list[str]
@@ -40,6 +43,9 @@ def describe_release(
         cards[kind] = {"name": model.name} | model.card
     return ReleaseDescription(
         name=name,
+        authors=list(workspace.settings.AUTHORS),
+        licence=workspace.settings.LICENCE,
+        citation=workspace.settings.CITATION,
         created_at=f"{now():%Y-%m-%dT%H:%M:%SZ}",
         software={"name": "carpyncho-like", "version": __version__},
         tiles=tiles,
