@@ -9,16 +9,17 @@ import sqlalchemy as sa
 LATEST_VERDICT = """verdict.source_id = source.id
         AND verdict.number = (SELECT max(v.number) FROM verdict v WHERE v.source_id = source.id)"""
 # An RRd counts as an RRc, since the first overtone dominates in both.
-ACCEPTED_TYPE = "'RRLyr-' || replace(verdict.subtype, 'RRd', 'RRc')"
+ACCEPTED_TYPE = "coalesce(verdict.var_type, 'RRLyr-' || replace(verdict.subtype, 'RRd', 'RRc'))"
 
 
 def has_fitted_type(fit: str) -> str:
-    """Return the condition that a row of `fit` is for the type that its star now has.
+    """Return the condition that a row of `fit` is for its star's present type and period.
 
     A reviewer's word goes before that of the known catalogues and the classifier.
     """
     return f"""CASE WHEN verdict.verdict IS NULL THEN {fit}.type_origin <> 'reviewer'
-        ELSE {ACCEPTED_TYPE} = replace({fit}.fit_type, 'RRd', 'RRc') END"""
+        ELSE {ACCEPTED_TYPE} = replace({fit}.fit_type, 'RRd', 'RRc') END
+        AND coalesce({fit}.reviewer_period, 0) = coalesce(verdict.period, 0)"""
 
 
 # A poor fit is hidden, unless the star's period depends on it, having come from someone else.

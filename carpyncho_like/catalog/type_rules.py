@@ -12,53 +12,84 @@ MIN_SURE_MARGIN = 3
 
 VAR_TYPE = f"coalesce({ACCEPTED_TYPE}, candidate.var_type)"
 VAR_TYPE_PROBABILITY = f"""CASE
-        WHEN verdict.subtype IS NULL OR {ACCEPTED_TYPE} = candidate.var_type
+        WHEN {ACCEPTED_TYPE} IS NULL OR {ACCEPTED_TYPE} = candidate.var_type
         THEN candidate.var_type_probability END"""
 
-_OVERRULED_AS_RRAB = """verdict.subtype = 'RRab'
-        AND coalesce(candidate.var_type, '') <> 'RRLyr-RRab' AND feature.period_rrab IS NOT NULL"""
-_OVERRULED_AS_RRC = """verdict.subtype IN ('RRc', 'RRd')
-        AND coalesce(candidate.var_type, '') <> 'RRLyr-RRc' AND feature.period_rrc IS NOT NULL"""
+SUBTYPE = "CASE WHEN verdict.verdict = 'accepted' THEN verdict.subtype ELSE candidate.subtype END"
+
+# The account that gives the period of a type that a reviewer has chosen.
+_ACCOUNT_OF_TYPE = {
+    "RRLyr-RRab": "rrab",
+    "RRLyr-RRc": "rrc",
+    "ECL-C": "contact",
+    "ECL-NC": "detached",
+    "ECL-ELL": "ellipsoidal",
+    "Cep": "cepheid",
+    "T2Cep": "cepheid",
+    "DSCT": "dsct",
+    "LPV": "slow",
+}
 
 
-def _by_account(fitted: str, rrab: str, rrc: str, classified: str, searched: str) -> str:
-    """Return the value of the account that holds. `searched` is for a star not yet classified."""
+def _of_accepted_type(quantity: str) -> str:
+    """Return a quantity of the account of the accepted type."""
+    cases = [
+        f"WHEN '{var_type}' THEN feature.{quantity}_{account}"
+        for var_type, account in _ACCOUNT_OF_TYPE.items()
+    ]
+    return f"CASE {ACCEPTED_TYPE} {' '.join(cases)} END"
+
+
+_BINARIES = "('ECL-C', 'ECL-NC', 'ECL-ELL')"
+# One kind of binary has the orbit of another, so a change between them keeps the period.
+_IS_OVERRULED = f"""verdict.verdict = 'accepted'
+        AND {ACCEPTED_TYPE} <> coalesce(candidate.var_type, '')
+        AND NOT ({ACCEPTED_TYPE} IN {_BINARIES} AND coalesce(candidate.var_type, '') IN {_BINARIES})
+        AND {_of_accepted_type("period")} IS NOT NULL"""
+
+
+def _best_known(fitted: str, given: str, overruled: str, classified: str, searched: str) -> str:
+    """Return the first of these that holds. `given` is for a period that a reviewer gave."""
     return f"""CASE
         WHEN {fitted} IS NOT NULL THEN {fitted}
-        WHEN {_OVERRULED_AS_RRAB} THEN {rrab}
-        WHEN {_OVERRULED_AS_RRC} THEN {rrc}
+        WHEN verdict.period IS NOT NULL THEN {given}
+        WHEN {_IS_OVERRULED} THEN {overruled}
         WHEN candidate.period IS NOT NULL THEN {classified}
         ELSE {searched} END"""
 
 
-PERIOD = _by_account(
+PERIOD = _best_known(
     fitted="fit.period",
-    rrab="feature.period_rrab",
-    rrc="feature.period_rrc",
+    given="verdict.period",
+    overruled=_of_accepted_type("period"),
     classified="candidate.period",
     searched='feature."PeriodLS"',
 )
-RIVAL_PERIOD = _by_account(
+RIVAL_PERIOD = _best_known(
     fitted="fit.rival_period",
-    rrab="feature.rival_rrab",
-    rrc="feature.rival_rrc",
+    given="NULL",
+    overruled=_of_accepted_type("rival"),
     classified="candidate.rival_period",
     searched="feature.rival_period",
 )
-RIVAL_MARGIN = _by_account(
+RIVAL_MARGIN = _best_known(
     fitted="fit.rival_margin",
-    rrab="feature.margin_rrab",
-    rrc="feature.margin_rrc",
+    given="NULL",
+    overruled=_of_accepted_type("margin"),
     classified="candidate.rival_margin",
     searched="feature.rival_margin",
 )
-PERIOD_IS_DOUBTFUL = _by_account(
+PERIOD_IS_DOUBTFUL = _best_known(
     fitted="fit.period_is_doubtful",
-    rrab=f"coalesce(feature.margin_rrab < {MIN_SURE_MARGIN}, false)",
-    rrc=f"coalesce(feature.margin_rrc < {MIN_SURE_MARGIN}, false)",
+    given="false",
+    overruled=f"coalesce({_of_accepted_type('margin')} < {MIN_SURE_MARGIN}, false)",
     classified="candidate.period_is_doubtful",
     searched="NULL",
 )
+PERIOD_ORIGIN = f"""CASE
+        WHEN verdict.period IS NOT NULL THEN 'reviewer'
+        WHEN fit.source_id IS NOT NULL THEN fit.period_origin
+        WHEN {PERIOD} > 0 THEN 'search' END"""
 
 # The types that give a distance. `own_fit` is a star's fit of its type, be it good or poor.
 _DISTANCE_TYPES = "('RRLyr-RRab', 'RRLyr-RRc', 'ECL-C', 'T2Cep')"

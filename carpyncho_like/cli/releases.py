@@ -13,6 +13,7 @@ from carpyncho_like.cli.common import (
     require_workspace,
     say,
 )
+from carpyncho_like.operations import refit
 from carpyncho_like.release import creation, manifest
 
 release = typer.Typer(help="Publish and check releases.")
@@ -31,6 +32,7 @@ def create(
     """Write one consistent snapshot of finished tiles, whole or not at all."""
     check_output(output, workspace=workspace)
     opened = require_workspace(workspace)
+    refit.refit_after_verdicts(opened, tiles or [])
     candidates = creation.create_release(opened, name, output, tiles or [], base_url)
     say(f"released {candidates:,} candidates in {output}")
 

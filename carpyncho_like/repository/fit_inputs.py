@@ -83,13 +83,17 @@ class FitInputs:
 
 
 def _chosen_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
-    """The sources of a type that gives a distance, and those that are only tried as RRab."""
-    verdicts = dict(verdicts_for_fits(db, job.tile)[job.key])
-    stars = _read_stars(job, db, list(verdicts))
+    """Those with a type that gives a distance or a reviewer's period, and those tried as RRab."""
+    requests = {each.source_id: each for each in verdicts_for_fits(db, job.tile)[job.key]}
+    stars = _read_stars(job, db, list(requests))
     if stars.empty:
         return stars
-    adopted = adopt_types(stars.id.map(verdicts), stars.vs_type, stars.var_type)
-    has_own_fit = adopted.fit_type.isin(DISTANCE_TYPES)
+    reviewed_type = stars.id.map({source: each.stated_type for source, each in requests.items()})
+    given_period = stars.id.map({source: each.period for source, each in requests.items()})
+    stars["reviewer_period"] = given_period.astype(float)
+    has_given_period = stars.reviewer_period.notna()
+    adopted = adopt_types(reviewed_type, stars.vs_type, stars.var_type)
+    has_own_fit = adopted.fit_type.isin(DISTANCE_TYPES) | has_given_period
     stars["fit_type"] = adopted.fit_type.where(has_own_fit, RRAB)
     stars["type_origin"] = adopted.type_origin.where(has_own_fit)
 
@@ -103,6 +107,9 @@ def _chosen_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
         periods = true_periods(features, as_classified[overruled.index])
         for name in PERIOD_COLUMNS:
             stars.loc[overruled.index, name] = periods[name]
+    stars["period"] = stars.reviewer_period.fillna(stars.period)
+    stars.loc[has_given_period, ["listed_period", "rival_period", "rival_margin"]] = np.nan
+    stars.loc[has_given_period, "period_is_doubtful"] = False
     is_wanted = has_own_fit | stars.is_possible.astype(bool)
     return stars[is_wanted].sort_values("id", ignore_index=True)
 

@@ -12,7 +12,7 @@ from carpyncho_like.catalog.queries import in_tile, tile_names
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.status import require_finished
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.science.classify.labels import NOT_RR_LYRAE, label_of_subtype, label_of_type
+from carpyncho_like.science.classify.labels import NOT_RR_LYRAE, label_of_type
 from carpyncho_like.science.core.star_types import is_vague, rr_lyrae_subtype
 
 
@@ -45,7 +45,7 @@ def read_labelled(
         # A rejection agrees with a catalogue's other type, which says more.
         label = label.mask(is_rejected & (subtype.notna() | label.isna()), NOT_RR_LYRAE)
         subtype = subtype.mask(is_rejected).mask(is_accepted, table.verdict_subtype)
-        label = label.mask(is_accepted, label_of_subtype(subtype))
+        label = label.mask(is_accepted, table.verdict_type)
         is_unsure &= table.verdict.isna()
     labelled = table.assign(
         star=_primary_ids(db, table), label=label, subtype=subtype, is_rr_lyrae=subtype.notna()
@@ -58,10 +58,11 @@ def _read_features(
 ) -> pd.DataFrame:
     labels = catalog.c["tile", "source_id", "is_primary", "vs_type", "verdict"]
     verdict_subtype = catalog.c.subtype.label("verdict_subtype")
+    verdict_type = catalog.c.var_type.label("verdict_type")
     # Only the stars that may vary are weighed, and so have this column.
     required = feature.c.scatter_constant if only_possible else feature.c.PeriodLS
     query = (
-        sa.select(*labels, verdict_subtype, *feature.c[tuple(features)])
+        sa.select(*labels, verdict_type, verdict_subtype, *feature.c[tuple(features)])
         .join(feature, feature.c.source_id == catalog.c.source_id)
         .join(Source, Source.id == catalog.c.source_id)
         .where(required.is_not(None) | catalog.c.vs_type.is_not(None))

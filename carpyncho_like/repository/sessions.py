@@ -142,7 +142,7 @@ def _complete(session: Session, verdict: Verdict) -> int:
         raise CarpynchoError("a verdict needs a source of the catalogue: Verdict(source=star, ...)")
     if verdict.reviewer is None:
         verdict.reviewer = getpass.getuser()
-    if verdict.verdict is None and verdict.subtype is not None:
+    if verdict.verdict is None and (verdict.subtype or verdict.var_type):
         verdict.verdict = "accepted"
     if verdict.number is None:
         stored = sa.select(sa.func.max(Verdict.number)).where(Verdict.source_id == source)

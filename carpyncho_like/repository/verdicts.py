@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
@@ -12,29 +13,59 @@ from carpyncho_like.catalog.models import Candidate, KnownVariable, Source, Tile
 from carpyncho_like.catalog.queries import latest_verdicts
 from carpyncho_like.engine.ledger import batch_key, lock_tile
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.science.classify.var_types import RRAB, RRC, VAR_TYPES
 
-SUBTYPES = ("RRab", "RRc", "RRd")
+# The type of each subtype of RR Lyrae.
+TYPE_OF_SUBTYPE = {"RRab": RRAB, "RRc": RRC, "RRd": RRC}
 MAX_NOTE_CHARACTERS = 2000
+PERIOD_RANGE_DAYS = 0.01, 10_000
+_OF_THE_VERDICT = ("verdict", "var_type", "subtype", "period")
+
+
+class Conflict(CarpynchoError):
+    """Someone has judged the star since the reviewer last saw it."""
 
 
 @dataclass(frozen=True)
 class Judgement:
-    """What a reviewer has said, apart from the source that it is stored under."""
+    """What a reviewer has said, apart from the source that it is stored under.
 
-    verdict: str
-    subtype: str | None
-    note: str | None
-    reviewer: str
-    reviewed_at: datetime = field(compare=False)
+    With no `verdict`, it is a note alone. An RR Lyrae needs only one of `var_type` and `subtype`.
+    `request_id` tells a judgement that is sent twice from two that are alike.
+    """
+
+    verdict: str | None
+    var_type: str | None = None
+    subtype: str | None = None
+    period: float | None = None
+    note: str | None = None
+    reviewer: str = ""
+    reviewed_at: datetime = field(default_factory=now, compare=False)
+    request_id: str | None = field(default=None, compare=False)
+
+    def completed(self) -> Self:
+        """With both the type and the subtype of an RR Lyrae."""
+        var_type = self.var_type or TYPE_OF_SUBTYPE.get(self.subtype or "")
+        subtype = self.subtype
+        if subtype is None and var_type in (RRAB, RRC):
+            subtype = var_type.removeprefix("RRLyr-")
+        return replace(self, var_type=var_type, subtype=subtype, note=self.note or None)
 
     def check(self) -> None:
-        is_acceptance = self.verdict == "accepted" and self.subtype in SUBTYPES
-        is_rejection = self.verdict == "rejected" and self.subtype is None
-        if not (is_acceptance or is_rejection):
+        """Refuse a judgement that makes no sense."""
+        whole = self.completed()
+        subtype_agrees = TYPE_OF_SUBTYPE.get(whole.subtype or "") == whole.var_type
+        has_type = whole.var_type in VAR_TYPES and (whole.subtype is None or subtype_agrees)
+        has_no_values = (whole.var_type, whole.subtype, whole.period) == (None, None, None)
+        is_acceptance = self.verdict == "accepted" and has_type
+        if not (is_acceptance or (self.verdict in ("rejected", None) and has_no_values)):
             raise CarpynchoError(
-                f"a verdict is 'accepted', with a subtype of {', '.join(SUBTYPES)}, "
-                "or 'rejected', with none"
+                f"a verdict is 'accepted', with a subtype of {', '.join(TYPE_OF_SUBTYPE)} or a "
+                f"type of {', '.join(VAR_TYPES)}; or 'rejected', with no type or period"
             )
+        shortest, longest = PERIOD_RANGE_DAYS
+        if self.period is not None and not shortest < self.period < longest:
+            raise CarpynchoError(f"a period is from {shortest} to {longest:,} days")
         if self.note and (len(self.note) > MAX_NOTE_CHARACTERS or "\0" in self.note):
             raise CarpynchoError(f"a note is text of {MAX_NOTE_CHARACTERS} characters at most")
 
@@ -43,26 +74,59 @@ class Judgement:
 History = list[Judgement]
 
 
-def give_verdict(
-    db: sa.Connection, source: int, reviewer: str, subtype: str | None, note: str
-) -> None:
-    """With a subtype it accepts the source, and with none it rejects it."""
-    verdict = "accepted" if subtype else "rejected"
-    judgement = Judgement(verdict, subtype, note or None, reviewer, now())
+class FitRequest(NamedTuple):
+    """A verdict as the fit takes it: the type as a catalogue would spell it, and any period."""
+
+    source_id: int
+    stated_type: str
+    period: float | None
+
+
+def version_of(history: History) -> str:
+    """A text that changes whenever a star's history does."""
+    return f"{len(history)} {history[-1].reviewed_at.isoformat()}" if history else "0"
+
+
+def record(db: sa.Connection, source: int, judgement: Judgement, seen: str | None = None) -> None:
+    """Add a judgement to a star's history. A note alone keeps the verdict that stands.
+
+    `seen` is the version of the history that the reviewer saw, if it must still be that.
+    """
+    judgement = judgement.completed()
     judgement.check()
     with transaction(db):
         lock_stars(db, [source])
+        history = read_histories(db, [source])[source]
+        stored_requests = {earlier.request_id for earlier in history}
+        if judgement.request_id and judgement.request_id in stored_requests:
+            return
+        _require_unchanged(history, seen)
+        if judgement.verdict is None and history:
+            standing = {name: getattr(history[-1], name) for name in _OF_THE_VERDICT}
+            judgement = replace(judgement, **standing)
         for each in (source, *_twins(db, source)):
             _append(db, each, [judgement])
 
 
-def undo_verdict(db: sa.Connection, source: int) -> None:
-    """Takes back the star's latest verdict."""
+def undo_verdict(
+    db: sa.Connection, source: int, reviewer: str | None = None, seen: str | None = None
+) -> None:
+    """Take back the star's latest judgement. If `reviewer` is given, it must be theirs."""
     with transaction(db):
         lock_stars(db, [source])
+        history = read_histories(db, [source])[source]
+        _require_unchanged(history, seen)
+        if history and reviewer not in (None, history[-1].reviewer):
+            raise Conflict(f"the latest verdict on this star is by {history[-1].reviewer}")
         for each in (source, *_twins(db, source)):
             latest = (Verdict.source_id == each) & (Verdict.number == _last_number(db, each))
             db.execute(sa.delete(Verdict).where(latest))
+
+
+def last_reviewed(db: sa.Connection, reviewer: str) -> int | None:
+    """The source of this reviewer's latest judgement."""
+    theirs = sa.select(Verdict.source_id).where(Verdict.reviewer == reviewer)
+    return db.scalar(theirs.order_by(Verdict.reviewed_at.desc(), Verdict.source_id).limit(1))
 
 
 def inherit_verdicts(db: sa.Connection, sources: sa.ColumnElement[bool]) -> None:
@@ -94,32 +158,34 @@ def read_histories(db: sa.Connection, sources: Sequence[int]) -> dict[int, Histo
     histories: dict[int, History] = {source: [] for source in sources}
     query = sa.select(Verdict).where(Verdict.source_id.in_(sources)).order_by(Verdict.number)
     for row in db.execute(query):
-        judgement = Judgement(row.verdict, row.subtype, row.note, row.reviewer, row.reviewed_at)
-        histories[row.source_id].append(judgement)
+        values = {each.name: getattr(row, each.name) for each in fields(Judgement)}
+        histories[row.source_id].append(Judgement(**values).completed())
     return histories
 
 
-def verdicts_for_fits(db: sa.Connection, tile: str) -> dict[str, list[tuple[int, str]]]:
-    """By batch, each source whose verdict may change its fit, with the type that was accepted.
+def verdicts_for_fits(db: sa.Connection, tile: str) -> dict[str, list[FitRequest]]:
+    """By batch, the verdicts that may change a fit.
 
     One that only confirms the classifier and any catalogue causes no work.
     """
-    accepted_type = "RRLyr-" + Verdict.subtype
+    stated_type = sa.func.coalesce("RRLyr-" + Verdict.subtype, Verdict.var_type)
     classifier_agrees = sa.exists().where(
-        Candidate.source_id == Verdict.source_id, Candidate.var_type == accepted_type
+        Candidate.source_id == Verdict.source_id, Candidate.var_type == stated_type
     )
     catalogue_may_differ = sa.exists().where(
         KnownVariable.source_id == Verdict.source_id,
         KnownVariable.is_best,
-        KnownVariable.vs_type.not_in([Verdict.subtype, accepted_type]),
+        KnownVariable.vs_type.not_in([sa.func.coalesce(Verdict.subtype, ""), stated_type]),
     )
     query = latest_verdicts(tile).where(
-        Verdict.subtype.is_not(None), ~classifier_agrees | catalogue_may_differ
+        Verdict.verdict == "accepted",
+        ~classifier_agrees | catalogue_may_differ | Verdict.period.is_not(None),
     )
-    sources = defaultdict(list)
+    requests = defaultdict(list)
     for row in db.execute(query):
-        sources[batch_key(row.batch)].append((row.source_id, row.subtype))
-    return sources
+        request = FitRequest(row.source_id, row.subtype or row.var_type, row.period)
+        requests[batch_key(row.batch)].append(request)
+    return requests
 
 
 def lock_stars(db: sa.Connection, sources: Sequence[int]) -> None:
@@ -131,6 +197,11 @@ def lock_stars(db: sa.Connection, sources: Sequence[int]) -> None:
     }
     for name in sorted(names):
         lock_tile(db, name)
+
+
+def _require_unchanged(history: History, seen: str | None) -> None:
+    if seen is not None and seen != version_of(history):
+        raise Conflict("the verdicts on this star have changed since you saw it")
 
 
 def _twins(db: sa.Connection, source: int) -> list[int]:

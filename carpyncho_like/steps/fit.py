@@ -56,6 +56,8 @@ class FitStars(Step["fit_inputs.FitInputs"]):
             model=inputs.model.name,
             type_origin=stars.type_origin,
             is_rrab=has_own_fit & stars.fit_type.eq(RRAB),
+            period_origin=fits.period_origin.mask(stars.reviewer_period.notna(), "reviewer"),
+            reviewer_period=stars.reviewer_period,
             rival_period=stars.rival_period,
             rival_margin=stars.rival_margin,
         )

@@ -22,7 +22,7 @@ from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.repository.candidates import LISTING_CONDITIONS
 from carpyncho_like.repository.star_view import read_stars
-from carpyncho_like.repository.verdicts import give_verdict, undo_verdict
+from carpyncho_like.repository.verdicts import Judgement, record, undo_verdict
 from carpyncho_like.web import star_data
 from carpyncho_like.web.pages import STATIC, render
 
@@ -81,7 +81,9 @@ class ReviewServer(ThreadingHTTPServer):
                 undo_verdict(db, source)
             else:
                 subtype = {"accept": str(request.get("subtype")), "reject": None}[request["action"]]
-                give_verdict(db, source, self.reviewer, subtype, str(request.get("note", "")))
+                verdict = "accepted" if subtype else "rejected"
+                note = str(request.get("note", ""))
+                record(db, source, Judgement(verdict, None, subtype, None, note, self.reviewer))
         return self.star(source)
 
 

@@ -1,4 +1,4 @@
-"""The evidence for each type of variable star, its own fit, and what its distance assumes."""
+"""The evidence for each type of variable star, its own fit, and fuller verdicts."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,12 +18,22 @@ def upgrade() -> None:
     _add_evidence()
     _add_fit_types()
     _add_distance_notes()
+    _widen_verdicts()
+
+
+def _widen_verdicts() -> None:
+    with op.batch_alter_table("verdict") as verdict:
+        verdict.alter_column("verdict", existing_type=sa.Text(), nullable=True)
+        verdict.add_column(sa.Column("var_type", sa.Text()))
+        verdict.add_column(sa.Column("period", sa.Double()))
+        verdict.add_column(sa.Column("request_id", sa.Text()))
+    op.execute("UPDATE verdict SET var_type = 'RRLyr-' || replace(subtype, 'RRd', 'RRc')")
 
 
 def _add_fit_types() -> None:
     for name in ("fit_type", "type_origin", "oosterhoff"):
         op.add_column("fit", sa.Column(name, sa.Text()))
-    for name in ("rival_period", "rival_margin"):
+    for name in ("reviewer_period", "rival_period", "rival_margin"):
         op.add_column("fit", sa.Column(name, sa.Double()))
     for name in ("period_is_doubtful", "is_blended"):
         op.add_column("fit", sa.Column(name, sa.Boolean()))

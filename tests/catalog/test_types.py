@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import carpyncho_like
-from carpyncho_like.repository.verdicts import give_verdict, undo_verdict
+from carpyncho_like.repository.verdicts import undo_verdict
 from tests.support.typed import PERIODS, typed_points
+from tests.support.verdicts import give_verdict
 
 RIGHT_PERIOD = 1e-3
 

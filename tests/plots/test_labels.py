@@ -7,9 +7,9 @@ import pytest
 from carpyncho_like.plots.catalogue import catalogue_figure
 from carpyncho_like.plots.star import star_figure
 from carpyncho_like.repository.star_view import read_stars
-from carpyncho_like.repository.verdicts import give_verdict
 from carpyncho_like.web import star_data
 from tests.support.curves import wave
+from tests.support.verdicts import give_verdict
 
 
 def one_star(survey, time_column="hmjd"):

@@ -13,11 +13,11 @@ from playwright.sync_api import expect
 
 from carpyncho_like.catalog.models.features import RELEASED_FEATURES
 from carpyncho_like.release.tile_tables import light_curves
-from carpyncho_like.repository.verdicts import give_verdict
 from tests.engine.test_engine import probed, wait_for
 from tests.support.commands import cli
 from tests.support.curves import simulated
 from tests.support.servers import PostgresServer, file_server, serving
+from tests.support.verdicts import give_verdict
 from tests.web.test_review import MARKUP
 
 

@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from carpyncho_like.operations.simulate import SimulatedTile
-from carpyncho_like.repository.verdicts import give_verdict
 from carpyncho_like.science.detections.matching import SkyIndex
 from tests.support.commands import Survey, cli
+from tests.support.verdicts import give_verdict
 
 POINTS = "select * from observation order by source_id, band, hmjd"
 

@@ -6,11 +6,12 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from carpyncho_like.repository.verdicts import give_verdict, undo_verdict
+from carpyncho_like.repository.verdicts import undo_verdict
 from carpyncho_like.web.review import ReviewServer, launch_page
 from tests.engine.test_engine import wait_for
 from tests.support.curves import simulated
 from tests.support.servers import serving
+from tests.support.verdicts import give_verdict
 
 MARKUP = "=<img src=x onerror=throw(1)>"
 VERDICTS = "select name, verdict, subtype, reviewer, note, feh from catalog where verdict is not null order by probability desc, source_id"

@@ -28,7 +28,8 @@ class Fit(Base):
     is_rrab: Mapped[bool] = column("Whether one of them says RRab")
     reason: Mapped[str | None] = column("Why there is no good fit", ucd="meta.note")
     aperture: Mapped[int | None] = column("The best of five; NULL for imported curves")
-    period_origin: Mapped[str] = column("Where the period started: search or catalogue")
+    period_origin: Mapped[str] = column("Where the period started: search, catalogue or reviewer")
+    reviewer_period: Value = column("The period that a reviewer gave", unit="d", ucd="time.period")
     period: Value = column("Period", unit="d", ucd="time.period")
     period_err: Value = column(
         "Its error; NULL if it was held", unit="d", ucd="stat.error;time.period"

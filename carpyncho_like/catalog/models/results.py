@@ -146,11 +146,18 @@ class Verdict(Base):
 
     source_id: Mapped[int] = source_key()
     number: Mapped[int] = key("Counts the source's verdicts from 1")
-    verdict: Mapped[str] = column("A reviewer's verdict: accepted or rejected", ucd="meta.code")
-    subtype: Mapped[str | None] = column("The subtype that they accepted", ucd="src.class")
+    verdict: Mapped[str | None] = column(
+        "A reviewer's verdict: accepted or rejected; NULL if there is only a note", ucd="meta.code"
+    )
+    var_type: Mapped[str | None] = column("The type that they accepted", ucd="src.class")
+    subtype: Mapped[str | None] = column("For an RR Lyrae, RRab, RRc or RRd", ucd="src.class")
+    period: Mapped[float | None] = column("The period that they gave", unit="d", ucd="time.period")
     note: Mapped[str | None] = column("Their note", ucd="meta.note")
     reviewer: Mapped[str] = column("Who gave the verdict", ucd="meta.curation")
     reviewed_at: Mapped[datetime] = column("When, in UTC", ucd="time.processing", default=now)
+    request_id: Mapped[str | None] = column(
+        "Keeps a verdict that is sent twice from counting twice"
+    )
 
     source: Mapped["Source"] = relationship(back_populates="verdicts")
 
