@@ -1,6 +1,5 @@
-"""The static site of a release. Its data are scripts, which a browser loads from disk too."""
+"""The static site of a release: the explorer, with its data as scripts."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -8,30 +7,12 @@ import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.plots.catalogue import all_figures
-from carpyncho_like.plots.style import as_png
 from carpyncho_like.repository.release_description import ReleaseDescription
-from carpyncho_like.repository.star_view import read_stars
 from carpyncho_like.web import star_data
-from carpyncho_like.web.pages import STATIC, render
+from carpyncho_like.web.pages import render_explorer, static_files
+from carpyncho_like.web.table_data import data_script, table_data
 
-STARS_PER_FILE = 250
-# The table's columns, with the decimals of those that are numbers.
-DECIMALS_OF_COLUMNS = {
-    "name": None,
-    "tile": None,
-    "subtype": None,
-    "probability": 3,
-    "period": 6,
-    "ks_mean": 3,
-    "feh": 2,
-    "distance_kpc": 2,
-    "ra": 5,
-    "dec": 5,
-    "vs_type": None,
-    "verdict": None,
-    "note": None,
-}
+STARS_PER_FILE = 100
 
 
 def write_site(
@@ -39,32 +20,35 @@ def write_site(
     db: sa.Connection,
     folder: Path,
     about: ReleaseDescription,
-    candidates: pd.DataFrame,
+    stars: pd.DataFrame,
     downloads: dict[str, int],
 ) -> None:
-    """Write `index.html` and `site/`. `downloads` has the rows of each file to link to."""
-    site = folder / "site"
-    site.mkdir()
-    for name in ("charts.js", "site.js"):
-        shutil.copyfile(STATIC / name, site / name)
-    plots = []
-    for kind, figure in all_figures(candidates):
-        (site / f"{kind}.png").write_bytes(as_png(figure))
-        plots.append(kind)
+    """Write `index.html` and `site/`.
 
-    stars = candidates.sort_values("probability", ascending=False, kind="stable")
-    decimals = {name: places for name, places in DECIMALS_OF_COLUMNS.items() if places}
-    table = stars.round(decimals)[list(DECIMALS_OF_COLUMNS)]
-    options = json.dumps({"columns": DECIMALS_OF_COLUMNS, "starsPerFile": STARS_PER_FILE})
-    (site / "table.js").write_text(
-        f"showTable({options}, {table.to_json(orient='values')});\n", "ascii"
+    `stars` has each variable and each candidate once. `downloads` has the rows of each file to
+    link to.
+    """
+    site = folder / "site"
+    for name, path in static_files().items():
+        if not name.startswith("vetting"):
+            shutil.copyfile(path, _new_file(site, name))
+    for name, script in table_data(db, stars).items():
+        _new_file(site, name).write_text(script, "ascii")
+
+    # The page finds a star's file from its row in the table, which is in order of id too.
+    source_ids = sorted(stars.source_id.tolist())
+    for number, first in enumerate(range(0, len(source_ids), STARS_PER_FILE)):
+        name = f"stars/{number}.js"
+        found = star_data.stars_data(workspace, db, source_ids[first : first + STARS_PER_FILE])
+        _new_file(site, name).write_text(data_script(name, found), "ascii")
+
+    page = render_explorer(
+        about.name, about=about, stars=stars, downloads=downloads, stars_per_file=STARS_PER_FILE
     )
-    for number, first in enumerate(range(0, len(stars), STARS_PER_FILE)):
-        ids = stars.source_id[first : first + STARS_PER_FILE].tolist()
-        found = read_stars(workspace, db, ids)
-        curves = json.dumps(
-            [star_data.folded(found[source]) for source in ids], separators=(",", ":")
-        )
-        (site / f"curves-{number}.js").write_text(f"addCurves({number}, {curves});\n", "ascii")
-    page = render("site.html", about=about, candidates=candidates, plots=plots, downloads=downloads)
     (folder / "index.html").write_text(page, "utf-8")
+
+
+def _new_file(site: Path, name: str) -> Path:
+    path = site / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

@@ -1,0 +1,42 @@
+"""Columns that the explorer adds to a release's own, to search and plot by. They are not saved."""
+
+import pandas as pd
+import pyarrow as pa
+import sqlalchemy as sa
+from astropy.coordinates import SkyCoord
+
+from carpyncho_like.catalog import bulk
+from carpyncho_like.repository.other_names import read_other_names
+
+NAME_SEPARATOR = "; "
+
+
+def _column(name: str, kind: type[sa.types.TypeEngine], unit: str, description: str) -> sa.Column:
+    return sa.Column(name, kind, info={"unit": unit, "description": description, "ucd": ""})
+
+
+_COLUMNS = [
+    _column("other_names", sa.String, "", "Its ids in every known catalogue, and in other tiles"),
+    _column("gal_l", sa.Float, "deg", "Galactic longitude, from -180 to 180"),
+    _column("gal_b", sa.Float, "deg", "Galactic latitude"),
+    _column("j_ks", sa.Float, "mag", "Mean J less mean Ks"),
+    _column("h_ks", sa.Float, "mag", "Mean H less mean Ks"),
+]
+
+
+def helper_columns(db: sa.Connection, stars: pd.DataFrame) -> pa.Table:
+    """Return the added columns of these stars, each with its unit and description."""
+    names = read_other_names(db)
+    other_names = [
+        NAME_SEPARATOR.join(sorted(names[source_id])) if source_id in names else None
+        for source_id in stars.source_id.tolist()
+    ]
+    galactic = SkyCoord(stars.ra.to_numpy(), stars.dec.to_numpy(), unit="deg").galactic
+    values = {
+        "other_names": pd.array(other_names, "str"),
+        "gal_l": galactic.l.wrap_at("180d").deg,
+        "gal_b": galactic.b.deg,
+        "j_ks": stars.j_mean - stars.ks_mean,
+        "h_ks": stars.h_mean - stars.ks_mean,
+    }
+    return bulk.described(pd.DataFrame(values), _COLUMNS)

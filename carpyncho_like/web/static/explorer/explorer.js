@@ -1,0 +1,163 @@
+// The explorer's state, and the one door through which the parts of the page reach each other.
+//
+//   Explorer.ready               A promise: the table is open, and the first events have been sent.
+//   Explorer.state               The address's state (see address.js). `star` is a source id as text
+//                                or null, and `period` is the trial period or null.
+//   Explorer.go(changes, {replace})  Changes the state and the address. A new star drops the trial
+//                                period. Returns a promise that resolves after the events.
+//   Explorer.on(event, callback) "star": the star or the trial period has changed; gets the id or null.
+//                                "selection": the selected stars or their order have changed.
+//                                "update": `updateStar` has taken a star; gets its data.
+//                                "state": anything in the state has changed.
+//   Explorer.selection()         The selected ids, in order. `rows()` has their rows in `Catalogue`.
+//   Explorer.place()             The star's index in the selection, or -1.
+//   Explorer.step(+1 or -1)      Opens the next or the previous star of the selection, if there is one.
+//   Explorer.value(id, column)   A promise of a value in the table: a number, a text or null.
+//   Explorer.loadStar(id)        A promise of the star's data. The next stars are loaded ahead.
+//   Explorer.updateStar(data)    Takes a fresh copy from the server. The selection stays as it is.
+//   Explorer.plotly()            A promise of Plotly.
+//   Explorer.columns             An array of {name, unit, description}, filled before the first event.
+//   Explorer.isReviewing         Whether `review` serves the page.
+"use strict";
+
+const Explorer = (() => {
+  const STARS_AHEAD = 3;
+  const listeners = { star: [], selection: [], update: [], state: [] };
+  const libraries = new Map();
+  let selected = { rows: new Uint32Array() };
+  let selectedIds = null;
+  let shownSelection = null;
+  let shownStar = null;
+
+  function on(event, callback) {
+    listeners[event].push(callback);
+  }
+
+  // A listener that fails must not keep the others from running.
+  function emit(event, detail) {
+    for (const callback of listeners[event]) (async () => callback(detail))().catch(complain);
+  }
+
+  function complain(error) {
+    Dom.byId("explorer-problem").textContent = `Something went wrong: ${error.message}.`;
+  }
+
+  function selectionKey({ filters, search, radius, stars, sort }) {
+    return JSON.stringify([filters, search, radius, stars, sort]);
+  }
+
+  async function refreshSelection() {
+    const key = selectionKey(explorer.state);
+    if (key === shownSelection) return;
+    const found = await Selecting.select(explorer.state, explorer.isReviewing);
+    const isOutdated = key !== selectionKey(explorer.state);
+    if (isOutdated || key === shownSelection) return;
+    selected = found;
+    selectedIds = null;
+    shownSelection = key;
+    emit("selection", found);
+  }
+
+  function refreshStar() {
+    const { star, period } = explorer.state;
+    const key = JSON.stringify([star, period]);
+    if (key === shownStar) return;
+    shownStar = key;
+    Dom.byId("star-pane").hidden = star === null;
+    emit("star", star);
+    if (star !== null) Dom.afterPaint().then(loadAhead);
+  }
+
+  function loadAhead() {
+    const next = place() + 1;
+    for (const row of selected.rows.subarray(next, next + STARS_AHEAD)) {
+      loadStar(Catalogue.idAt(row)).catch(() => {}); // It is tried again, and reported, when opened.
+    }
+  }
+
+  async function refresh() {
+    await opened;
+    Dom.byId("explorer-problem").textContent = "";
+    await refreshSelection();
+    refreshStar();
+    emit("state");
+  }
+
+  function go(changes, { replace = false } = {}) {
+    const isNewStar = "star" in changes && changes.star !== explorer.state.star;
+    const hash = Address.hashOf({ ...explorer.state, ...(isNewStar && { period: null }), ...changes });
+    if (replace) history.replaceState(null, "", hash);
+    else if (hash !== Address.hashOf(explorer.state)) history.pushState(null, "", hash);
+    return followAddress();
+  }
+
+  function followAddress() {
+    explorer.state = Address.read();
+    return refresh().catch(complain);
+  }
+
+  function selection() {
+    selectedIds ??= Array.from(selected.rows, Catalogue.idAt);
+    return selectedIds;
+  }
+
+  function place() {
+    return selected.rows.indexOf(Catalogue.rowOf(explorer.state.star));
+  }
+
+  async function step(direction) {
+    const row = selected.rows[Math.max(0, place() + direction)];
+    if (row !== undefined) await go({ star: Catalogue.idAt(row) });
+  }
+
+  async function value(id, column) {
+    await Catalogue.need([column]);
+    const row = Catalogue.rowOf(id);
+    return row < 0 ? null : Catalogue.valueAt(column, row);
+  }
+
+  function loadStar(id) {
+    return explorer.isReviewing ? Stars.fromServer(id) : Stars.fromRelease(id);
+  }
+
+  function updateStar(data) {
+    Stars.remember(data);
+    Catalogue.put([data.row]);
+    emit("update", data);
+  }
+
+  async function plotly() {
+    await Files.once(libraries, "plotly", () => Files.runScript("plotly.min.js"));
+    return window.Plotly;
+  }
+
+  async function open() {
+    await new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
+    await Catalogue.open();
+    explorer.columns.push(...Catalogue.columns.values());
+    if (explorer.isReviewing) Catalogue.put(await Files.askServer("verdicts"));
+  }
+
+  // A review starts on the first star that has no verdict.
+  async function start() {
+    await refresh();
+    if (!explorer.isReviewing || explorer.state.star !== null) return;
+    await Catalogue.need(["verdict"]);
+    const row = selected.rows.find((row) => Catalogue.valueAt("verdict", row) === null) ?? selected.rows[0];
+    if (row !== undefined) await go({ star: Catalogue.idAt(row) }, { replace: true });
+  }
+
+  const explorer = {
+    state: Address.read(),
+    columns: [],
+    get isReviewing() {
+      return Dom.byId("explorer").dataset.mode === "review";
+    },
+    rows: () => selected.rows,
+    on, go, selection, place, step, value, loadStar, updateStar, plotly, complain,
+  };
+  const opened = open();
+  explorer.ready = start().catch(complain);
+  window.addEventListener("popstate", followAddress);
+  return explorer;
+})();
