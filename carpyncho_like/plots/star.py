@@ -42,12 +42,13 @@ def star_figure(star: Star) -> Figure:
     A star that has no period gets the time series alone.
     """
     figure = NotebookFigure(figsize=(6.5, 7.5))
-    row = star.row
+    row, main = star.row, star.main
     title = _name_and_type(star)
     if row.period:
         folded, series, spectrum = figure.subplots(3, height_ratios=(3, 2, 2))
-        draw_folded(folded, star.curve, star.band, row.period, star.epoch, star.kept)
-        folded.plot(MODEL_PHASES, star.model(MODEL_PHASES), "k", lw=1.2)
+        draw_folded(folded, main.curve, main.band, row.period, star.epoch, main.kept)
+        if main.model:
+            folded.plot(MODEL_PHASES, main.model.at(MODEL_PHASES), "k", lw=1.2)
         _draw_periodogram(spectrum, star)
         title += f",  P = {row.period:.6f} d"
         if row.period_is_doubtful:
@@ -56,7 +57,7 @@ def star_figure(star: Star) -> Figure:
         figure.set_figheight(3)
         series = figure.subplots()
         title += f": {row.reason or 'not yet run'}"
-    _draw_points(series, star.curve.hmjd, star.curve.mag, star.curve.err, star.band)
+    _draw_points(series, main.curve.hmjd, main.curve.mag, main.curve.err, main.band)
     series.set_xlabel(star.time_label)
     figure.axes[0].set_title(title, parse_math=False)
     return figure
@@ -107,7 +108,7 @@ def _draw_points(axes: Axes, x: np.ndarray, mag: np.ndarray, err: np.ndarray, ba
 
 def _draw_periodogram(axes: Axes, star: Star) -> None:
     frequency, power = star.periodogram()
-    axes.plot(frequency, power, color=band_colour(star.band), lw=0.5)
+    axes.plot(frequency, power, color=band_colour(star.main.band), lw=0.5)
     # A binary's light makes two waves in each orbit, so its peak is at twice the frequency.
     waves_per_period = 2 if (star.row.var_type or "").startswith("ECL") else 1
     axes.axvline(waves_per_period / star.row.period, color=RED, lw=4, alpha=0.3, zorder=0)

@@ -1,34 +1,161 @@
-"""A star as the pages' scripts draw it."""
+"""A star as the scripts of static/star/ take it. A release holds one for each of its variables."""
+
+import math
+from collections import defaultdict
+from datetime import datetime
 
 import numpy as np
+import sqlalchemy as sa
 
-from carpyncho_like.repository.star_view import Star
+from carpyncho_like.catalog.models import Distance, KnownVariable
+from carpyncho_like.catalog.models.features import feature
+from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.repository.star_view import BandView, Model, Star, read_stars
+from carpyncho_like.science.evidence.names import APERIODIC_ACCOUNTS, PERIODIC_ACCOUNTS
 
-MODEL_PHASES = np.arange(50) / 50
+# Points go as whole numbers of these ticks, each less the one before, which keeps them short.
+# static/star/curves.js undoes that.
+TICKS_PER_DAY = 1_000_000
+TICKS_PER_MAG = 10_000
+MODEL_DECIMALS = 5
+# What the page shows beyond the row of `catalog`.
+FIT_COLUMNS = ["period_err", "epoch", "phi21", "phi31", "rmse", "n_final", "type_origin"]
+DISTANCE_COLUMNS = ["e_jk_err", "a_ks_err"]
+# What is sent of each account, in this order, and to how many decimals.
+DECIMALS_OF_QUANTITIES = {"evidence": 1, "period": 8, "amplitude": 3}
+
+Json = dict[str, object]
 
 
-def folded(star: Star) -> dict[str, object]:
-    """Return the folded curve: phases over two cycles in thousandths, and magnitudes in mmag."""
-    cycles = (star.curve.hmjd - star.epoch) / (star.row.period or 1) % 2
+def stars_data(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[int, Json]:
+    """Return all that the page shows of each of these sources that exists, ready for JSON."""
+    known = _read_known(db, ids)
+    evidence = _read_evidence(db, ids)
+    distance_errors = _read_distance_errors(db, ids)
+    data = {}
+    for source_id, star in read_stars(workspace, db, ids).items():
+        fit = {name: _plain(getattr(star.fit, name)) for name in FIT_COLUMNS if star.fit}
+        data[source_id] = {
+            "row": _row(star),
+            "fit": fit | distance_errors.get(source_id, {}),
+            "known": known.get(source_id, []),
+            "evidence": evidence.get(source_id, {}),
+            "epoch": round(float(star.epoch), 7),
+            "time_label": star.time_label,
+            "searched_days": list(star.periods),
+            "visit_days": star.periods.visit_days,
+            "bands": [_band(view) for view in star.bands if len(view.kept)],
+        }
+    return data
+
+
+def _row(star: Star) -> Json:
+    row = {name: _plain(value) for name, value in star.row._asdict().items()}
+    # JavaScript would round a number this long.
+    return row | {"source_id": str(star.row.source_id)}
+
+
+def _plain(value: object) -> object:
+    """JSON has no dates, NaN or infinity."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value.isoformat() if isinstance(value, datetime) else value
+
+
+def _band(view: BandView) -> Json:
+    curve = view.curve
     return {
-        "band": star.band,
-        "phase": _thousandths(cycles),
-        "mag": _thousandths(star.curve.mag),
-        "clipped": np.flatnonzero(~star.kept).tolist(),
-        "model": _thousandths(star.model(MODEL_PHASES)) if star.row.period else [],
+        "band": view.band,
+        "time_steps": _steps(curve.hmjd * TICKS_PER_DAY),
+        "mag_steps": _steps(curve.mag * TICKS_PER_MAG),
+        "err_steps": _steps(np.maximum(curve.err * TICKS_PER_MAG, 1)),
+        "clipped": np.flatnonzero(~view.kept).tolist(),
+        "model": _model(view.model) if view.model else None,
     }
 
 
-def whole(star: Star) -> dict[str, object]:
+def _steps(ticks: np.ndarray) -> list[int]:
+    steps = np.rint(ticks).astype(np.int64)
+    steps[1:] = steps[1:] - steps[:-1]
+    return steps.tolist()
+
+
+def _model(model: Model) -> Json:
+    waves = model.waves.round(MODEL_DECIMALS).tolist()
+    while waves[-2:] == [0, 0]:
+        del waves[-2:]
+    return {"kind": model.kind, "level": round(float(model.level), MODEL_DECIMALS), "waves": waves}
+
+
+def _read_known(db: sa.Connection, ids: list[int]) -> dict[int, list[Json]]:
+    """Each star's entries in the catalogues of known variables, the one that counts first."""
+    query = sa.select(KnownVariable.__table__).where(KnownVariable.source_id.in_(ids))
+    known = defaultdict(list)
+    for entry in db.execute(query.order_by(KnownVariable.is_best.desc(), KnownVariable.catalog)):
+        known[entry.source_id].append(
+            {
+                "catalog": entry.catalog,
+                "id": entry.vs_id,
+                "type": entry.vs_type,
+                "period": _plain(entry.period),
+            }
+        )
+    return known
+
+
+def _read_evidence(db: sa.Connection, ids: list[int]) -> dict[int, Json]:
+    """For each account that was weighed: its evidence and, if it is periodic, what it found."""
+    quantities_of = dict.fromkeys(PERIODIC_ACCOUNTS, list(DECIMALS_OF_QUANTITIES))
+    quantities_of |= dict.fromkeys(APERIODIC_ACCOUNTS, ["evidence"])
+    names = [f"{name}_{account}" for account in quantities_of for name in quantities_of[account]]
+    query = sa.select(feature.c.source_id, *feature.c[*names]).where(feature.c.source_id.in_(ids))
+    evidence: dict[int, Json] = defaultdict(dict)
+    for row in db.execute(query).mappings():
+        for account, quantities in quantities_of.items():
+            found = [
+                _rounded(row[f"{name}_{account}"], DECIMALS_OF_QUANTITIES[name])
+                for name in quantities
+            ]
+            if found[0] is not None:
+                evidence[row["source_id"]][account] = found
+    return evidence
+
+
+def _rounded(value: float | None, decimals: int) -> float | None:
+    return round(value, decimals) if value is not None and math.isfinite(value) else None
+
+
+def _read_distance_errors(db: sa.Connection, ids: list[int]) -> dict[int, Json]:
+    columns = Distance.__table__.c[*DISTANCE_COLUMNS]
+    query = sa.select(Distance.source_id, *columns).where(Distance.source_id.in_(ids))
+    return {
+        row.source_id: {name: _plain(getattr(row, name)) for name in DISTANCE_COLUMNS}
+        for row in db.execute(query)
+    }
+
+
+def folded(star: Star) -> Json:
+    """Return the folded curve: phases over two cycles in thousandths, and magnitudes in mmag."""
+    main = star.main
+    cycles = (main.curve.hmjd - star.epoch) / (star.row.period or 1) % 2
+    return {
+        "band": main.band,
+        "phase": _thousandths(cycles),
+        "mag": _thousandths(main.curve.mag),
+        "clipped": np.flatnonzero(~main.kept).tolist(),
+        "model": _thousandths(main.model.at(np.arange(50) / 50)) if main.model else [],
+    }
+
+
+def whole(star: Star) -> Json:
     """Return the folded curve with the time series, the periodogram and the catalogue's row."""
     frequency, power = star.periodogram() if star.row.period else (np.empty(0), np.empty(0))
     return folded(star) | {
-        "hmjd": star.curve.hmjd.round(2).tolist(),
+        "hmjd": star.main.curve.hmjd.round(2).tolist(),
         "time_label": star.time_label,
         "frequency": frequency.round(4).tolist(),
         "power": power.round(3).tolist(),
-        # JavaScript would round a number this long.
-        "row": star.row._asdict() | {"source_id": str(star.row.source_id)},
+        "row": _row(star),
     }
 
 
