@@ -39,6 +39,7 @@ from carpyncho_like.science.rrlyrae.results import RESULTS, WORKING_COLUMNS
 STARS_PER_PASS = 2000
 # Columns that say nothing to someone who gives the curves and the periods.
 _UNPUBLISHED = [*WORKING_COLUMNS, "aperture", "period_origin", "period_is_doubtful"]
+_UNPUBLISHED += ["rival_period", "rival_margin"]
 
 
 @dataclass(frozen=True)

@@ -55,4 +55,6 @@ def test_the_galactic_centre_and_the_blends_of_b278(survey, data):
     assert stars.distance_kpc[stars.is_blended == 1].isna().all()
     assert stars.distance_reason[stars.distance_kpc.isna()].notna().all()
     assert stars.distance_kpc[stars.vs_type == "RRLyr-RRc"].notna().mean() > 0.8
+    share_of_error = stars.distance_err_kpc / stars.distance_kpc
+    assert share_of_error[rrab.index[rrab.period_is_doubtful == 0]].max() < 0.06
     assert rrab[["feh_c09", "oosterhoff"]].notna().mean().min() > 0.95

@@ -17,6 +17,8 @@ ASSUMED_FEH_DEX = -1.4
 ASSUMED_FEH_ERR_DEX = 0.4
 # How far abundance scales differ.
 FEH_SCALE_ERR_DEX = 0.1
+# A rival that is beaten by this ln of evidence has no chance at all.
+HOPELESS_MARGIN = 100
 # The share of a distance that one magnitude of its modulus makes.
 SHARE_PER_MAG = np.log(10) / 5
 
@@ -24,6 +26,7 @@ NO_RELATION = "its type has no period-luminosity relation"
 BLENDED = "it is blended, or is not of this type"
 NO_REDDENING = "it has no reddening: that needs J, H or a map"
 TOO_BLUE = "it is too blue for its type, and no map gives its reddening"
+UNSURE_PERIOD = "its period is in doubt, and it has too few visits to settle that"
 ASSUMED_FEH = f"assumes [Fe/H] = {ASSUMED_FEH_DEX} +/- {ASSUMED_FEH_ERR_DEX}"
 ON_TRUST = "assumes its type and period, which so few visits cannot confirm"
 DOUBTFUL_PERIOD = "assumes its period, which is in doubt"
@@ -55,7 +58,7 @@ def _measure(stars: np.recarray, relation: Relation, calibration: Calibration) -
 
     mag_per_dex = relation.luminosity["Ks"][2] + dust.per_dex
     own_terms = [stars.ks_mean_err, relation.scatter_at(stars.period), mag_per_dex * feh_err]
-    own_err = np.linalg.norm([*own_terms, dust.err], axis=0)
+    own_err = np.linalg.norm([*own_terms, dust.err, _period_doubt_mag(stars, relation)], axis=0)
     of_scale = mag_per_dex * FEH_SCALE_ERR_DEX
     shared_err = np.hypot(np.hypot(relation.zero_point_err_mag, of_scale), dust.systematic)
 
@@ -86,6 +89,15 @@ def _measure(stars: np.recarray, relation: Relation, calibration: Calibration) -
         stars.distance_reason[star] = "; ".join(filter(None, [*made, relation.caveat])) or None
 
 
+def _period_doubt_mag(stars: np.recarray, relation: Relation) -> np.ndarray:
+    """The rms error in M_Ks from the chance that a doubtful period's rival is the true one."""
+    _, mag_per_log_period, _ = relation.luminosity["Ks"]
+    if_rival_mag = mag_per_log_period * np.log10(stars.rival_period / stars.period)
+    chance_of_rival = 1 / (1 + np.exp(np.minimum(stars.rival_margin, HOPELESS_MARGIN)))
+    doubt_mag = np.nan_to_num(if_rival_mag * np.sqrt(chance_of_rival))
+    return np.where(stars.period_is_doubtful == 1, doubt_mag, 0)
+
+
 def _abundances(
     stars: np.recarray, calibration: Calibration
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -105,6 +117,7 @@ def _why_none(stars: np.recarray, relation: Relation, a_ks: np.ndarray) -> np.nd
     why[np.isnan(a_ks)] = NO_REDDENING
     why[np.isnan(a_ks) & has_colour] = TOO_BLUE
     why[stars.is_blended == 1] = BLENDED
+    why[(stars.n_visits < SPARSE_BELOW_VISITS) & (stars.period_is_doubtful == 1)] = UNSURE_PERIOD
     shortest, longest = relation.periods_days
     is_out_of_range = (stars.period < shortest) | (stars.period > longest)
     why[is_out_of_range] = f"its type's relation holds from {shortest} to {longest} d"

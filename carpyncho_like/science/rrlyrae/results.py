@@ -24,7 +24,7 @@ RESULTS = Layout(
         "feh", "feh_err", "feh_c09", "feh_spread", "feh_noise",
         "e_jk", "e_jk_err", "a_ks", "a_ks_err",
         "distance_kpc", "distance_err_kpc", "distance_systematic_kpc",
-        "significance", *U_NOISE, *WAVES,
+        "rival_period", "rival_margin", "significance", *U_NOISE, *WAVES,
     ],
     counts=["n_initial", "n_final", "n_visits", "n_j", "n_h", "aperture"],
     flags=["on_bound", "is_blended", "feh_in_range", "period_is_doubtful"],
