@@ -61,16 +61,20 @@ def plot(
 def review(
     tiles: TilesOption = None,
     reviewer: Annotated[str | None, typer.Option(help="By default, your login name.")] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free one.")] = 0,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="By default, your last one, or any free one.")
+    ] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page, on a terminal.")] = True,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Vet the candidates by eye, on a local page."""
+    """Explore the catalogue and vet its stars by eye, on a local page."""
     server = review_page.ReviewServer(
         require_workspace(workspace), tiles or [], reviewer or getpass.getuser(), port
     )
     with server, review_page.launch_page(server.url) as page:
         print(server.url, flush=True)
+        for warning in server.warnings:
+            say(f"warning: {warning}")
         say("verdicts are stored as you give them; Ctrl-C stops")
         if browser and sys.stderr.isatty():
             webbrowser.open(page)

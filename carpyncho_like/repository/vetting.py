@@ -1,0 +1,77 @@
+"""The stars that a reviewer can reach, and what has changed since the page's table was read."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+from astropy.coordinates import angular_separation
+
+from carpyncho_like.catalog.models import KnownVariable, Source, Tile, Unit, Verdict
+from carpyncho_like.catalog.queries import latest_verdicts
+from carpyncho_like.catalog.star_rules import is_primary_in_tiles
+from carpyncho_like.catalog.views import catalog
+from carpyncho_like.repository.candidates import _read_stars, _stars_of, read_variables
+
+ARCSEC_PER_DEG = 3600
+
+
+def read_reviewable(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
+    """Return the stars that have a type or a verdict, pass the threshold, or are known."""
+    known = sa.union_all(
+        sa.select(KnownVariable.source_id), sa.select(Source.id).where(Source.vs_type.is_not(None))
+    )
+    conditions = [
+        sa.text("is_candidate"),
+        catalog.c.source_id.in_(known),
+        catalog.c.source_id.in_(sa.select(Verdict.source_id)),
+    ]
+    untyped = _stars_of(tiles).where(catalog.c.var_type.is_(None), is_primary_in_tiles(tiles))
+    others = _read_stars(db, [untyped.where(condition) for condition in conditions])
+    return pd.concat([read_variables(db, tiles), others], ignore_index=True)
+
+
+def read_sources(db: sa.Connection, tiles: list[str], ids: Collection[int]) -> pd.DataFrame:
+    """Return those of these sources that lie in the tiles, with the columns of the candidates."""
+    return _read_stars(db, [_stars_of(tiles).where(catalog.c.source_id.in_(ids))])
+
+
+def primary_sources(db: sa.Connection, tiles: list[str], ids: Collection[int]) -> set[int]:
+    """Return those of these sources that stand for their stars in the tiles."""
+    query = sa.select(catalog.c.source_id).where(catalog.c.source_id.in_(ids))
+    return set(db.scalars(query.where(catalog.c.tile.in_(tiles), is_primary_in_tiles(tiles))))
+
+
+def sources_near(
+    db: sa.Connection, tiles: list[str], ra_deg: float, dec_deg: float, radius_arcsec: float
+) -> list[int]:
+    """Return the ids of the sources within a circle, the nearest first."""
+    radius_deg = radius_arcsec / ARCSEC_PER_DEG
+    in_strip = Source.dec.between(dec_deg - radius_deg, dec_deg + radius_deg)
+    query = sa.select(Source.id, Source.ra, Source.dec).join(Tile)
+    rows = db.execute(query.where(in_strip, Tile.name.in_(tiles))).all()
+    strip = pd.DataFrame(rows, columns=["id", "ra", "dec"]).astype({"ra": float, "dec": float})
+    angles = [np.radians(angle) for angle in (ra_deg, dec_deg, strip.ra, strip.dec)]
+    strip["separation_deg"] = np.degrees(angular_separation(*angles))
+    inside = strip[strip.separation_deg <= radius_deg]
+    return inside.sort_values("separation_deg").id.tolist()
+
+
+def work_done(db: sa.Connection, tiles: list[str]) -> int:
+    """A number that changes when an import, a run or a removal changes these tiles' results."""
+    units = sa.select(Unit.tile, Unit.step, Unit.key, Unit.digest).where(Unit.tile.in_(tiles))
+    return hash(frozenset(db.execute(units)))
+
+
+def verdict_times(db: sa.Connection, tiles: list[str]) -> dict[int, datetime]:
+    """By source, when its latest judgement was given."""
+    rows = [row for tile in tiles for row in db.execute(latest_verdicts(tile))]
+    return {row.source_id: row.reviewed_at for row in rows}
+
+
+def latest_by(db: sa.Connection, reviewer: str, count: int) -> list[sa.Row]:
+    """A reviewer's latest rows of `verdict`, the newest first, each with its source's `name`."""
+    query = sa.select(Verdict.__table__, Source.name).join(Source)
+    newest_first = query.order_by(Verdict.reviewed_at.desc(), Verdict.source_id)
+    return list(db.execute(newest_first.where(Verdict.reviewer == reviewer).limit(count)))

@@ -1,0 +1,102 @@
+"""The routes of the review server. Every failure is answered with `{"error": cause}`."""
+
+import math
+from http import HTTPStatus
+
+from flask import Flask, Response, abort, request, send_file
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from carpyncho_like.errors import CarpynchoError, OutageError
+from carpyncho_like.repository.star_names import LARGEST_SQL_INTEGER
+from carpyncho_like.repository.verdicts import (
+    MAX_NOTE_CHARACTERS,
+    PERIOD_RANGE_DAYS,
+    TYPE_OF_SUBTYPE,
+    Conflict,
+)
+from carpyncho_like.science.classify.var_types import VAR_TYPES
+from carpyncho_like.web.pages import render_explorer, static_files
+from carpyncho_like.web.review_desk import Desk, UnknownSource
+from carpyncho_like.web.review_protocol import VerdictRequest
+
+STAR_ROUTE = f"/stars/<int(max={LARGEST_SQL_INTEGER}):source>"
+
+
+def create_app(desk: Desk, storage_key: str) -> Flask:
+    """`storage_key` names the place in which a browser keeps this desk's unsaved verdicts."""
+    app = Flask(__name__, static_folder=None)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    files = static_files()
+
+    @app.get("/")
+    def page() -> ResponseReturnValue:
+        desk.refresh_table()
+        return render_explorer(
+            f"Review of {desk.workspace.root.name}",
+            request.args["token"],
+            reviewer=desk.reviewer,
+            storage_key=storage_key,
+            undoable=desk.undoable(),
+            subtypes=list(TYPE_OF_SUBTYPE),
+            other_types=[name for name in VAR_TYPES if name not in TYPE_OF_SUBTYPE.values()],
+            max_note_characters=MAX_NOTE_CHARACTERS,
+            period_range_days=PERIOD_RANGE_DAYS,
+        )
+
+    @app.get("/site/<path:name>")
+    def site_file(name: str) -> ResponseReturnValue:
+        if name in files:
+            return send_file(files[name])
+        if name not in desk.table.scripts:
+            abort(HTTPStatus.NOT_FOUND)
+        return Response(desk.table.script(name), mimetype="text/javascript")
+
+    @app.get("/verdicts")
+    def verdicts() -> ResponseReturnValue:
+        return desk.changed_rows()
+
+    @app.get("/find")
+    def find() -> ResponseReturnValue:
+        """Takes `name`, or `ra` and `dec` in degrees with `radius` in arcseconds."""
+        if "name" in request.args:
+            return desk.rows_named(request.args["name"].replace("\0", ""))
+        return desk.rows_near(_number("ra"), _number("dec"), _number("radius"))
+
+    @app.get(STAR_ROUTE)
+    def star(source: int) -> ResponseReturnValue:
+        return desk.star(source)
+
+    @app.post(STAR_ROUTE)
+    def judge(source: int) -> ResponseReturnValue:
+        try:
+            desk.judge(source, VerdictRequest.parse(request.get_data()))
+        except Conflict as conflict:
+            return {"error": str(conflict), "star": desk.star(source)}, HTTPStatus.CONFLICT
+        return desk.star(source)
+
+    _answer_errors(app)
+    return app
+
+
+def _number(name: str) -> float:
+    number = request.args.get(name, math.nan, type=float)
+    if not math.isfinite(number):
+        raise CarpynchoError(f"{name} must be a number")
+    return number
+
+
+def _answer_errors(app: Flask) -> None:
+    @app.errorhandler(CarpynchoError)
+    def mistake(error: CarpynchoError) -> ResponseReturnValue:
+        is_unknown = isinstance(error, UnknownSource)
+        return {"error": str(error)}, HTTPStatus.NOT_FOUND if is_unknown else HTTPStatus.BAD_REQUEST
+
+    @app.errorhandler(OutageError)
+    def outage(error: OutageError) -> ResponseReturnValue:
+        return {"error": str(error)}, HTTPStatus.SERVICE_UNAVAILABLE
+
+    # A bug comes here too, after Flask has logged it by its path, which is without the token.
+    @app.errorhandler(HTTPException)
+    def refusal(error: HTTPException) -> ResponseReturnValue:
+        return {"error": error.description}, error.code or HTTPStatus.INTERNAL_SERVER_ERROR

@@ -1,0 +1,84 @@
+// The bar that says what is saved and what is not, and lets the reviewer settle what was turned down.
+"use strict";
+
+(() => {
+  const status = document.getElementById("saving-status");
+  const problems = document.getElementById("saving-problems");
+  let lastSaved = "";
+  let shownProblems = "";
+
+  function element(tag, ...children) {
+    const made = document.createElement(tag);
+    made.append(...children);
+    return made;
+  }
+
+  function button(label, action) {
+    const made = element("button", label);
+    made.addEventListener("click", action);
+    return made;
+  }
+
+  function summary(entry) {
+    return `${entry.name}: ${Judgements.describeRequest(entry.request)}`;
+  }
+
+  function conflictRow(entry) {
+    const { history } = entry.problem;
+    const theirs = history.at(-1);
+    const row = element(
+      "p",
+      `Not saved: ${summary(entry)}. The star has a newer verdict: ` +
+        `${Judgements.describe(theirs)} (${Judgements.signature(theirs)}).`,
+      button("Keep theirs", () => Outbox.discard(entry)),
+    );
+    if (entry.request.action !== "undo") {
+      row.append(button("Replace with mine", () => Outbox.sendAgain(entry, { seen: [theirs.id] })));
+    }
+    return row;
+  }
+
+  function refusalRow(entry) {
+    return element(
+      "p",
+      `Not saved: ${summary(entry)}. The server refused it: ${entry.problem.cause}.`,
+      button("Try again", () => Outbox.sendAgain(entry)),
+      button("Discard", () => Outbox.discard(entry)),
+    );
+  }
+
+  function problemRow(entry) {
+    const row = entry.problem.history?.length ? conflictRow(entry) : refusalRow(entry);
+    row.append(button("Show the star", () => Explorer.go({ star: entry.source })));
+    return row;
+  }
+
+  function delayRows(waiting) {
+    return [
+      element("p", `${Outbox.delay()} This browser keeps these, and sends them as soon as it can:`),
+      element("ul", ...waiting.map((entry) => element("li", summary(entry)))),
+    ];
+  }
+
+  function show() {
+    const entries = Outbox.entries();
+    const turnedDown = entries.filter((entry) => entry.problem);
+    const delayed = Outbox.delay() ? entries.filter((entry) => !entry.problem) : [];
+    if (entries.length === 0) status.textContent = `All saved. ${lastSaved}`;
+    else if (turnedDown.length + delayed.length === 0) status.textContent = `Saving ${entries.length}…`;
+    else status.textContent = `${entries.length} not saved.`;
+
+    // Drawing the same rows again would take the focus from their buttons, and repeat the alert.
+    const content = JSON.stringify([turnedDown, delayed, Outbox.delay()]);
+    if (content === shownProblems) return;
+    shownProblems = content;
+    problems.replaceChildren(...turnedDown.map(problemRow), ...(delayed.length ? delayRows(delayed) : []));
+  }
+
+  Outbox.on("answer", ({ entry, isSaved }) => {
+    if (isSaved) lastSaved = `Last: ${summary(entry)}.`;
+    show();
+  });
+  Outbox.on("change", show);
+  show();
+})();
