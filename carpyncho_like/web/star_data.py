@@ -11,6 +11,7 @@ from carpyncho_like.catalog.models import Distance, KnownVariable
 from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository.star_view import BandView, Model, Star, read_stars
+from carpyncho_like.science.core.visits import ERROR_FLOOR_MAG
 from carpyncho_like.science.evidence.names import APERIODIC_ACCOUNTS, PERIODIC_ACCOUNTS
 
 # Points go as whole numbers of these ticks, each less the one before, which keeps them short.
@@ -44,6 +45,7 @@ def stars_data(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[
             "time_label": star.time_label,
             "searched_days": list(star.periods),
             "visit_days": star.periods.visit_days,
+            "error_floor_mag": ERROR_FLOOR_MAG,
             "bands": [_band(view) for view in star.bands if len(view.kept)],
         }
     return data
@@ -105,8 +107,8 @@ def _read_known(db: sa.Connection, ids: list[int]) -> dict[int, list[Json]]:
 
 def _read_evidence(db: sa.Connection, ids: list[int]) -> dict[int, Json]:
     """For each account that was weighed: its evidence and, if it is periodic, what it found."""
-    quantities_of = dict.fromkeys(PERIODIC_ACCOUNTS, list(DECIMALS_OF_QUANTITIES))
-    quantities_of |= dict.fromkeys(APERIODIC_ACCOUNTS, ["evidence"])
+    quantities_of = {account: list(DECIMALS_OF_QUANTITIES) for account in PERIODIC_ACCOUNTS}
+    quantities_of |= {account: ["evidence"] for account in APERIODIC_ACCOUNTS}
     names = [f"{name}_{account}" for account in quantities_of for name in quantities_of[account]]
     query = sa.select(feature.c.source_id, *feature.c[*names]).where(feature.c.source_id.in_(ids))
     evidence: dict[int, Json] = defaultdict(dict)

@@ -1,0 +1,119 @@
+// The periodogram, against period. A click on it, or on one of its highest peaks' buttons, refolds.
+"use strict";
+
+const StarPeaks = (() => {
+  // The plot has the highest power in each of so many bins of the range in view.
+  const BINS = 700;
+  // A click takes the highest peak within this share of the plot's width.
+  const CLICK_REACH = 0.008;
+  const LISTED_PEAKS = 5;
+  const HEADROOM = 1.15;
+  const PERIOD_TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
+  const plot = Dom.byId("periodogram-plot");
+  let shown = null; // {star, spectrum}
+  let periodBeforeClick = null;
+
+  // Indices into the spectrum, by rising period, between two values of log10(period).
+  function binnedIndices(spectrum, [first, last]) {
+    const edge = (bin) => StarPeriodogram.indexAt(spectrum, 10 ** -(first + ((last - first) * bin) / BINS));
+    const indices = new Set();
+    for (let bin = 0; bin < BINS; bin++) indices.add(StarPeriodogram.highestIndex(spectrum.power, edge(bin + 1), edge(bin)));
+    return [...indices];
+  }
+
+  function traces(logRange) {
+    const { star, spectrum } = shown;
+    const indices = binnedIndices(spectrum, logRange);
+    const power = {
+      name: "Power",
+      mode: "lines",
+      x: indices.map((index) => 1 / StarPeriodogram.frequencyAt(spectrum, index)),
+      y: indices.map((index) => spectrum.power[index]),
+      line: { color: StarPlotting.bandColour(star.studied), width: 1 },
+      hovertemplate: "%{x:.6~g} d, power %{y:.2f}<extra></extra>",
+    };
+    return [power];
+  }
+
+  // Round periods label the whole range. Plotly's own ticks serve a range of under one decade.
+  function ticks([first, last]) {
+    return last - first > 1 ? { tickmode: "array", tickvals: PERIOD_TICKS } : { tickmode: "auto", tickvals: undefined };
+  }
+
+  function followZoom() {
+    const range = StarPlotting.xRange(plot);
+    Object.assign(plot.layout.xaxis, ticks(range));
+    StarPlotting.draw(plot, traces(range), plot.layout);
+  }
+
+  function refoldOnPeak(frequency) {
+    StarRefolding.refold(StarPeriods.refined(shown.star.studied.visits, 1 / frequency));
+  }
+
+  function refoldOnClick({ points }) {
+    const isOfShownStar = Dom.byId("star-periodogram").ariaBusy !== "true";
+    if (!isOfShownStar) return;
+    const [first, last] = StarPlotting.xRange(plot);
+    const reach = 10 ** (CLICK_REACH * (last - first));
+    const frequency = 1 / points[0].x;
+    periodBeforeClick = Explorer.state.period;
+    refoldOnPeak(StarPeriodogram.peakBetween(shown.spectrum, frequency / reach, frequency * reach));
+  }
+
+  // A double click resets the zoom, and its first half was not meant to refold.
+  function undoClick() {
+    Explorer.go({ period: periodBeforeClick }, { replace: true });
+  }
+
+  function listPeaks() {
+    const { star, spectrum } = shown;
+    const apart = Math.max(2 * StarPeriods.DAILY_REACH, 1 / StarCurves.spanDays(star.studied.visits));
+    const buttons = StarPeriodogram.highestPeaks(spectrum, LISTED_PEAKS, apart).map((frequency) => {
+      const properties = { type: "button", className: "refold", onclick: () => refoldOnPeak(frequency) };
+      return Dom.make("button", properties, `${(1 / frequency).toPrecision(4)} d`);
+    });
+    Dom.byId("star-peaks").replaceChildren(...(buttons.length ? ["Highest peaks:", ...buttons] : []));
+  }
+
+  // A binary's peak is at half its period, which is then marked.
+  function marks(star, period) {
+    if (!period) return [];
+    const waves = StarSeries.wavesPerPeriod(StarSeries.fit(star.studied.visits, period, star.epoch));
+    const place = { type: "line", x0: period / waves, x1: period / waves, yref: "paper", y0: 0, y1: 1, layer: "below" };
+    const label = { text: waves === 1 ? "this fold" : "half this fold", textposition: "end", textangle: 0, xanchor: "left", yanchor: "top", font: { size: 11 } };
+    return [{ ...place, label, line: { color: "rgba(213, 94, 0, 0.35)", width: 5 } }];
+  }
+
+  function mark(period) {
+    if (!plot.hidden) StarPlotting.draw(plot, plot.data, { ...plot.layout, shapes: marks(shown.star, period) });
+  }
+
+  function note(band) {
+    const visits = StarWords.count(band.visitCount, "visit");
+    if (band.visits.length < StarSeries.MIN_POINTS) return `${band.name} has only ${visits}; it needs ${StarSeries.MIN_POINTS}.`;
+    const sampled = band.visits.length < band.visitCount ? `${band.visits.length.toLocaleString("en")} of ` : "";
+    return `Lomb-Scargle, of ${sampled}${visits} in ${band.name}. Click a peak to refold; drag to zoom.`;
+  }
+
+  // `spectrum` is null for a star with too few visits.
+  function draw(star, spectrum, period) {
+    shown = { star, spectrum };
+    Dom.byId("periodogram-note").textContent = note(star.studied);
+    Dom.byId("star-peaks").replaceChildren();
+    plot.hidden = spectrum === null;
+    if (spectrum === null) return;
+    const range = star.searched_days.map(Math.log10);
+    const [power] = traces(range);
+    const layout = {
+      xaxis: StarPlotting.axis("Period (d)", { type: "log", range, ...ticks(range) }),
+      yaxis: StarPlotting.axis("Power", { range: [0, HEADROOM * Math.max(...power.y) || 1] }),
+      hovermode: "x",
+      shapes: marks(star, period),
+    };
+    const listeners = { plotly_click: refoldOnClick, plotly_doubleclick: undoClick, plotly_relayout: followZoom };
+    StarPlotting.draw(plot, [power], layout, listeners);
+    listPeaks();
+  }
+
+  return { draw, mark };
+})();
