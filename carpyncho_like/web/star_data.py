@@ -134,32 +134,3 @@ def _read_distance_errors(db: sa.Connection, ids: list[int]) -> dict[int, Json]:
         row.source_id: {name: _plain(getattr(row, name)) for name in DISTANCE_COLUMNS}
         for row in db.execute(query)
     }
-
-
-def folded(star: Star) -> Json:
-    """Return the folded curve: phases over two cycles in thousandths, and magnitudes in mmag."""
-    main = star.main
-    cycles = (main.curve.hmjd - star.epoch) / (star.row.period or 1) % 2
-    return {
-        "band": main.band,
-        "phase": _thousandths(cycles),
-        "mag": _thousandths(main.curve.mag),
-        "clipped": np.flatnonzero(~main.kept).tolist(),
-        "model": _thousandths(main.model.at(np.arange(50) / 50)) if main.model else [],
-    }
-
-
-def whole(star: Star) -> Json:
-    """Return the folded curve with the time series, the periodogram and the catalogue's row."""
-    frequency, power = star.periodogram() if star.row.period else (np.empty(0), np.empty(0))
-    return folded(star) | {
-        "hmjd": star.main.curve.hmjd.round(2).tolist(),
-        "time_label": star.time_label,
-        "frequency": frequency.round(4).tolist(),
-        "power": power.round(3).tolist(),
-        "row": _row(star),
-    }
-
-
-def _thousandths(values: np.ndarray) -> list[int]:
-    return np.rint(values * 1000).astype(int).tolist()

@@ -7,7 +7,6 @@ import pytest
 from carpyncho_like.plots.catalogue import catalogue_figure
 from carpyncho_like.plots.star import star_figure
 from carpyncho_like.repository.star_view import read_stars
-from carpyncho_like.web import star_data
 from tests.support.curves import wave
 from tests.support.verdicts import give_verdict
 
@@ -34,7 +33,7 @@ def test_a_histogram_holds_every_star():
 def test_only_heliocentric_times_are_called_so(survey, column, label):
     star = shown(survey, one_star(survey, column))
     assert star_figure(star).axes[0].get_xlabel() == label
-    assert star_data.whole(star)["time_label"] == label
+    assert star.time_label == label
 
 
 def test_a_star_with_no_ks_curve_is_shown_in_its_own_band(survey, tmp_path):
@@ -45,7 +44,7 @@ def test_a_star_with_no_ks_curve_is_shown_in_its_own_band(survey, tmp_path):
     survey.run()
     star = shown(survey, source)
     assert star_figure(star).axes[0].get_ylabel() == "zg (mag)"
-    assert len(star_data.whole(star)["mag"]) == 80
+    assert len(star.main.curve.mag) == 80
     survey("release", "create", "r", "-o", tmp_path / "r", "--base-url", "https://example.org")
     points = pd.read_parquet(tmp_path / "r/tiles/a/light_curves.parquet")
     assert set(points.band) == {"zg"}

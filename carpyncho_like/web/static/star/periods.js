@@ -2,8 +2,9 @@
 "use strict";
 
 const StarPeriods = (() => {
-  const SHORTEST_DAYS = 0.001;
-  const LONGEST_DAYS = 100000;
+  // The periods that a verdict can hold.
+  const SHORTEST_DAYS = 0.01;
+  const LONGEST_DAYS = 10000;
   // In cycles a day. A star is observed once in each sidereal day, and in one season of each year.
   const YEARLY = 1 / 365.25;
   const DAILY = 1 + YEARLY;
