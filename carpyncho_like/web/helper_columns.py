@@ -1,12 +1,13 @@
 """Columns that the explorer adds to a release's own, to search and plot by. They are not saved."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import sqlalchemy as sa
-from astropy.coordinates import SkyCoord
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.repository.other_names import read_other_names
+from carpyncho_like.science.core.sky import galactic
 
 NAME_SEPARATOR = "; "
 
@@ -15,7 +16,7 @@ def _column(name: str, kind: type[sa.types.TypeEngine], unit: str, description: 
     return sa.Column(name, kind, info={"unit": unit, "description": description, "ucd": ""})
 
 
-_COLUMNS = [
+HELPER_COLUMNS = [
     _column("other_names", sa.String, "", "Its ids in every known catalogue, and in other tiles"),
     _column("gal_l", sa.Float, "deg", "Galactic longitude, from -180 to 180"),
     _column("gal_b", sa.Float, "deg", "Galactic latitude"),
@@ -31,12 +32,13 @@ def helper_columns(db: sa.Connection, stars: pd.DataFrame) -> pa.Table:
         NAME_SEPARATOR.join(sorted(names[source_id])) if source_id in names else None
         for source_id in stars.source_id.tolist()
     ]
-    galactic = SkyCoord(stars.ra.to_numpy(), stars.dec.to_numpy(), unit="deg").galactic
+    with np.errstate(invalid="ignore"):  # A star may have no position.
+        longitude, latitude = galactic(stars.ra.to_numpy(), stars.dec.to_numpy())
     values = {
         "other_names": pd.array(other_names, "str"),
-        "gal_l": galactic.l.wrap_at("180d").deg,
-        "gal_b": galactic.b.deg,
+        "gal_l": longitude,
+        "gal_b": latitude,
         "j_ks": stars.j_mean - stars.ks_mean,
         "h_ks": stars.h_mean - stars.ks_mean,
     }
-    return bulk.described(pd.DataFrame(values), _COLUMNS)
+    return bulk.described(pd.DataFrame(values), HELPER_COLUMNS)

@@ -7,9 +7,11 @@ import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.repository.candidates import COLUMNS
 from carpyncho_like.repository.release_description import ReleaseDescription
-from carpyncho_like.web import star_data
+from carpyncho_like.web.helper_columns import HELPER_COLUMNS
 from carpyncho_like.web.pages import render_explorer, static_files
+from carpyncho_like.web.star_data import stars_data
 from carpyncho_like.web.table_data import data_script, table_data
 
 STARS_PER_FILE = 100
@@ -39,11 +41,16 @@ def write_site(
     source_ids = sorted(stars.source_id.tolist())
     for number, first in enumerate(range(0, len(source_ids), STARS_PER_FILE)):
         name = f"stars/{number}.js"
-        found = star_data.stars_data(workspace, db, source_ids[first : first + STARS_PER_FILE])
+        found = stars_data(workspace, db, source_ids[first : first + STARS_PER_FILE])
         _new_file(site, name).write_text(data_script(name, found), "ascii")
 
     page = render_explorer(
-        about.name, about=about, stars=stars, downloads=downloads, stars_per_file=STARS_PER_FILE
+        about.name,
+        about=about,
+        stars=stars,
+        columns=[*COLUMNS, *HELPER_COLUMNS],
+        downloads=downloads,
+        stars_per_file=STARS_PER_FILE,
     )
     (folder / "index.html").write_text(page, "utf-8")
 

@@ -15,6 +15,12 @@ const Catalogue = (() => {
     return storedRowCount + addedRows.size;
   }
 
+  function allRows() {
+    const rows = new Uint32Array(rowCount());
+    for (let row = 0; row < rows.length; row++) rows[row] = row;
+    return rows;
+  }
+
   async function open() {
     const index = await Files.load("table/index.js");
     storedRowCount = index.rowCount;
@@ -62,22 +68,28 @@ const Catalogue = (() => {
     return column.codes.get(label);
   }
 
-  function layOver(column, rows) {
-    makeRoom(column);
-    for (const [row, fresh] of rows) {
-      let value = fresh[column.name];
-      if (value === undefined) continue;
-      if (value !== null && column.datatype === "boolean") value = Boolean(value);
-      if (!column.labels) {
-        column.values[row] = value ?? NaN;
-        continue;
-      }
-      const label = value === null ? null : String(value);
-      if (label !== column.labels[column.values[row]]) column.values[row] = codeOf(column, label);
-    }
+  // A value of the server's in the form that `valueAt` gives.
+  function asStored(column, value) {
+    if (value === null || !column.labels) return value;
+    return String(column.datatype === "boolean" ? Boolean(value) : value);
   }
 
-  // Takes rows of the server's, each with `source_id` and any other columns.
+  // Returns whether any value has changed.
+  function layOver(column, rows) {
+    makeRoom(column);
+    let hasChanged = false;
+    for (const [row, fresh] of rows) {
+      if (!(column.name in fresh)) continue;
+      const value = asStored(column, fresh[column.name]);
+      if (value === valueAt(column.name, row)) continue;
+      column.values[row] = column.labels ? codeOf(column, value) : (value ?? NaN);
+      hasChanged = true;
+    }
+    return hasChanged;
+  }
+
+  // Takes rows of the server's, each with `source_id` and any other columns. Returns the names
+  // of the loaded columns in which they have changed a value.
   function put(rows) {
     const changed = new Map();
     for (const fresh of rows) {
@@ -87,9 +99,11 @@ const Catalogue = (() => {
       freshRows.set(row, { ...freshRows.get(row), ...fresh });
       changed.set(row, fresh);
     }
+    const changedNames = new Set();
     for (const column of columns.values()) {
-      if (column.values) layOver(column, changed);
+      if (column.values && layOver(column, changed)) changedNames.add(column.name);
     }
+    return changedNames;
   }
 
   // A number, a text or null.
@@ -120,5 +134,5 @@ const Catalogue = (() => {
     return -1;
   }
 
-  return { columns, rowCount, open, need, put, valueAt, idAt, rowOf };
+  return { columns, rowCount, allRows, open, need, put, valueAt, idAt, rowOf };
 })();

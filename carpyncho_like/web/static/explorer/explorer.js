@@ -5,9 +5,11 @@
 //                                or null, and `period` is the trial period or null.
 //   Explorer.go(changes, {replace})  Changes the state and the address. A new star drops the trial
 //                                period. Returns a promise that resolves after the events.
-//   Explorer.on(event, callback) "star": the star or the trial period has changed; gets the id or null.
+//   Explorer.on(event, callback) "open": the columns are known. It comes once, before all others.
+//                                "star": the star or the trial period has changed; gets the id or null.
 //                                "selection": the selected stars or their order have changed.
-//                                "update": `updateStar` has taken a star; gets its data.
+//                                "update": `updateStar` has taken a star; gets its data, and the
+//                                names of the table's columns that it has changed.
 //                                "state": anything in the state has changed.
 //   Explorer.selection()         The selected ids, in order. `rows()` has their rows in `Catalogue`.
 //   Explorer.place()             The star's index in the selection, or -1.
@@ -22,7 +24,7 @@
 
 const Explorer = (() => {
   const STARS_AHEAD = 3;
-  const listeners = { star: [], selection: [], update: [], state: [] };
+  const listeners = { open: [], star: [], selection: [], update: [], state: [] };
   const libraries = new Map();
   let selected = { rows: new Uint32Array() };
   let selectedIds = null;
@@ -34,8 +36,8 @@ const Explorer = (() => {
   }
 
   // A listener that fails must not keep the others from running.
-  function emit(event, detail) {
-    for (const callback of listeners[event]) (async () => callback(detail))().catch(complain);
+  function emit(event, ...details) {
+    for (const callback of listeners[event]) (async () => callback(...details))().catch(complain);
   }
 
   function complain(error) {
@@ -46,16 +48,23 @@ const Explorer = (() => {
     return JSON.stringify([filters, search, radius, stars, sort]);
   }
 
+  function hasSameRows(first, second) {
+    const isInFirst = new Uint8Array(Catalogue.rowCount());
+    for (const row of first) isInFirst[row] = 1;
+    return first.length === second.length && second.every((row) => isInFirst[row]);
+  }
+
   async function refreshSelection() {
     const key = selectionKey(explorer.state);
     if (key === shownSelection) return;
-    const found = await Selecting.select(explorer.state, explorer.isReviewing);
+    const found = await Selecting.select(explorer.state);
     const isOutdated = key !== selectionKey(explorer.state);
     if (isOutdated || key === shownSelection) return;
+    const isReordered = shownSelection !== null && hasSameRows(selected.rows, found.rows);
     selected = found;
     selectedIds = null;
     shownSelection = key;
-    emit("selection", found);
+    emit("selection", { ...found, isReordered });
   }
 
   function refreshStar() {
@@ -77,6 +86,7 @@ const Explorer = (() => {
 
   async function refresh() {
     await opened;
+    explorer.state = Address.read(); // Only now can its columns be checked, if the page has just opened.
     Dom.byId("explorer-problem").textContent = "";
     await refreshSelection();
     refreshStar();
@@ -122,8 +132,7 @@ const Explorer = (() => {
 
   function updateStar(data) {
     Stars.remember(data);
-    Catalogue.put([data.row]);
-    emit("update", data);
+    emit("update", data, Catalogue.put([data.row]));
   }
 
   async function plotly() {
@@ -136,6 +145,7 @@ const Explorer = (() => {
     await Catalogue.open();
     explorer.columns.push(...Catalogue.columns.values());
     if (explorer.isReviewing) Catalogue.put(await Files.askServer("verdicts"));
+    emit("open");
   }
 
   // A review starts on the first star that has no verdict.

@@ -64,7 +64,7 @@ const Sorting = (() => {
   function order(sort) {
     const { name, isDescending } = parse(sort);
     const digits = digitsOf(keysOf(Catalogue.columns.get(name), isDescending));
-    let rows = new Uint32Array(Catalogue.rowCount()).map((_, row) => row);
+    let rows = Catalogue.allRows();
     for (let place = 0; place < DIGITS_PER_KEY; place++) rows = sortedByDigit(rows, digits, place);
     return rows;
   }

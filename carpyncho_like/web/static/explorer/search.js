@@ -1,0 +1,88 @@
+// Finds stars by a name or a position. The result has `rows`, a `message` for the reader, and
+// `best`: the row of the star that was meant, if that is clear.
+"use strict";
+
+const Search = (() => {
+  const NAME_COLUMNS = ["name", "source_id", "other_names"];
+  const NAME_SEPARATOR = "; "; // As in web/helper_columns.py.
+
+  // Spaces, hyphens and a number's leading zeros may differ: "ogle blg rrlyr 123" will do.
+  function namePattern(text) {
+    const words = text.split(/[\s_-]+/).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+    return words.join("[\\s_-]+0*");
+  }
+
+  function rowsNamed(pattern) {
+    const rows = new Set();
+    for (const name of NAME_COLUMNS) {
+      const { labels, values } = Catalogue.columns.get(name);
+      const matches = labels.map((label) => label !== null && pattern.test(label));
+      for (let row = 0; row < values.length; row++) {
+        if (matches[values[row]]) rows.add(row);
+      }
+    }
+    return [...rows];
+  }
+
+  function wholeNameRows(text) {
+    return rowsNamed(new RegExp(`(?:^|${NAME_SEPARATOR})${namePattern(text)}(?:$|${NAME_SEPARATOR})`, "i"));
+  }
+
+  // The table of `review` holds only the stars of interest, so the server looks among the others.
+  async function rowsFromServer(parameters) {
+    if (!Explorer.isReviewing) return [];
+    const found = await Files.askServer("find", parameters);
+    Catalogue.put(found);
+    return found.map((row) => Catalogue.rowOf(String(row.source_id)));
+  }
+
+  function named(rows) {
+    return { rows, message: "", best: rows.length === 1 ? rows[0] : undefined };
+  }
+
+  async function byName(text) {
+    const served = await rowsFromServer({ name: text });
+    const rows = served.length ? served : rowsNamed(new RegExp(namePattern(text), "i"));
+    if (rows.length) return named(rows);
+    if (!Position.isAttempted(text)) return { rows, message: `No star is named “${text}”.` };
+    const examples = "270.753 -30.864 or 18:03:00.7 -30:51:50";
+    return { rows, message: `“${text}” is not a valid position. Give RA and Dec, as in ${examples}.` };
+  }
+
+  async function byPosition(centre, radiusArcsec) {
+    if (!(radiusArcsec > 0 && Number.isFinite(radiusArcsec))) {
+      return { rows: [], message: "The radius must be a number of arcseconds above 0." };
+    }
+    await Promise.all([Catalogue.need(["ra", "dec"]), rowsFromServer({ ...centre, radius: radiusArcsec })]);
+    const ra = Catalogue.columns.get("ra").values;
+    const dec = Catalogue.columns.get("dec").values;
+    const rows = [];
+    let best;
+    let nearestArcsec = Infinity;
+    for (let row = 0; row < ra.length; row++) {
+      if (Math.abs(dec[row] - centre.dec) * Position.ARCSEC_PER_DEGREE > radiusArcsec) continue;
+      const separation = Position.separationArcsec(centre, ra[row], dec[row]);
+      if (!(separation <= radiusArcsec)) continue;
+      rows.push(row);
+      if (separation < nearestArcsec) {
+        nearestArcsec = separation;
+        best = row;
+      }
+    }
+    const cone = `within ${radiusArcsec}″ of RA ${centre.ra.toFixed(5)}°, Dec ${centre.dec.toFixed(5)}°`;
+    if (rows.length === 0) return { rows, message: `No star lies ${cone}.` };
+    const nearest = `${Catalogue.valueAt("name", best)}, at ${nearestArcsec.toFixed(2)}″`;
+    return { rows, best, message: `${Words.stars(rows.length)} ${cone}. The nearest is ${nearest}.` };
+  }
+
+  // A whole name goes first, since a name may look like a position, or be part of other names.
+  async function find(text, radiusArcsec) {
+    await Catalogue.need(NAME_COLUMNS);
+    const rows = wholeNameRows(text);
+    if (rows.length) return named(rows);
+    const centre = Position.parse(text);
+    return centre ? byPosition(centre, radiusArcsec) : byName(text);
+  }
+
+  return { NAME_COLUMNS, find };
+})();
