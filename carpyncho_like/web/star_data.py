@@ -7,9 +7,10 @@ from datetime import datetime
 import numpy as np
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.models import Distance, KnownVariable
+from carpyncho_like.catalog.models import Distance, Fit, KnownVariable
 from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.repository.candidates import COLUMNS
 from carpyncho_like.repository.star_view import BandView, Model, Star, read_stars
 from carpyncho_like.science.core.visits import ERROR_FLOOR_MAG
 from carpyncho_like.science.evidence.names import APERIODIC_ACCOUNTS, PERIODIC_ACCOUNTS
@@ -19,9 +20,9 @@ from carpyncho_like.science.evidence.names import APERIODIC_ACCOUNTS, PERIODIC_A
 TICKS_PER_DAY = 1_000_000
 TICKS_PER_MAG = 10_000
 MODEL_DECIMALS = 5
-# What the page shows beyond the row of `catalog`.
-FIT_COLUMNS = ["period_err", "epoch", "phi21", "phi31", "rmse", "n_final", "type_origin"]
-DISTANCE_COLUMNS = ["e_jk_err", "a_ks_err"]
+# What a release's tables have beyond the row of `catalog`.
+FIT_COLUMNS = [column.name for column in COLUMNS if column.table is Fit.__table__]
+DISTANCE_COLUMNS = [column.name for column in COLUMNS if column.table is Distance.__table__]
 # What is sent of each account, in this order, and to how many decimals.
 DECIMALS_OF_QUANTITIES = {"evidence": 1, "period": 8, "amplitude": 3}
 

@@ -7,7 +7,9 @@ const StarPeaks = (() => {
   // A click takes the highest peak within this share of the plot's width.
   const CLICK_REACH = 0.008;
   const LISTED_PEAKS = 5;
-  const HEADROOM = 1.15;
+  const HEADROOM = 1.25;
+  const FOLD_LINE = { color: "rgba(213, 94, 0, 0.35)", width: 5 };
+  const KNOWN_LINE = { color: StarPlotting.COLOURS.green, width: 1.5, dash: "dot" };
   const PERIOD_TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
   const plot = Dom.byId("periodogram-plot");
   let shown = null; // {star, spectrum}
@@ -75,13 +77,28 @@ const StarPeaks = (() => {
     Dom.byId("star-peaks").replaceChildren(...(buttons.length ? ["Highest peaks:", ...buttons] : []));
   }
 
-  // A binary's peak is at half its period, which is then marked.
-  function marks(star, period) {
-    if (!period) return [];
+  // A line at a period's peak, which for a binary is at half of it. Its label is on one side.
+  function markAt(star, period, name, line, side) {
     const waves = StarSeries.wavesPerPeriod(StarSeries.fit(star.studied.visits, period, star.epoch));
-    const place = { type: "line", x0: period / waves, x1: period / waves, yref: "paper", y0: 0, y1: 1, layer: "below" };
-    const label = { text: waves === 1 ? "this fold" : "half this fold", textposition: "end", textangle: 0, xanchor: "left", yanchor: "top", font: { size: 11 } };
-    return [{ ...place, label, line: { color: "rgba(213, 94, 0, 0.35)", width: 5 } }];
+    const place = { x0: period / waves, x1: period / waves, yref: "paper", y0: 0, y1: 1 };
+    const label = {
+      text: waves === 1 ? name : `${name} / 2`,
+      textposition: "end",
+      textangle: 0,
+      xanchor: side === "right" ? "left" : "right",
+      yanchor: "top",
+      font: { size: 11 },
+    };
+    return { type: "line", layer: "below", ...place, line, label };
+  }
+
+  function marks(star, period) {
+    const known = StarPeriods.known(star);
+    const isKnownLonger = known > period;
+    const shapes = [];
+    if (period) shapes.push(markAt(star, period, "this fold", FOLD_LINE, isKnownLonger ? "left" : "right"));
+    if (known) shapes.push(markAt(star, known, "known", KNOWN_LINE, isKnownLonger ? "right" : "left"));
+    return shapes;
   }
 
   function mark(period) {

@@ -70,5 +70,27 @@ const StarPeriods = (() => {
     return bicOf(onHighestPeak) < bicOf(onSamePeak) ? onHighestPeak : onSamePeak;
   }
 
-  return { SHORTEST_DAYS, LONGEST_DAYS, DAILY_REACH, isPossible, parse, refined, dailyAlias, yearlyAlias, sharpened };
+  // How a period stands to another, in words that end before the other's name; null if in no way.
+  function relation(points, period, other) {
+    const peakWidth = 1 / StarCurves.spanDays(points);
+    const isSamePeak = (first, second) => Math.abs(1 / first - 1 / second) < peakWidth / 2;
+    if (isSamePeak(period, other)) return "on the same peak as";
+    if (isSamePeak(2 * period, other)) return "half of";
+    if (isSamePeak(period, 2 * other)) return "twice";
+    const apart = Math.abs(1 / period - 1 / other);
+    const mirroredApart = 1 / period + 1 / other;
+    const isDaily = (shift) => Math.abs(shift - DAILY) < DAILY_REACH;
+    if (isDaily(apart) || isDaily(mirroredApart)) return "a daily alias of";
+    return Math.abs(apart - YEARLY) < YEARLY_REACH ? "a yearly alias of" : null;
+  }
+
+  // The period in the best of the known catalogues that gives one.
+  function known(star) {
+    return star.known.find((entry) => entry.period)?.period;
+  }
+
+  return {
+    SHORTEST_DAYS, LONGEST_DAYS, DAILY_REACH,
+    isPossible, parse, refined, dailyAlias, yearlyAlias, sharpened, relation, known,
+  };
 })();

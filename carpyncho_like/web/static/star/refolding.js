@@ -23,7 +23,7 @@ const StarRefolding = (() => {
     half: (star, period) => period / 2,
     double: (star, period) => period * 2,
     rival: (star) => star.row.rival_period,
-    known: (star) => star.known.find((entry) => entry.period)?.period,
+    known: StarPeriods.known,
     "day-up": searching(StarPeriods.dailyAlias, +1),
     "day-down": searching(StarPeriods.dailyAlias, -1),
     "year-up": searching(StarPeriods.yearlyAlias, +1),
@@ -49,12 +49,23 @@ const StarRefolding = (() => {
   }
 
   function goodness(fit) {
-    return `${StarWords.percent(fit.explained)} of the variance, and leaves ${fit.scatterMag.toFixed(3)} mag`;
+    return `${StarWords.percent(fit.explained)} of the variance, with a scatter of ${fit.scatterMag.toFixed(3)} mag`;
   }
 
   function comparison(fit, ownFit) {
     if (fit.bic < ownFit.bic - BETTER_BY_BIC) return "better than";
     return fit.bic > ownFit.bic + BETTER_BY_BIC ? "worse than" : "about as good as";
+  }
+
+  // An alias can fit as well as the true period, so the measure alone would not show it.
+  function kinship(star, period) {
+    const known = StarPeriods.known(star);
+    const other = known ?? star.row.period;
+    if (!other || other === period || !fitAt(star, period)) return "";
+    const relation = StarPeriods.relation(star.studied.visits, period, other);
+    const otherName = `the ${known ? "known" : "catalogue's"} period, ${StarWords.days(other)}`;
+    if (relation) return ` It is ${relation} ${otherName}.`;
+    return known ? ` It differs from ${otherName}.` : "";
   }
 
   function status(star, period) {
@@ -66,13 +77,16 @@ const StarRefolding = (() => {
     if (fit) text += ` A smooth curve explains ${goodness(fit)}.`;
     const ownFit = isOwn ? null : fitAt(star, star.row.period);
     if (ownFit) text += ` That is ${comparison(fit, ownFit)} the catalogue's period (${StarWords.percent(ownFit.explained)}).`;
-    return [folded, text];
+    return [folded, text + kinship(star, period)];
   }
 
   // The quick part, which goes with the fold. The buttons work from here on.
   function show(star, period) {
+    const isSameFold = shown?.period === period;
     shown = { star, period };
     Dom.byId("fold-status").replaceChildren(...status(star, period));
+    // A verdict that is saved must not wipe what is being typed.
+    if (isSameFold && document.activeElement === input) return;
     input.value = period ? Number(period.toPrecision(9)) : "";
     input.ariaInvalid = false;
     const isBadAddress = Explorer.state.period !== null && Explorer.state.period !== period;
@@ -121,7 +135,7 @@ const StarRefolding = (() => {
     const isTyping = event.target.closest("input:not([type=checkbox], [type=radio]), textarea, select");
     if (isTyping || event.ctrlKey || event.metaKey || event.altKey || shown === null) return;
     const controls = [...document.querySelectorAll("#star-refolding [data-key]")];
-    const control = controls.find((element) => element.dataset.key === event.key.toUpperCase());
+    const control = controls.find((element) => element.dataset.key === event.key?.toUpperCase());
     if (!control) return;
     event.preventDefault();
     if (control === input) {

@@ -16,18 +16,9 @@ const StarTables = (() => {
     irregular: "Irregular",
     event: "One brightening",
   };
-  // What the star's data have of its fit, beyond the catalogue's columns.
-  const FIT_COLUMNS = [
-    { name: "epoch", unit: "d", description: "Time of minimum light, which is phase 0" },
-    { name: "phi21", unit: "rad", description: "Fourier phase difference phi21 of the fit, as a cosine series" },
-    { name: "phi31", unit: "rad", description: "Fourier phase difference phi31 of the fit, as a cosine series" },
-    { name: "rmse", unit: "mag", description: "Scatter of the points about the fit" },
-    { name: "n_final", description: "Ks points in the fit" },
-    { name: "type_origin", description: "Who gave the type that the fit assumes" },
-  ];
   // Any other value has its error, if it has one, in <name>_err.
   const ERROR_COLUMNS = { distance_kpc: "distance_err_kpc", feh_c09: "feh_err" };
-  const DECIMALS_OF_UNITS = { deg: 6, d: 6, mag: 3 };
+  const DECIMALS_OF_UNITS = { deg: 6, d: 7 };
   const USUAL_DECIMALS = 3;
   const MAX_DECIMALS = 12;
 
@@ -79,7 +70,7 @@ const StarTables = (() => {
   function valueRows(star) {
     const values = { ...star.fit, ...star.row };
     const errorName = (name) => ERROR_COLUMNS[name] ?? `${name}_err`;
-    const columns = [...Explorer.columns, ...FIT_COLUMNS].filter(({ name }) => (values[name] ?? null) !== null);
+    const columns = Explorer.columns.filter(({ name }) => (values[name] ?? null) !== null);
     const errorNames = new Set(columns.map(({ name }) => errorName(name)));
     return columns
       .filter(({ name }) => !errorNames.has(name))

@@ -50,7 +50,9 @@ const StarWords = (() => {
 
   function distanceNote(row) {
     if (row.distance_kpc === null) return `It has no distance: ${row.distance_reason}.`;
-    return `About its distance: ${row.distance_reason}.`;
+    // The reason is a list of clauses, such as "assumes its period; the relation is not tested".
+    const opening = row.distance_reason.startsWith("assumes") ? "Its distance" : "About its distance:";
+    return `${opening} ${row.distance_reason}.`;
   }
 
   // A sentence for each flag that is raised. A flag that is null says nothing.
