@@ -11,7 +11,6 @@ from carpyncho_like.errors import CarpynchoError, OutageError
 from carpyncho_like.repository.star_names import LARGEST_SQL_INTEGER
 from carpyncho_like.repository.verdicts import (
     MAX_NOTE_CHARACTERS,
-    PERIOD_RANGE_DAYS,
     TYPE_OF_SUBTYPE,
     Conflict,
 )
@@ -41,7 +40,6 @@ def create_app(desk: Desk, storage_key: str) -> Flask:
             subtypes=list(TYPE_OF_SUBTYPE),
             other_types=[name for name in VAR_TYPES if name not in TYPE_OF_SUBTYPE.values()],
             max_note_characters=MAX_NOTE_CHARACTERS,
-            period_range_days=PERIOD_RANGE_DAYS,
         )
 
     @app.get("/site/<path:name>")

@@ -7,7 +7,7 @@
 const Judgements = (() => {
   const VERDICT_OF_ACTION = { accept: "accepted", reject: "rejected" };
   const PERIOD_DIGITS = 7;
-  const reviewer = document.getElementById("vetting").dataset.reviewer;
+  const reviewer = Dom.byId("vetting").dataset.reviewer;
 
   // A note alone keeps the verdict that stands.
   function ofRequest(request, standing) {
@@ -19,7 +19,7 @@ const Judgements = (() => {
   // The star's history as it will be once the outbox has been sent, the oldest first.
   function expected(source, savedHistory) {
     let history = [...savedHistory];
-    for (const { request } of Outbox.entries().filter((entry) => entry.source === source && !entry.problem)) {
+    for (const { request } of Outbox.waitingFor(source)) {
       if (request.action === "undo") {
         history = history.filter((judgement) => judgement.id !== request.undoes);
       } else if (!history.some((judgement) => judgement.id === request.request_id)) {

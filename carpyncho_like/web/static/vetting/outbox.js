@@ -1,6 +1,6 @@
 // Keeps each request in localStorage until the server has stored it, and sends them in order.
 //
-// An entry is {key, source, name, request, problem}. `request` is the body of POST /stars/<source>.
+// An entry is {key, order, source, name, request, problem}. `request` is the body of POST /stars/<source>.
 // `problem` is null while the entry waits its turn. If the server turns it down, it is
 // {cause, history}, with the star's history only for a conflict, and the entry waits for the reviewer.
 //
@@ -15,12 +15,13 @@ const Outbox = (() => {
   const UNAVAILABLE = 503;
   const NO_SERVER = "The server does not answer. If it has stopped, start `carpyncho-like review` again.";
   const OLD_ADDRESS = "The server does not know this tab. Open the address that `carpyncho-like review` printed.";
-  const PREFIX = `carpyncho-like ${document.getElementById("vetting").dataset.storageKey} `;
+  const PREFIX = `carpyncho-like ${Dom.byId("vetting").dataset.storageKey} `;
 
   const otherTabs = new BroadcastChannel(PREFIX);
-  const listeners = { change: [], answer: [] };
+  const listeners = { add: [], discard: [], answer: [], change: [] };
   let delay = null;
   let retryTimer;
+  let isSending = false;
 
   function tell(event, value) {
     for (const listener of listeners[event]) listener(value);
@@ -43,17 +44,18 @@ const Outbox = (() => {
 
   function discard(entry) {
     localStorage.removeItem(entry.key);
+    tell("discard", entry);
     tell("change");
   }
 
-  // Returns the new entry. Throws if the browser cannot keep it.
+  // Throws if the browser cannot keep it.
   function add(source, name, request) {
     const id = crypto.randomUUID();
     const order = (entries().at(-1)?.order ?? 0) + 1;
     const entry = { key: PREFIX + id, order, source, name, request: { ...request, request_id: id }, problem: null };
     store(entry);
+    tell("add", entry);
     sendAll();
-    return entry;
   }
 
   function sendAgain(entry, changes = {}) {
@@ -110,7 +112,6 @@ const Outbox = (() => {
     delay = null;
   }
 
-  let isSending = false;
   async function sendAll() {
     if (isSending) return;
     isSending = true;
@@ -137,9 +138,11 @@ const Outbox = (() => {
     entries,
     sendAgain,
     sendAll,
+    waitingFor: (source) => entries().filter((entry) => entry.source === source && !entry.problem),
     // Why the entries that wait their turn cannot be sent, or null.
     delay: () => delay,
-    // "change" comes when the entries or the delay change. "answer" comes with {entry, star, isSaved}.
+    // "add" and "discard" come with the entry, and "answer" with {entry, star, isSaved}.
+    // "change" comes whenever the entries or the delay may have changed.
     on: (event, listener) => listeners[event].push(listener),
   };
 })();

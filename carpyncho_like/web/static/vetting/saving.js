@@ -2,21 +2,13 @@
 "use strict";
 
 (() => {
-  const status = document.getElementById("saving-status");
-  const problems = document.getElementById("saving-problems");
+  const status = Dom.byId("saving-status");
+  const problems = Dom.byId("saving-problems");
   let lastSaved = "";
   let shownProblems = "";
 
-  function element(tag, ...children) {
-    const made = document.createElement(tag);
-    made.append(...children);
-    return made;
-  }
-
-  function button(label, action) {
-    const made = element("button", label);
-    made.addEventListener("click", action);
-    return made;
+  function button(label, onclick) {
+    return Dom.make("button", { type: "button", onclick }, label);
   }
 
   function summary(entry) {
@@ -26,8 +18,9 @@
   function conflictRow(entry) {
     const { history } = entry.problem;
     const theirs = history.at(-1);
-    const row = element(
+    const row = Dom.make(
       "p",
+      {},
       `Not saved: ${summary(entry)}. The star has a newer verdict: ` +
         `${Judgements.describe(theirs)} (${Judgements.signature(theirs)}).`,
       button("Keep theirs", () => Outbox.discard(entry)),
@@ -39,8 +32,9 @@
   }
 
   function refusalRow(entry) {
-    return element(
+    return Dom.make(
       "p",
+      {},
       `Not saved: ${summary(entry)}. The server refused it: ${entry.problem.cause}.`,
       button("Try again", () => Outbox.sendAgain(entry)),
       button("Discard", () => Outbox.discard(entry)),
@@ -55,8 +49,8 @@
 
   function delayRows(waiting) {
     return [
-      element("p", `${Outbox.delay()} This browser keeps these, and sends them as soon as it can:`),
-      element("ul", ...waiting.map((entry) => element("li", summary(entry)))),
+      Dom.make("p", {}, `${Outbox.delay()} This browser keeps these, and sends them as soon as it can:`),
+      Dom.make("ul", {}, ...waiting.map((entry) => Dom.make("li", {}, summary(entry)))),
     ];
   }
 
