@@ -48,6 +48,8 @@ const Actions = (() => {
   Outbox.on("answer", async ({ star }) => {
     await Explorer.ready;
     if (star) Explorer.updateStar(star);
+    // The server is back, so a star that could not be loaded meanwhile can be now.
+    if (Panel.lacksStar()) Explorer.loadStar(Explorer.state.star).then(Explorer.updateStar, () => {});
   });
   window.addEventListener("pagehide", saveNote);
   Outbox.entries().forEach(keepTrack);

@@ -16,6 +16,7 @@
     n: () => noteField.focus(),
     t: () => typeField.focus(),
     p: () => Dom.byId("refold-period").select(),
+    x: () => document.querySelector("#saving-problems button")?.focus(),
     arrowleft: () => Explorer.step(-1),
     arrowright: () => Explorer.step(+1),
   };
@@ -51,6 +52,13 @@
       if (!event.repeat || key.startsWith("arrow")) act(ACTIONS[key]);
     }
   });
+
+  // After a type is chosen with the mouse, the next key is an action too.
+  let isPointing = false;
+  typeField.addEventListener("pointerdown", () => (isPointing = true));
+  typeField.addEventListener("blur", () => (isPointing = false));
+  typeField.addEventListener("change", () => isPointing && typeField.blur());
+
   for (const button of document.querySelectorAll("#vetting [data-key]")) {
     button.addEventListener("click", () => act(ACTIONS[button.dataset.key.toLowerCase()]));
   }

@@ -9,7 +9,7 @@ const Panel = (() => {
   // A request names this many of the star's latest judgements, which keeps it within the size limit.
   const SEEN_IDS = 50;
 
-  // The star that the fields belong to. `data` is null until it has loaded.
+  // The star that the fields belong to. `data` is null until it has loaded, and `hasFailed` if it did not.
   let star = { source: null, data: null };
   let isTypeChosen = false;
   let isNoteEdited = false;
@@ -125,8 +125,16 @@ const Panel = (() => {
 
   function take(data) {
     if (data.row.source_id !== star.source) return;
-    star.data = data;
+    star = { source: star.source, data };
     show();
+  }
+
+  // The star's page says why a star cannot be loaded.
+  function load(wanted) {
+    Explorer.loadStar(wanted.source).then(
+      (data) => star.data ?? take(data),
+      () => (wanted.hasFailed = true),
+    );
   }
 
   // Turns to the star of the address, if that is another. A note that was written is not left behind.
@@ -140,8 +148,7 @@ const Panel = (() => {
       say("");
     }
     show();
-    // The star's page reports a star that cannot be loaded.
-    if (source !== null && !star.data) Explorer.loadStar(source).then(take, () => {});
+    if (source !== null && !star.data) load(star);
   }
 
   typeField.addEventListener("change", () => {
@@ -164,6 +171,7 @@ const Panel = (() => {
     hasNewNote,
     say,
     send,
+    lacksStar: () => star.hasFailed,
     lacksType: () => isSettled() && !typeField.value,
   };
 })();

@@ -21,7 +21,7 @@
     const row = Dom.make(
       "p",
       {},
-      `Not saved: ${summary(entry)}. The star has a newer verdict: ` +
+      `${summary(entry)}. Not saved, since the star has a newer verdict: ` +
         `${Judgements.describe(theirs)} (${Judgements.signature(theirs)}).`,
       button("Keep theirs", () => Outbox.discard(entry)),
     );
@@ -35,7 +35,7 @@
     return Dom.make(
       "p",
       {},
-      `Not saved: ${summary(entry)}. The server refused it: ${entry.problem.cause}.`,
+      `${summary(entry)}. Not saved, since the server refused it: ${entry.problem.cause}.`,
       button("Try again", () => Outbox.sendAgain(entry)),
       button("Discard", () => Outbox.discard(entry)),
     );
@@ -60,7 +60,7 @@
     const delayed = Outbox.delay() ? entries.filter((entry) => !entry.problem) : [];
     if (entries.length === 0) status.textContent = `All saved. ${lastSaved}`;
     else if (turnedDown.length + delayed.length === 0) status.textContent = `Saving ${entries.length}…`;
-    else status.textContent = `${entries.length} not saved.`;
+    else status.textContent = `${entries.length} not saved.${turnedDown.length ? " X leads to the buttons." : ""}`;
 
     // Drawing the same rows again would take the focus from their buttons, and repeat the alert.
     const content = JSON.stringify([turnedDown, delayed, Outbox.delay()]);
@@ -70,7 +70,7 @@
   }
 
   Outbox.on("answer", ({ entry, isSaved }) => {
-    if (isSaved) lastSaved = `Last: ${summary(entry)}.`;
+    if (isSaved) lastSaved = `The last was ${summary(entry)}.`;
     show();
   });
   Outbox.on("change", show);
