@@ -3,6 +3,7 @@ BIN := .venv/bin
 LOWEST := .venv/lowest
 # From raw files and imports to a release, both databases, Python, Dask and the migrations.
 LOWEST_TESTS := tests/catalog/test_catalog.py tests/test_using.py tests/test_old_pandas.py \
+	tests/formats/test_astropy_parquet.py tests/formats/test_votable_output.py \
 	tests/catalog/test_migrations.py::test_a_rebuilt_table_keeps_its_rows_children_and_views \
 	tests/test_docs.py::test_the_tutorial \
 	tests/engine/test_crashes.py::test_no_secret_passes_through_the_scheduler

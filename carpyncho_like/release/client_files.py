@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from carpyncho_like.catalog.models.features import RELEASED_FEATURES
 from carpyncho_like.engine.ledger import safe_name
-from carpyncho_like.formats.tables.write import write_parquet
+from carpyncho_like.formats.tables import arrow_output, astropy_parquet
 from carpyncho_like.release.manifest import file_checksum
 from carpyncho_like.release.tile_tables import FEATURES_FILE, LIGHT_CURVES_FILE
 
@@ -77,7 +77,8 @@ class _Index:
         """Write one table as a single bzip2 stream, which is all that the client can read."""
         path = self.folder / f"{stem}{ENDING}"
         plain_path = path.with_suffix("")
-        self.row_counts[path] = write_parquet(parts, plain_path)
+        tables = map(arrow_output.from_frame, parts)
+        self.row_counts[path] = astropy_parquet.write(tables, plain_path)
         with plain_path.open("rb") as plain, bz2.open(path, "wb", BZIP2_LEVEL) as compressed:
             shutil.copyfileobj(plain, compressed)
         plain_path.unlink()

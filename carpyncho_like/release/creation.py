@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 import pandas as pd
+import pyarrow as pa
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
@@ -18,12 +19,16 @@ from carpyncho_like.engine.status import require_finished
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.store.cards import ClassifierCard
+from carpyncho_like.formats.tables import astropy_parquet
+from carpyncho_like.formats.tables.credit import credit_lines
 from carpyncho_like.formats.tables.mrt import write_machine_readable
-from carpyncho_like.formats.tables.write import write_frames, write_parquet
+from carpyncho_like.formats.tables.write import write_frames
 from carpyncho_like.release import tile_tables
 from carpyncho_like.release.client_files import write_client_files
+from carpyncho_like.release.hats_catalogue import write_hats
 from carpyncho_like.release.manifest import MANIFEST, file_checksum, write_manifest
-from carpyncho_like.repository.candidates import COLUMNS, read_candidates
+from carpyncho_like.release.sky_partitions import MARGIN_ARCSEC
+from carpyncho_like.repository.candidates import COLUMNS, read_candidates, read_variables
 from carpyncho_like.repository.model_store import model_in_use
 from carpyncho_like.repository.release_description import ReleaseDescription, describe_release
 from carpyncho_like.web.pages import render
@@ -94,43 +99,62 @@ def _write_files(
     base_url: str | None,
 ) -> int:
     """Write every file, the manifest last, and return the number of candidates."""
+    credit = credit_lines(about.authors, about.licence, about.citation)
     candidates = read_candidates(db, about.tiles)
-    row_counts = _write_candidates(candidates, folder)
+    variables = read_variables(db, about.tiles)
+    candidate_table = bulk.described(candidates, COLUMNS).replace_schema_metadata(credit)
+    variable_table = bulk.described(variables, COLUMNS).replace_schema_metadata(credit)
+    row_counts = _write_stars(candidate_table, "RR Lyrae candidates", folder / "candidates")
+    row_counts |= _write_stars(variable_table, "Variable stars", folder / "variables")
 
     prefer_indexes(db)
     tile_folders = {tile: folder / "tiles" / safe_name(tile) for tile in about.tiles}
     for tile, tile_folder in tile_folders.items():
-        row_counts |= _write_tile(db, tile, tile_folder)
+        row_counts |= _write_tile(db, tile, credit, tile_folder)
     downloads = {path.relative_to(folder).as_posix(): rows for path, rows in row_counts.items()}
+    row_counts |= write_hats(db, variable_table, folder / "hats")
     if base_url:
         classifier = model_in_use(workspace, db, "classifier")
         trained_on = cast(ClassifierCard, classifier.card)["training_data"]["tiles"]
         row_counts |= write_client_files(folder, tile_folders, candidates, trained_on, base_url)
 
-    write_site(workspace, db, folder, about, candidates, downloads)
+    stars = pd.concat([variables, candidates]).drop_duplicates("source_id")
+    stars = stars.sort_values("source_id", ignore_index=True)
+    write_site(workspace, db, folder, about, stars, downloads)
     readme = render(
-        "release.md", about=about, candidates=candidates, columns=COLUMNS, base_url=base_url
+        "release.md",
+        about=about,
+        candidates=candidates,
+        variables=variables,
+        columns=COLUMNS,
+        margin_arcsec=MARGIN_ARCSEC,
+        base_url=base_url,
     )
     (folder / "README.md").write_text(readme, "utf-8")
     write_manifest(folder, about, row_counts)
     return len(candidates)
 
 
-def _write_candidates(candidates: pd.DataFrame, folder: Path) -> dict[Path, int]:
-    table = bulk.described(candidates, COLUMNS)
-    paths = [folder / f"candidates.{ending}" for ending in ("parquet", "fits", "vot", "csv")]
+def _write_stars(table: pa.Table, title: str, stem: Path) -> dict[Path, int]:
+    """Write a table of stars in every format."""
+    paths = [stem.with_suffix(ending) for ending in (".parquet", ".fits", ".vot", ".csv")]
     for path in paths:
         write_frames([table], path)
-    journal_table = folder / "candidates.mrt"
-    write_machine_readable(table, "RR Lyrae candidates", journal_table)
+    journal_table = stem.with_suffix(".mrt")
+    write_machine_readable(table, title, journal_table)
     return dict.fromkeys([*paths, journal_table], len(table))
 
 
-def _write_tile(db: sa.Connection, tile: str, folder: Path) -> dict[Path, int]:
+def _write_tile(
+    db: sa.Connection, tile: str, credit: dict[str, str], folder: Path
+) -> dict[Path, int]:
     folder.mkdir(parents=True)
-    curves_path = folder / tile_tables.LIGHT_CURVES_FILE
-    features_path = folder / tile_tables.FEATURES_FILE
-    return {
-        curves_path: write_parquet(tile_tables.light_curves(db, tile), curves_path),
-        features_path: write_parquet(tile_tables.features(db, tile), features_path),
+    batches_by_path = {
+        folder / tile_tables.LIGHT_CURVES_FILE: tile_tables.light_curves(db, tile),
+        folder / tile_tables.FEATURES_FILE: tile_tables.features(db, tile),
     }
+    row_counts = {}
+    for path, batches in batches_by_path.items():
+        credited = (batch.replace_schema_metadata(credit) for batch in batches)
+        row_counts[path] = astropy_parquet.write(credited, path)
+    return row_counts

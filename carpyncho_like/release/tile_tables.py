@@ -1,4 +1,4 @@
-"""A tile's light curves and features, a batch at a time."""
+"""A release's light curves and features, a batch of sources at a time."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import ExtraFeature, LightCurve, Pawprint, Source, TrendOffsets
 from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.catalog.point_layout import ORIGINS_PER_PAWPRINT
-from carpyncho_like.catalog.points import unpack_offsets, unpack_points
+from carpyncho_like.catalog.points import UnpackedPoints, unpack_offsets, unpack_points
 from carpyncho_like.catalog.queries import in_tile, tile_id
 from carpyncho_like.catalog.views import catalog, observation
 from carpyncho_like.science.core.curves import is_heliocentric
@@ -58,23 +58,33 @@ POINT_SCHEMA = pa.schema(
         ),
     ]
 )
+# A star's points in one cell, as a list for each of these, which is how HATS nests a table.
+_NESTED_FIELDS = [
+    POINT_SCHEMA.field("band").with_type(pa.string()),
+    *map(POINT_SCHEMA.field, ["hmjd", "mag", "err", "trend_mag", "is_heliocentric"]),
+]
+NESTED_CURVE = _new_field(
+    "light_curve",
+    pa.struct([field.with_type(pa.list_(field.type)) for field in _NESTED_FIELDS]),
+    description="Every point, by band and time",
+)
+
+_HAS_TREND = (TrendOffsets.source_id == Source.id) & (LightCurve.band == "Ks")
+_CURVES = (
+    sa.select(Source.id, LightCurve.band, Source.name, LightCurve.points, TrendOffsets.offsets)
+    .join_from(Source, LightCurve)
+    .outerjoin(TrendOffsets, _HAS_TREND)
+)
 
 
 def light_curves(db: sa.Connection, tile: str) -> Iterator[pa.Table]:
     """Yield a table for each batch of sources, with a row for each point."""
     pawprint_names, place_of_number = _pawprints_by_name(db, tile)
-    has_trend = (TrendOffsets.source_id == Source.id) & (LightCurve.band == "Ks")
-    query = (
-        sa.select(Source.id, LightCurve.band, Source.name, LightCurve.points, TrendOffsets.offsets)
-        .join_from(Source, LightCurve)
-        .outerjoin(TrendOffsets, has_trend)
-    )
     for batch in _batches(db, tile):
-        curves = db.execute(query.where(in_tile(tile, batch))).all()
+        curves = db.execute(_CURVES.where(in_tile(tile, batch))).all()
         curves = sorted(curves, key=lambda curve: (curve.id, curve.band))
         points = unpack_points(curve.points for curve in curves)
-        point_counts = np.diff(points.starts)
-        curve_of_point = np.repeat(np.arange(len(curves), dtype=np.int32), point_counts)
+        curve_of_point = _curve_of_point(points)
         is_imported = points.origin <= 0
         pawprint_number, chip = np.divmod(np.maximum(points.origin, 0), ORIGINS_PER_PAWPRINT)
         pawprint_place = pa.array(place_of_number[pawprint_number], mask=is_imported)
@@ -82,16 +92,45 @@ def light_curves(db: sa.Connection, tile: str) -> Iterator[pa.Table]:
             "tile": _repeated_text([tile], np.zeros_like(curve_of_point)),
             "source_id": np.array([curve.id for curve in curves], np.int64)[curve_of_point],
             "name": _repeated_text([curve.name for curve in curves], curve_of_point),
-            "band": _repeated_text([curve.band for curve in curves], curve_of_point),
-            "hmjd": points.hmjd,
-            "mag": points.mag,
-            "err": points.err,
-            "trend_mag": unpack_offsets((curve.offsets for curve in curves), point_counts),
             "pawprint": _repeated_text(pawprint_names, pawprint_place),
             "chip": pa.array(chip.astype(np.int8), mask=is_imported),
-            "is_heliocentric": is_heliocentric(points.origin),
         }
-        yield pa.table(columns, schema=POINT_SCHEMA)
+        yield pa.table(columns | _measurements(curves, points), schema=POINT_SCHEMA)
+
+
+def nested_curves(db: sa.Connection, source_ids: list[int]) -> pa.StructArray:
+    """Return the value of `NESTED_CURVE` for each of these sources, in their order."""
+    place_of_source = {source_id: place for place, source_id in enumerate(source_ids)}
+    curves = db.execute(_CURVES.where(Source.id.in_(source_ids))).all()
+    curves = sorted(curves, key=lambda curve: (place_of_source[curve.id], curve.band))
+    points = unpack_points(curve.points for curve in curves)
+    place_of_curve = [place_of_source[curve.id] for curve in curves]
+    first_curves = np.searchsorted(place_of_curve, np.arange(len(source_ids) + 1))
+    first_points = pa.array(points.starts[first_curves], pa.int32())
+    values = _measurements(curves, points)
+    lists = [
+        pa.ListArray.from_arrays(first_points, values[field.name].cast(field.type))
+        for field in _NESTED_FIELDS
+    ]
+    return pa.StructArray.from_arrays(lists, fields=list(NESTED_CURVE.type))
+
+
+def _measurements(curves: list[sa.Row], points: UnpackedPoints) -> dict[str, pa.Array]:
+    """Return the columns that the flat and the nested curves share."""
+    trend_mag = unpack_offsets((curve.offsets for curve in curves), np.diff(points.starts))
+    return {
+        "band": _repeated_text([curve.band for curve in curves], _curve_of_point(points)),
+        "hmjd": pa.array(points.hmjd),
+        "mag": pa.array(points.mag),
+        "err": pa.array(points.err),
+        "trend_mag": pa.array(trend_mag),
+        "is_heliocentric": pa.array(is_heliocentric(points.origin)),
+    }
+
+
+def _curve_of_point(points: UnpackedPoints) -> np.ndarray:
+    point_counts = np.diff(points.starts)
+    return np.repeat(np.arange(len(point_counts), dtype=np.int32), point_counts)
 
 
 def features(db: sa.Connection, tile: str) -> Iterator[pa.Table]:

@@ -22,6 +22,9 @@ _RIVAL_IS_TYPED_IN_TILES = """EXISTS (
     SELECT 1 FROM catalog typed
     WHERE typed.source_id = rival.id AND typed.var_type IS NOT NULL AND typed.tile IN :tiles)"""
 
+# As Python's objects, rows take several times the memory that they take in a frame.
+_ROWS_AT_ONCE = 10_000
+
 _VIEW_COLUMNS = [column for column in catalog.c if column.name not in ("is_primary", "reason")]
 _FIT_COLUMNS = Fit.__table__.c[
     "period_err",
@@ -91,11 +94,11 @@ def _stars_of(tiles: list[str]) -> sa.Select:
 
 def _read_stars(db: sa.Connection, queries: list[sa.Select]) -> pd.DataFrame:
     """Return each source that any of the queries finds, once, in order of id."""
-    rows_by_id = {}
+    frames = []
     for query in queries:
-        for row in db.execute(query):
-            rows_by_id[row.source_id] = row
-    rows = [rows_by_id[source_id] for source_id in sorted(rows_by_id)]
-    stars = bulk.to_frame(rows, _STORED_COLUMNS)
+        for rows in db.execute(query).partitions(_ROWS_AT_ONCE):
+            frames.append(bulk.to_frame(rows, _STORED_COLUMNS))
+    stars = pd.concat(frames) if frames else bulk.to_frame([], _STORED_COLUMNS)
+    stars = stars.drop_duplicates("source_id").sort_values("source_id", ignore_index=True)
     stars["reviewed_at"] = pd.to_datetime(stars.reviewed_at).dt.strftime("%Y-%m-%dT%H:%M:%S")
     return stars.assign(is_new=stars.vs_type.isna())

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import carpyncho
@@ -9,16 +11,18 @@ import pyarrow.parquet as pq
 import pytest
 from astropy.io import fits
 from astropy.table import Table
-from playwright.sync_api import expect
 
 from carpyncho_like.catalog.models.features import RELEASED_FEATURES
+from carpyncho_like.catalog.queries import tile_names
 from carpyncho_like.release.tile_tables import light_curves
+from carpyncho_like.repository.candidates import read_variables
 from tests.engine.test_engine import probed, wait_for
 from tests.support.commands import cli
-from tests.support.curves import simulated
+from tests.support.curves import simulated, wave
 from tests.support.servers import PostgresServer, file_server, serving
 from tests.support.verdicts import give_verdict
-from tests.web.test_review import MARKUP
+
+MARKUP = "=<img src=x onerror=alert(1)> &amp; </TD>"
 
 
 @pytest.fixture(scope="module")
@@ -35,15 +39,70 @@ def data_files(folder):
     return {
         name: entry
         for name, entry in files.items()
-        if entry["rows"] is not None and "carpyncho/" not in name
+        if name.startswith(("candidates.", "variables.", "tiles/", "hats/"))
     }
+
+
+def read_table(path):
+    return Table.read(path, format="ascii.mrt" if path.suffix == ".mrt" else None)
+
+
+@pytest.mark.parametrize("ending", ["parquet", "fits", "vot", "mrt", "csv"])
+def test_every_format_holds_the_variables_and_their_distances(b278, released, ending):
+    table = read_table(released[0] / f"variables.{ending}")
+    expected = b278.catalog().dropna(subset="var_type")
+    assert table["source_id"].tolist() == expected.source_id.tolist()
+    assert table.colnames == read_table(released[0] / f"candidates.{ending}").colnames
+    found = table.to_pandas()
+    for name in ("distance_systematic_kpc", "is_blended", "feh_c09"):
+        np.testing.assert_allclose(
+            found[name].astype(float), expected[name].astype(float), atol=1e-4
+        )
+    for name in ("var_type", "distance_reason", "fit_type", "oosterhoff"):
+        texts = np.ma.filled(table[name].astype(str), "")
+        assert texts.tolist() == expected[name].fillna("").tolist()
+
+
+def test_a_star_stands_once_among_the_variables_though_its_primary_has_no_type(any_survey):
+    t, mag, err = wave()
+    curve = pd.DataFrame({"hmjd": t, "mag": mag, "err": err, "ra": 270.0, "dec": -30.0})
+    flat = curve.assign(id="flat", mag=wave(amplitude=0)[1])
+    any_survey.add(pd.concat([flat, curve[1:].assign(id="long"), curve[2:].assign(id="short")]))
+    any_survey.run()
+    with any_survey.workspace.database.connect() as db:
+        db.exec_driver_sql("update candidate set is_candidate = false")
+        assert read_variables(db, tile_names(db, [])).name.tolist() == ["long"]
+    assert any_survey.value("select name from catalog where is_primary") == "flat"
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "unit"),
+    [
+        ("candidates", "distance_systematic_kpc", "kpc"),
+        ("variables", "period", "d"),
+        ("tiles/b278/light_curves", "mag", "mag"),
+        ("tiles/b278/features", "PeriodLS", "d"),
+    ],
+)
+def test_astropy_and_pandas_read_the_same_parquet_table(released, name, column, unit):
+    table = Table.read(released[0] / f"{name}.parquet")
+    frame = pd.read_parquet(released[0] / f"{name}.parquet")
+    assert table[column].unit == unit
+    assert frame.isna().any(axis=None)
+    pd.testing.assert_frame_equal(table.to_pandas().isna(), frame.isna())
+
+
+def test_the_manifest_names_the_distance_scale_and_claims_no_licence(released):
+    manifest = json.loads((released[0] / "manifest.json").read_text())
+    assert "Bhardwaj" in manifest["distances"]["relation"]
+    assert "Alonso" in manifest["distances"]["extinction_law"]
+    assert manifest["licence"] is None
+    assert "- Licence: not stated" in (released[0] / "README.md").read_text()
 
 
 @pytest.mark.parametrize("ending", ["fits", "vot", "mrt", "csv"])
 def test_every_format_holds_the_catalogue(b278, released, ending):
-    table = Table.read(
-        released[0] / f"candidates.{ending}", format="ascii.mrt" if ending == "mrt" else None
-    )
+    table = read_table(released[0] / f"candidates.{ending}")
     expected = b278.catalog().query("is_candidate == 1")
     assert table["source_id"].tolist() == expected.source_id.tolist()
     assert np.array(table["is_new"], bool).tolist() == expected.vs_type.isna().tolist()
@@ -90,12 +149,12 @@ def test_the_same_catalogue_gives_the_same_bytes_and_no_secret(any_b278, release
 
 
 @pytest.mark.parametrize(
-    "name", ["candidates.csv", "site/curves-0.js", "index.json", "manifest.json"]
+    "name", ["candidates.csv", "hats/collection.properties", "index.json", "manifest.json"]
 )
 def test_verify_notices_any_difference(released, name):
     folder = shutil.copytree(released[0], Path("copy"))
     cli("release", "verify", folder)
-    (folder / name).write_bytes((folder / name).read_bytes().replace(b"1", b"2", 1))
+    (folder / name).write_bytes((folder / name).read_bytes().replace(b"a", b"b", 1))
     assert f"changed: {name}" in cli("release", "verify", folder, code=1).out
     (folder / name).unlink()
     assert f"missing: {name}" in cli("release", "verify", folder, code=1).out
@@ -163,18 +222,17 @@ def test_a_killed_release_leaves_no_part(own_b278, tmp_path):
     assert not any(tmp_path.glob(".*"))
 
 
-def test_the_site_works_from_disk_and_keeps_text_as_text(own_b278, page):
+def test_a_reviewers_note_stays_text(own_b278):
     with own_b278.workspace.database.connect() as db:
         give_verdict(db, 32780000005228, "someone", "RRab", MARKUP)
-    own_b278("release", "create", "<i>DR1", "-o", "x")
+    own_b278.run()
+    own_b278("release", "create", "x", "-o", "x")
     assert f",'{MARKUP}," in Path("x/candidates.csv").read_text()
-    page.goto(Path("x/index.html").resolve().as_uri())
-    expect(page.locator("h1")).to_have_text("<i>DR1")
-    page.get_by_role("button", name="period").click()
-    periods = [float(text) for text in page.locator("#rows td:nth-child(5)").all_inner_texts()]
-    assert periods == sorted(periods)
-    assert periods[0] < 0.3
-    page.fill("#search", "5228 accepted")
-    page.get_by_text(MARKUP).click()
-    expect(page.locator("#caption")).to_have_text("32780000005228")
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+    assert MARKUP in Table.read("x/variables.vot")["note"]
+
+
+def test_verifying_loads_no_hats(released):
+    command = [sys.executable, "-X", "importtime", "-m", "carpyncho_like", "release", "verify"]
+    done = subprocess.run([*command, released[0]], capture_output=True, text=True, check=True)
+    assert "carpyncho_like.errors" in done.stderr
+    assert "hats" not in done.stderr

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROWS_PER_BLOCK = 10_000
+COMPRESSION = "zstd"
 
 
 def from_frame(frame: pd.DataFrame | pa.Table) -> pa.Table:
@@ -45,6 +46,11 @@ def to_blocks(tables: Iterable[pa.Table]) -> Iterator[Block]:
             yield part.column_names, list(zip(*columns, strict=True))
 
 
+def text_metadata(described: pa.Field | pa.Schema) -> dict[str, str]:
+    """A field's unit, description and UCD, or a table's credits, which Arrow holds as bytes."""
+    return {key.decode(): text.decode() for key, text in (described.metadata or {}).items()}
+
+
 def joined(tables: Iterable[pa.Table]) -> pa.Table:
     """One table, in which each column has a type that holds the values of all parts."""
     return pa.concat_tables(tables, promote_options="permissive")
@@ -54,7 +60,7 @@ def write_parquet(tables: Iterator[pa.Table], path: Path) -> int:
     """Write the tables one by one, with the first one's types. Returns the number of rows."""
     first = next(tables)
     rows = 0
-    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+    with pq.ParquetWriter(path, first.schema, compression=COMPRESSION) as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))
             rows += len(table)

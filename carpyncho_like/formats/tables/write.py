@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.tables import arrow_output, astropy_output
+from carpyncho_like.formats.tables import (
+    arrow_output,
+    astropy_output,
+    astropy_parquet,
+    votable_output,
+)
 from carpyncho_like.formats.tables.text_output import Block, write_text
 from carpyncho_like.support.files import replacing
 
@@ -38,6 +43,7 @@ def write_frames(frames: Iterable[pd.DataFrame | pa.Table], path: Path) -> None:
     """Write data frames or Arrow tables with the same columns as one file, whole or not at all.
 
     The units and descriptions of Arrow's fields are kept, where the format has room for them.
+    So are the credits in the table's metadata.
 
     >>> import pandas as pd
     >>> write_frames([pd.DataFrame({"name": ["V1"], "period": [0.5]})], Path("stars.csv"))
@@ -51,13 +57,15 @@ def write_frames(frames: Iterable[pd.DataFrame | pa.Table], path: Path) -> None:
         return
     with replacing(path) as draft:
         if ending == ".parquet":
-            arrow_output.write_parquet(tables, draft)
+            astropy_parquet.write(tables, draft)
+        elif ASTROPY_FORMATS[ending] == "votable":
+            votable_output.write(arrow_output.joined(tables), draft)
         else:
             astropy_output.write(arrow_output.joined(tables), draft, ASTROPY_FORMATS[ending])
 
 
 def write_parquet(frames: Iterable[pd.DataFrame | pa.Table], path: Path) -> int:
-    """Write straight to `path` as Parquet, whatever its ending. Returns the number of rows."""
+    """Write straight to `path` as Parquet with no header for Astropy. Returns the rows' number."""
     return arrow_output.write_parquet(map(arrow_output.from_frame, frames), path)
 
 
