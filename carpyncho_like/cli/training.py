@@ -1,19 +1,18 @@
 """The `train` and `evaluate` commands."""
 
-from collections.abc import Mapping
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from carpyncho_like.cli import train_rrab
+from carpyncho_like.cli import report_output, train_rrab
 from carpyncho_like.cli.common import (
     JsonOption,
     TilesOption,
     WorkspaceOption,
     check_output,
-    print_table,
     require_workspace,
     say,
 )
@@ -22,7 +21,9 @@ from carpyncho_like.engine import repair
 from carpyncho_like.formats.store import model_files
 from carpyncho_like.operations import evaluate as evaluation
 from carpyncho_like.operations import train_classifier
+from carpyncho_like.operations.completeness import completeness
 from carpyncho_like.repository import model_store
+from carpyncho_like.science.classify.reports import Completeness, Evaluation
 from carpyncho_like.web import report
 
 train = typer.Typer(help="Train a classifier, or with `train rrab` a set of RRab models.")
@@ -92,36 +93,19 @@ def evaluate(
         check_output(file, chosen.folder, workspace=workspace)
     report.check_same_kind(json_file, is_completeness=inject)
 
-    results: evaluation.Completeness | evaluation.Evaluation
+    results: Completeness | Evaluation
     if inject:
         with repair.noting_damage(opened):
-            results = evaluation.completeness(opened, chosen, tiles or [], count)
-        rows = [
-            [tile, row["bin"], row["stars"], row["found"], row["recall"]]
-            for tile, panels in results["completeness"].items()
-            for row in panels["type"]
-        ]
+            results = completeness(opened, chosen, tiles or [], count)
+        print_results = partial(report_output.print_completeness, results)
     else:
         experiment_trees = trees if experiments else None
         results = evaluation.evaluate(opened, chosen, tiles or [], experiment_trees, say)
-        rows = [
-            ["all", row["type"], row["stars"], row["found"], row["recall"]]
-            for row in results["by_type"]
-            if row["stars"]
-        ]
+        print_results = partial(report_output.print_evaluation, results)
     report.write_report(opened, results, html_file, json_file)
     say(f"wrote {html_file} and {json_file}")
 
     if as_json:
         print(report.as_json(results), end="")
     else:
-        print_table(["tile", "type", "stars", "found", "recall"], rows)
-        print()
-        _print_confusion(results["confusion"])
-
-
-def _print_confusion(confusion: Mapping[str, Mapping[str, int]]) -> None:
-    """A row for each true type, and a column for each type given."""
-    given_types = list(next(iter(confusion.values())))
-    rows = [[name, *counts.values()] for name, counts in confusion.items()]
-    print_table(["true \\ given", *given_types], rows)
+        print_results()

@@ -1,8 +1,5 @@
 """Figures of the evaluation report. Each is one panel, so that they flow to any page width."""
 
-import itertools
-import math
-import re
 import textwrap
 from collections.abc import Sequence
 
@@ -13,87 +10,72 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from carpyncho_like.plots.star import draw_folded
-from carpyncho_like.plots.style import BLUE, GREEN, GREY, ORANGE, RED, literal, styled
-from carpyncho_like.science.classify.metrics import RECALLS, RecallBin, share_interval
+from carpyncho_like.plots.style import BLUE, ORANGE, RED, SKY_BLUE, YELLOW, literal, styled
+from carpyncho_like.science.classify.metrics import RECALLS
 from carpyncho_like.science.classify.reports import (
     Distribution,
-    Mistake,
     NamedCurves,
     SeparatingFeature,
 )
+from carpyncho_like.science.classify.shares import share_interval
 from carpyncho_like.science.core.curves import Curves
 
 # Three panels fill the page's width, and one that of a phone.
 WIDTH_INCHES = 3.25
-HEIGHT_INCHES = 2.9
+HEIGHT_INCHES = 2.7
+FOLDED_HEIGHT_INCHES = 2.2
 # A panel of bars or with a legend grows with their rows.
 FRAME_INCHES = 1.0
 BAR_INCHES = 0.24
 LEGEND_ROW_INCHES = 0.17
-LEGEND_COLUMNS = 2
 LETTERS_IN_A_LINE = 44
 # The axis of a share, with room for a line at 1.
-SHARE_LIMITS = (0, 1.03)
+SHARE_LIMITS = (0, 1.06)
 FEATURES_SHOWN = 8
-COLOURS = (BLUE, ORANGE, GREEN, RED, GREY)
-MARKERS = ("o", "s", "^", "v", "D", "x", "+")
-POINTS_PER_MARKER = 10
+# The lines of one panel, from the lowest to the topmost.
+LINE_COLOURS = (YELLOW, RED, SKY_BLUE, "black")
+LINE_WIDTHS_POINTS = (6.6, 4.6, 2.8, 1)
+
+
+def precision_figures(title: str, curves: NamedCurves) -> list[Figure]:
+    """Precision against recall, in as many panels as it takes for every line to show."""
+    names = list(curves)
+    per_panel = len(LINE_COLOURS)
+    groups = [names[first : first + per_panel] for first in range(0, len(names), per_panel)]
+    figures = []
+    for number, group in enumerate(groups, start=1):
+        part = f" ({number} of {len(groups)})" if len(groups) > 1 else ""
+        figures.append(_precision_figure(title + part, {name: curves[name] for name in group}))
+    return figures
 
 
 @styled()
-def precision_figure(title: str, curves: NamedCurves) -> Figure:
-    """Precision against recall. Markers are staggered, so that curves that coincide all show."""
-    legend_rows = math.ceil(len(curves) / LEGEND_COLUMNS)
-    figure = Figure((WIDTH_INCHES, HEIGHT_INCHES + LEGEND_ROW_INCHES * legend_rows))
+def _precision_figure(title: str, curves: NamedCurves) -> Figure:
+    """Each line is thinner than those under it, so that lines that coincide all show."""
+    figure = Figure((WIDTH_INCHES, HEIGHT_INCHES + LEGEND_ROW_INCHES * len(curves)))
     axes = figure.add_subplot()
-    looks = zip(itertools.cycle(COLOURS), itertools.cycle(MARKERS))
-    for place, (name, curve) in enumerate(curves.items()):
-        colour, marker = next(looks)
-        first_marker = place * POINTS_PER_MARKER // len(curves)
-        axes.plot(
-            RECALLS,
-            curve,
-            label=literal(name),
-            color="black" if name == "ensemble" else colour,
-            linewidth=1.2,
-            marker=marker,
-            markersize=5,
-            markevery=(first_marker, POINTS_PER_MARKER),
-        )
-    axes.set(title=literal(title), xlabel="Recall", ylabel="Precision")
+    widths = LINE_WIDTHS_POINTS[-len(curves) :]
+    colours = LINE_COLOURS[-len(curves) :]
+    for curve, width, colour in zip(curves.values(), widths, colours, strict=True):
+        axes.plot(RECALLS, curve, color=colour, linewidth=width, solid_capstyle="butt")
+    axes.set(title=_wrapped(title), xlabel="Recall", ylabel="Precision")
     axes.set(xlim=(0, 1), ylim=SHARE_LIMITS)
-    figure.legend(loc="outside lower center", fontsize=8, ncols=LEGEND_COLUMNS)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    labels = [_wrapped(name) for name in curves]
+    figure.legend(axes.lines, labels, loc="outside lower center", fontsize=8)
     return figure
 
 
-@styled()
-def recall_figure(title: str, bins: Sequence[RecallBin]) -> Figure:
-    """The share of stars found in each bin."""
-    figure = Figure((WIDTH_INCHES, FRAME_INCHES + BAR_INCHES * len(bins)))
-    axes = figure.add_subplot()
-    rows = np.arange(len(bins))
-    found = np.array([row["found"] for row in bins])
-    stars = np.array([row["stars"] for row in bins])
-    _draw_shares(axes, rows, found, stars, BLUE, height=0.7)
-    _name_rows(axes, [_in_words(row["bin"]) for row in bins])
-    counts = axes.secondary_yaxis("right")
-    counts.set_yticks(rows, [f"{row['found']} of {row['stars']}" for row in bins], fontsize=8)
-    counts.tick_params(which="both", length=0)
-    axes.set(title=title if " by " in title else f"By {title}")
-    axes.set(xlabel="Share found", xlim=SHARE_LIMITS)
-    return figure
+def _wrapped(text: str) -> str:
+    return literal(textwrap.fill(text, LETTERS_IN_A_LINE))
 
 
 @styled()
-def mistake_figure(star: Mistake, curve: Curves) -> Figure:
-    """A star's folded curve. One that has no period is folded at a day."""
-    figure = Figure((WIDTH_INCHES, HEIGHT_INCHES))
-    axes = figure.add_subplot()
-    period = star["PeriodLS"]
-    draw_folded(axes, curve, "Ks", period or 1, 0)
-    name = f"{star['source_id']} {star['vs_type'] or ''}"
-    result = f"period {period or 0:.5f} d, probability {star['probability']:.2f}"
-    axes.set_title(f"{name}\n{result}", parse_math=False, fontsize=8)
+def folded_figure(curve: Curves, period_days: float) -> Figure:
+    """A star's folded Ks curve."""
+    figure = Figure((WIDTH_INCHES, FOLDED_HEIGHT_INCHES))
+    draw_folded(figure.add_subplot(), curve, "Ks", period_days, 0)
     return figure
 
 
@@ -169,12 +151,6 @@ def _draw_shares(
     axes.hlines(rows, low, high, color="black", linewidth=1.2)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return high
-
-
-def _in_words(bin_name: str) -> str:
-    """An interval such as `[14.0, 14.5)` becomes `14 to 14.5`. Any other name stays."""
-    interval = re.fullmatch(r"\[(.+), (.+)\)", bin_name)
-    return f"{float(interval[1]):g} to {float(interval[2]):g}" if interval else bin_name
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:

@@ -17,10 +17,11 @@ from carpyncho_like.science.classify.reports import (
     Completeness,
     Evaluation,
     Mistake,
-    TunedClassifier,
 )
+from carpyncho_like.science.classify.shares import MIN_STARS, share_of
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.support.files import replacing
+from carpyncho_like.web import report_words
 from carpyncho_like.web.pages import render
 
 
@@ -41,8 +42,10 @@ def report_files(output: Path | None, is_completeness: bool) -> tuple[Path, Path
 
 def check_same_kind(json_file: Path, is_completeness: bool) -> None:
     """Refuse to replace an evaluation with a report of completeness, or the reverse."""
-    other_key = b'"recall_by":' if is_completeness else b'"completeness":'
-    if json_file.is_file() and other_key in json_file.read_bytes():
+    content = json_file.read_bytes() if json_file.is_file() else b""
+    holds_evaluation = b'"recall_by":' in content
+    holds_completeness = b'"completeness":' in content and not holds_evaluation
+    if holds_evaluation if is_completeness else holds_completeness:
         command = "evaluate" if is_completeness else "evaluate --inject"
         raise CarpynchoError(f"{json_file} is the report of `{command}`; name another with -o")
 
@@ -53,16 +56,18 @@ def write_report(
     """Write the page and the JSON."""
     text = as_json(report)
     saved = json.loads(text)  # The page shows just what the JSON holds, with None for NaN.
-    classifiers = saved.get("classifiers", {})
     page = render(
-        "report.html",
+        "report_evaluation.html" if "overall" in report else "report_completeness.html",
         report=saved,
         figures=figures,
+        words=report_words,
+        share_of=share_of,
+        precision_at=precision_at,
+        high_recall=HIGH_RECALL,
+        min_stars=MIN_STARS,
         min_missed=MIN_MISSED,
         min_of_a_subtype=MIN_OF_A_SUBTYPE,
         curves=_light_curves(workspace, saved.get("mistakes", {})),
-        classifier_rows=[_classifier_row(name, result) for name, result in classifiers.items()],
-        classifier_curves={name: result["curve"] for name, result in classifiers.items()},
     )
     with replacing(html_file) as draft:
         draft.write_text(page, "utf-8")
@@ -75,13 +80,3 @@ def _light_curves(workspace: Workspace, mistakes: dict[str, list[Mistake]]) -> d
     with workspace.database.connect() as db:
         ids, curves = read_curves(db, Source.id.in_(wanted), detrend=True)
     return {int(source_id): curves.take(np.array([row])) for row, source_id in enumerate(ids)}
-
-
-def _classifier_row(name: str, result: TunedClassifier) -> dict[str, object]:
-    return {
-        "classifier": name,
-        f"precision at recall {HIGH_RECALL}": precision_at(HIGH_RECALL, result["curve"]),
-        "accuracy": result["accuracy"],
-        "ROC AUC": result["roc_auc"],
-        "chosen": result["chosen"],
-    }

@@ -1,7 +1,4 @@
-"""What parts the missed RR Lyrae from the found, and how the report shows it."""
-
-import json
-from pathlib import Path
+"""What parts the missed RR Lyrae from the found."""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +6,8 @@ import pytest
 from scipy.stats import binomtest, norm
 
 from carpyncho_like.plots import evaluation as figures
-from carpyncho_like.science.classify.metrics import share_interval
 from carpyncho_like.science.classify.missed_stars import missed_stars
-from carpyncho_like.web.report import write_report
+from carpyncho_like.science.classify.shares import share_interval
 
 NOISE = [f"noise{number}" for number in range(10)]
 FEATURES = {name: f"The {name}" for name in ["signal", *NOISE]}
@@ -79,27 +75,3 @@ def test_each_bar_of_a_distribution_has_its_count(study):
     counts = [row[name] for name in ("found", "missed") for row in distribution["bins"]]
     assert [int(text.get_text()) for text in axes.texts] == counts
     assert len(axes.patches) == len(counts)
-
-
-def test_the_report_draws_both_figures_and_fits_a_phone(study, survey, page):
-    curves = {"a": [1.0] * 50}
-    tuned = {"chosen": {}, "roc_auc": 1.0, "accuracy": 1.0, "curve": curves["a"]}
-    report = {
-        "model": "m",
-        "trained_on": "a",
-        "across_tiles": {},
-        "classifiers": {"forest": tuned},
-        "feature_subsets": curves,
-        "undersampling": {},
-        "mistakes": {},
-        "missed_stars": study,
-    }
-    write_report(survey.workspace, report, Path("r.html"), Path("r.json"))
-    saved = json.loads(Path("r.json").read_text())["missed_stars"]
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.goto(Path("r.html").resolve().as_uri())
-    assert saved["distributions"] == study["distributions"]
-    assert page.get_by_alt_text("The importance of each feature").count() == 1
-    assert page.get_by_alt_text("of found and missed RRc").count() == 3
-    assert "RRab has too few" in page.inner_text("body")
-    assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -13,6 +13,8 @@ class Card(TypedDict):
     feature_aids: NotRequired[str]
     threshold: NotRequired[float]
     feh_scale: NotRequired[str]
+    training_data: NotRequired["TrainingSources"]  # Of a classifier.
+    verdicts: NotRequired[int]
 
 
 class TrainingSources(TypedDict):

@@ -19,7 +19,7 @@ from sklearn.svm import SVC, LinearSVC
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.classify.classifier import matrix
 from carpyncho_like.science.classify.metrics import precision_at, precision_curve, threshold_at
-from carpyncho_like.science.classify.reports import Mistake, NamedCurves, TunedClassifier
+from carpyncho_like.science.classify.reports import Mistake, NamedCurves, PartSize, TunedClassifier
 from carpyncho_like.science.classify.train import (
     PAPERS_FOLDS,
     papers_forest,
@@ -59,6 +59,10 @@ class Experiments:
         self.trained_on = max(self.parts, key=lambda name: self.parts[name].is_rr_lyrae.sum())
         self.train = self.parts[self.trained_on]
         self.test = pd.concat(part for name, part in self.parts.items() if name != self.trained_on)
+
+    def part_sizes(self) -> dict[str, PartSize]:
+        """How many stars each part has."""
+        return {name: _size(part) for name, part in self.parts.items()}
 
     def across_tiles(self) -> dict[str, NamedCurves]:
         """For each part, the curve of each other part's forest, and that of their mean."""
@@ -159,6 +163,7 @@ class Experiments:
         best = search.best_params_
         return TunedClassifier(
             chosen={setting.removeprefix("model__"): value for setting, value in best.items()},
+            tested_on=_size(test),
             roc_auc=roc_auc_score(test.is_rr_lyrae, scores),
             accuracy=float(np.mean(passes == test.is_rr_lyrae)),
             curve=precision_curve(test.is_rr_lyrae, scores),
@@ -200,10 +205,16 @@ def _split(sample: pd.DataFrame) -> dict[str, pd.DataFrame]:
         }
         if len(parts) > 1:
             return parts
+    size = _size(sample)
     raise CarpynchoError(
         f"the experiments need {2 * MIN_IN_A_PART} known RR Lyrae with 12 < Ks < 16.5, "
-        f"and as many other sources; {sample.is_rr_lyrae.sum()} of {len(sample)} are"
+        f"and as many other sources; there are {size['rr_lyrae']} and {size['others']}"
     )
+
+
+def _size(part: pd.DataFrame) -> PartSize:
+    rr_lyrae = int(part.is_rr_lyrae.sum())
+    return PartSize(rr_lyrae=rr_lyrae, others=len(part) - rr_lyrae)
 
 
 def _undersample(part: pd.DataFrame, negatives: int) -> pd.DataFrame:

@@ -5,6 +5,7 @@ a type that are given it. Where no type is named, it is RR Lyrae, and those give
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TypedDict
 
 import numpy as np
@@ -12,7 +13,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import precision_recall_curve
 
-from carpyncho_like.science.classify.labels import CLASSES_OF_LABEL, NOT_RR_LYRAE
+from carpyncho_like.science.classify.labels import ANY_RR_LYRAE, CLASSES_OF_LABEL, NOT_RR_LYRAE
+from carpyncho_like.science.classify.shares import share_of
 from carpyncho_like.science.classify.var_types import VAR_TYPES
 
 RECALLS = np.arange(1, 51) / 50
@@ -23,6 +25,8 @@ _ROUNDING = 1e-9
 # In a confusion matrix, the row of the stars with no label and the column of those with no type.
 UNLISTED = "unlisted"
 NO_TYPE = "none"
+# The bin of the stars that lack the value by which they are binned.
+NO_VALUE = "no value"
 
 # The precision at each of RECALLS.
 PrecisionCurve = list[float]
@@ -31,7 +35,7 @@ Confusion = dict[str, dict[str, int]]
 
 
 class Performance(TypedDict):
-    """How well candidates agree with the known RR Lyrae. A share of no stars is None."""
+    """How well candidates agree with the known RR Lyrae. A share that means nothing is None."""
 
     rr_lyrae: int
     candidates: int
@@ -42,7 +46,7 @@ class Performance(TypedDict):
 class TypePerformance(TypedDict):
     """Of the known `stars` of a type, how many were `found`; and how many in all were `given` it.
 
-    The precision is None if no label could confirm the type.
+    The precision is None if no label could confirm the type, or if all the stars are its kin.
     """
 
     type: str
@@ -54,12 +58,14 @@ class TypePerformance(TypedDict):
 
 
 class RecallBin(TypedDict):
-    """How many of the stars in one bin were found."""
+    """How many of the stars in one bin were found, with the 68% interval. None if it is empty."""
 
     bin: str
     stars: int
     found: int
-    recall: float
+    recall: float | None
+    low: float | None
+    high: float | None
 
 
 def precision_and_recall(truth: pd.Series, found: pd.Series) -> Performance:
@@ -71,21 +77,43 @@ def precision_and_recall(truth: pd.Series, found: pd.Series) -> Performance:
     rr_lyrae = int(truth.sum())
     candidates = int(found.sum())
     right = int((truth & found).sum())
+    has_both_kinds = 0 < rr_lyrae < len(truth)
     return Performance(
         rr_lyrae=rr_lyrae,
         candidates=candidates,
-        precision=right / candidates if candidates else None,
+        precision=right / candidates if candidates and has_both_kinds else None,
         recall=right / rr_lyrae if rr_lyrae else None,
     )
 
 
+def is_confirmed(label: pd.Series, var_type: pd.Series) -> pd.Series:
+    """Whether each star's label allows the type that it was given."""
+    confirmed = pd.Series(False, label.index)
+    for name in set(label.dropna()) - {NOT_RR_LYRAE}:
+        confirmed |= label.isin([name]) & var_type.isin(CLASSES_OF_LABEL[name])
+    return confirmed
+
+
+def kindred_labels(name: str) -> list[str]:
+    """The labels whose stars are no negatives for this one. All RR Lyrae are kin.
+
+    >>> kindred_labels("ECL-C"), kindred_labels("RRLyr-RRc")
+    (['ECL-C', 'ECL'], ['RRLyr-RRab', 'RRLyr-RRc', 'RRLyr'])
+    """
+    classes = set(CLASSES_OF_LABEL[ANY_RR_LYRAE if name.startswith(ANY_RR_LYRAE) else name])
+    return [
+        label
+        for label, allowed in CLASSES_OF_LABEL.items()
+        if label != NOT_RR_LYRAE and not classes.isdisjoint(allowed)
+    ]
+
+
 def performance_by_type(label: pd.Series, var_type: pd.Series) -> list[TypePerformance]:
     """The figures of each of VAR_TYPES, and of each wider label that some star has."""
-    is_confirmed = pd.Series(False, label.index)
+    is_right = is_confirmed(label, var_type)
     labels_in_use = set(label.dropna()) - {NOT_RR_LYRAE}
     listed_types: set[str] = set()
     for name in labels_in_use:
-        is_confirmed |= label.isin([name]) & var_type.isin(CLASSES_OF_LABEL[name])
         listed_types.update(CLASSES_OF_LABEL[name])
 
     rows = []
@@ -94,13 +122,15 @@ def performance_by_type(label: pd.Series, var_type: pd.Series) -> list[TypePerfo
             is_given = var_type.isin(classes)
             is_found = is_given[label.isin([name])]
             can_be_confirmed = is_given.any() and not listed_types.isdisjoint(classes)
+            has_negatives = not label.isin(kindred_labels(name)).all()
+            has_precision = can_be_confirmed and has_negatives
             row = TypePerformance(
                 type=name,
                 stars=len(is_found),
                 found=int(is_found.sum()),
                 recall=float(is_found.mean()) if len(is_found) else None,
                 given=int(is_given.sum()),
-                precision=float(is_confirmed[is_given].mean()) if can_be_confirmed else None,
+                precision=float(is_right[is_given].mean()) if has_precision else None,
             )
             rows.append(row)
     return rows
@@ -146,24 +176,44 @@ def threshold_at(recall: float, scores_of_rr_lyrae: np.ndarray) -> float:
     return float(np.quantile(scores_of_rr_lyrae, 1 - recall, method="lower"))
 
 
-def share_interval(count: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's interval of one sigma (68%) about count / total. It has a width at 0 and 1 too.
-
-    >>> np.round(share_interval(0, 9), 2).tolist()
-    [0.0, 0.1]
-    """
-    count, total = np.asarray(count), np.asarray(total)
-    middle = (count + 1 / 2) / (total + 1)
-    half_width = np.sqrt(count * (total - count) / total + 1 / 4) / (total + 1)
-    return middle - half_width, middle + half_width
-
-
 def recall_by(
     found: pd.Series, values: pd.Series, edges: Sequence[float] | None = None
 ) -> list[RecallBin]:
-    """The share found in each bin of `values` or, with no edges, for each value."""
-    bins = values if edges is None else pd.cut(values, edges, right=False)
-    return [
-        RecallBin(bin=str(name), stars=len(stars), found=int(stars.sum()), recall=stars.mean())
-        for name, stars in found.groupby(bins, observed=True)
-    ]
+    """The share found in each bin of `values` or, with no edges, for each value or category.
+
+    The first and last bins are open, so that every star is in one. Empty bins are kept.
+
+    >>> bins = recall_by(pd.Series([True, False]), pd.Series([12, 15]), [0, 13, 14, 30])
+    >>> [(row["bin"], row["recall"]) for row in bins]
+    [('under 13', 1.0), ('13 to 14', None), ('14 or more', 0.0)]
+    """
+    bins = values if edges is None else named_ranges(values, edges[1:-1])
+    rows = []
+    for name, is_found in found.groupby(bins, observed=False):
+        share = share_of(is_found.sum(), len(is_found))
+        row = RecallBin(
+            bin=str(name),
+            stars=len(is_found),
+            found=int(is_found.sum()),
+            recall=share["value"],
+            low=share["low"],
+            high=share["high"],
+        )
+        rows.append(row)
+    return rows
+
+
+def named_ranges(values: pd.Series, inner_edges: Sequence[float]) -> pd.Series:
+    """The range of each value, in words. A range holds its lower edge."""
+    limits = [-np.inf, *inner_edges, np.inf]
+    names = [_range_name(low, high) for low, high in pairwise(limits)]
+    ranges = pd.cut(values.astype(float), limits, right=False, labels=names)
+    if ranges.isna().any():
+        return ranges.cat.add_categories(NO_VALUE).fillna(NO_VALUE)
+    return ranges
+
+
+def _range_name(low: float, high: float) -> str:
+    if np.isinf(low):
+        return "any value" if np.isinf(high) else f"under {high:g}"
+    return f"{low:g} or more" if np.isinf(high) else f"{low:g} to {high:g}"

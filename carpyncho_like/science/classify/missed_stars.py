@@ -8,7 +8,6 @@ important ones, by subtype, are its Figure 17.
 
 import warnings
 from collections.abc import Mapping
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from sklearn.metrics import roc_auc_score
 
 from carpyncho_like.science.classify.classifier import matrix
 from carpyncho_like.science.classify.experiments import HIGH_RECALL
-from carpyncho_like.science.classify.metrics import recall_by, threshold_at
+from carpyncho_like.science.classify.metrics import named_ranges, recall_by, threshold_at
 from carpyncho_like.science.classify.reports import (
     Distribution,
     FeatureBin,
@@ -135,15 +134,4 @@ def _bins(values: pd.Series, is_missed: pd.Series) -> pd.Series:
         shares = np.arange(1, BINS) / BINS
         quantiles = np.quantile(known, shares, weights=weights, method="inverted_cdf")
         edges = [float(f"{edge:.{EDGE_DIGITS}g}") for edge in quantiles]
-    limits = [-np.inf, *sorted(set(edges)), np.inf]
-    names = [_range_name(low, high) for low, high in pairwise(limits)]
-    bins = pd.cut(values, limits, right=False, labels=names)
-    if bins.isna().any():
-        return bins.cat.add_categories("no value").fillna("no value")
-    return bins
-
-
-def _range_name(low: float, high: float) -> str:
-    if np.isinf(low):
-        return "any value" if np.isinf(high) else f"under {high:g}"
-    return f"{low:g} or more" if np.isinf(high) else f"{low:g} to {high:g}"
+    return named_ranges(values, sorted(set(edges)))

@@ -1,6 +1,6 @@
 """What an evaluation reports. These are typed dictionaries, written to JSON as they stand."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from carpyncho_like.science.classify.metrics import (
     Confusion,
@@ -9,16 +9,25 @@ from carpyncho_like.science.classify.metrics import (
     RecallBin,
     TypePerformance,
 )
+from carpyncho_like.science.classify.shares import Share
 
 # The lines or bars of one panel of a figure, and the panels of a figure, by name.
 NamedCurves = dict[str, PrecisionCurve]
 RecallPanels = dict[str, list[RecallBin]]
 
 
+class PartSize(TypedDict):
+    """How many stars an experiment trains or tests on."""
+
+    rr_lyrae: int
+    others: int
+
+
 class TunedClassifier(TypedDict):
     """One kind of classifier, with the settings `chosen` by a grid search."""
 
     chosen: dict[str, float | str]
+    tested_on: PartSize
     roc_auc: float
     accuracy: float
     curve: PrecisionCurve
@@ -79,17 +88,67 @@ class MissedStars(TypedDict):
     distributions: NotRequired[list[Distribution]]
 
 
-class Evaluation(TypedDict):
-    """A model against the known variables, and the results of any experiments."""
+class Subject(TypedDict):
+    """What was measured, and when. Forests each have a threshold, and this is their mean."""
 
     model: str
+    threshold: float
+    threshold_from: Literal["model", "settings"]
+    tiles: list[str]
+    date: str
+
+
+class Caveat(TypedDict):
+    """Why some figure may mislead: a `kind` for programs, and a `text` for people."""
+
+    kind: str
+    text: str
+
+
+class Report(Subject):
+    """How both reports open. `summary` has the RR Lyrae's recall, precision and completeness."""
+
+    summary: dict[str, Share]
+    caveats: list[Caveat]
+    confusion: Confusion  # Of all the tiles together.
+
+
+class FalseAlarms(TypedDict):
+    """The candidates that are no known RR Lyrae. An unlisted one may be a discovery."""
+
+    known_other_type: int
+    unlisted: int
+    by_known_type: dict[str, int]
+
+
+class TileFigures(TypedDict):
+    """How well the RR Lyrae are found among one tile's `stars`."""
+
+    stars: int
+    recall: Share
+    precision: Share
+    false_alarms: FalseAlarms
+
+
+class TypeFigures(TypePerformance):
+    """A type's figures, with the counts and interval of each, or the reason why it is left out."""
+
+    recall_share: Share
+    precision_share: Share
+
+
+class Evaluation(Report):
+    """A model against the known variables, and the results of any experiments."""
+
     recalls: list[float]
     overall: Performance
+    false_alarms: FalseAlarms
     recall_by: RecallPanels
+    tile_figures: dict[str, TileFigures]
     by_tile: NamedCurves
-    by_type: list[TypePerformance]
-    confusion: Confusion
+    by_type: list[TypeFigures]
     no_experiments: NotRequired[str]  # Why they could not be run.
+    parts: NotRequired[dict[str, PartSize]]
     trained_on: NotRequired[str]
     across_tiles: NotRequired[dict[str, NamedCurves]]
     classifiers: NotRequired[dict[str, TunedClassifier]]
@@ -99,9 +158,8 @@ class Evaluation(TypedDict):
     missed_stars: NotRequired[MissedStars]
 
 
-class Completeness(TypedDict):
+class Completeness(Report):
     """For each tile, the share of injected stars that a model recovers, and the types it gives."""
 
-    model: str
+    summary_by_tile: dict[str, dict[str, Share]]
     completeness: dict[str, RecallPanels]
-    confusion: Confusion  # Of all the tiles together.
