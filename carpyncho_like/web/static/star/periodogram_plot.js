@@ -13,7 +13,7 @@ const StarPeaks = (() => {
   const PERIOD_TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
   const plot = Dom.byId("periodogram-plot");
   let shown = null; // {star, spectrum}
-  let periodBeforeClick = null;
+  let waitingClick = null;
 
   // Indices into the spectrum, by rising period, between two values of log10(period).
   function binnedIndices(spectrum, [first, last]) {
@@ -44,27 +44,29 @@ const StarPeaks = (() => {
 
   function followZoom() {
     const range = StarPlotting.xRange(plot);
-    Object.assign(plot.layout.xaxis, ticks(range));
-    StarPlotting.draw(plot, traces(range), plot.layout);
+    StarPlotting.redraw(plot, traces(range), { xaxis: { ...plot.layout.xaxis, ...ticks(range) } });
   }
 
   function refoldOnPeak(frequency) {
+    const isOfEarlierStar = Dom.byId("star-periodogram").ariaBusy === "true";
+    if (isOfEarlierStar) return;
     StarRefolding.refold(StarPeriods.refined(shown.star.studied.visits, 1 / frequency));
   }
 
-  function refoldOnClick({ points }) {
-    const isOfShownStar = Dom.byId("star-periodogram").ariaBusy !== "true";
-    if (!isOfShownStar) return;
+  function refoldOnClick({ points, event }) {
+    const isSecondClick = event.detail > 1;
+    if (isSecondClick) return;
     const [first, last] = StarPlotting.xRange(plot);
     const reach = 10 ** (CLICK_REACH * (last - first));
     const frequency = 1 / points[0].x;
-    periodBeforeClick = Explorer.state.period;
-    refoldOnPeak(StarPeriodogram.peakBetween(shown.spectrum, frequency / reach, frequency * reach));
+    const peak = StarPeriodogram.peakBetween(shown.spectrum, frequency / reach, frequency * reach);
+    // In a zoomed plot, this may be the first half of the double click that resets it.
+    const delayMs = StarPlotting.isZoomed(plot) ? StarPlotting.DOUBLE_CLICK_MS : 0;
+    waitingClick = setTimeout(refoldOnPeak, delayMs, peak);
   }
 
-  // A double click resets the zoom, and its first half was not meant to refold.
-  function undoClick() {
-    Explorer.go({ period: periodBeforeClick }, { replace: true });
+  function dropClick() {
+    clearTimeout(waitingClick);
   }
 
   function listPeaks() {
@@ -102,7 +104,7 @@ const StarPeaks = (() => {
   }
 
   function mark(period) {
-    if (!plot.hidden) StarPlotting.draw(plot, plot.data, { ...plot.layout, shapes: marks(shown.star, period) });
+    if (!plot.hidden) StarPlotting.redraw(plot, plot.data, { shapes: marks(shown.star, period) });
   }
 
   function note(band) {
@@ -127,7 +129,7 @@ const StarPeaks = (() => {
       hovermode: "x",
       shapes: marks(star, period),
     };
-    const listeners = { plotly_click: refoldOnClick, plotly_doubleclick: undoClick, plotly_relayout: followZoom };
+    const listeners = { plotly_click: refoldOnClick, plotly_doubleclick: dropClick, plotly_relayout: followZoom };
     StarPlotting.draw(plot, [power], layout, listeners);
     listPeaks();
   }

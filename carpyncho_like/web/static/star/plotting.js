@@ -5,25 +5,43 @@ const StarPlotting = (() => {
   // Those of plots/style.py.
   const COLOURS = { blue: "#0072B2", orange: "#E69F00", green: "#009E73", red: "#D55E00", ink: "#1b1f24" };
   const BAND_COLOURS = new Map([["J", COLOURS.orange], ["H", COLOURS.green]]);
-  const CONFIG = {
-    displaylogo: false,
-    displayModeBar: true,
-    showTips: false,
-    doubleClick: "reset",
-    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
-  };
+  const DOUBLE_CLICK_MS = 300;
   // Error bars on more points than this would hide them, and are slow to draw.
   const MAX_ERROR_BARS = 1000;
   // The room above and below the kept points, as a share of their range.
   const MAG_MARGIN = 0.12;
   const isTouchScreen = matchMedia("(pointer: coarse)").matches;
 
+  const wholeRanges = new WeakMap();
   const resizer = new ResizeObserver((entries) => {
     for (const { target } of entries) {
       const width = target.clientWidth;
       if (width > 0 && width !== target.layout.width) Plotly.relayout(target, { width, height: target.clientHeight });
     }
   });
+
+  function config() {
+    const reset = { name: "reset", title: "Reset axes", icon: Plotly.Icons.home, click: resetZoom };
+    return {
+      displaylogo: false,
+      displayModeBar: true,
+      showTips: false,
+      doubleClick: false,
+      doubleClickDelay: DOUBLE_CLICK_MS,
+      modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", reset, "toImage"]],
+    };
+  }
+
+  // Plotly's own reset would go back to the ranges of the first star that the plot has shown.
+  function resetZoom(element) {
+    const { x, y } = wholeRanges.get(element);
+    Plotly.relayout(element, { "xaxis.range": [...x], "yaxis.range": [...y] });
+  }
+
+  function isZoomed(element) {
+    const { x, y } = wholeRanges.get(element);
+    return String([x, y]) !== String([element.layout.xaxis.range, element.layout.yaxis.range]);
+  }
 
   function bandColour(band) {
     return BAND_COLOURS.get(band.name) ?? COLOURS.blue;
@@ -69,6 +87,7 @@ const StarPlotting = (() => {
   // Draws at once, so Plotly must have been loaded. `listeners` are attached at the first drawing.
   function draw(element, traces, layout, listeners = {}) {
     const isNew = !element.layout;
+    wholeRanges.set(element, { x: [...layout.xaxis.range], y: [...layout.yaxis.range] });
     const shared = {
       width: element.clientWidth,
       height: element.clientHeight,
@@ -78,10 +97,16 @@ const StarPlotting = (() => {
       // A finger must be able to scroll the page. The zoom button turns dragging on.
       dragmode: element.layout?.dragmode ?? (isTouchScreen ? false : "zoom"),
     };
-    Plotly.react(element, traces, { ...shared, ...layout }, CONFIG);
+    Plotly.react(element, traces, { ...shared, ...layout }, isNew ? config() : undefined);
     if (!isNew) return;
     resizer.observe(element);
+    element.on("plotly_doubleclick", () => resetZoom(element));
     for (const [event, listener] of Object.entries(listeners)) element.on(event, listener);
+  }
+
+  // Draws again, and leaves the zoom as it is.
+  function redraw(element, traces, changes = {}) {
+    Plotly.react(element, traces, { ...element.layout, ...changes });
   }
 
   // The ends of the x axis as it is zoomed now, the lower first.
@@ -89,5 +114,5 @@ const StarPlotting = (() => {
     return [...element.layout.xaxis.range].sort((a, b) => a - b);
   }
 
-  return { COLOURS, bandColour, axis, magAxis, pointTraces, draw, xRange };
+  return { COLOURS, DOUBLE_CLICK_MS, bandColour, axis, magAxis, pointTraces, draw, redraw, isZoomed, xRange };
 })();

@@ -19,7 +19,7 @@ const StarTimeSeries = (() => {
     const plot = Dom.byId("series-plot");
     const [first, last] = StarPlotting.xRange(plot);
     const inView = band.points.filter((point) => point.time >= first && point.time <= last);
-    StarPlotting.draw(plot, traces(inView), plot.layout);
+    StarPlotting.redraw(plot, traces(inView));
   }
 
   function draw(star) {
