@@ -1,10 +1,8 @@
-"""The cookbook on a million sources, and the two pages.
+"""The cookbook on a million sources, and a verdict among them.
 
 The real stars of b278 are joined by filler sources of ten points each, none of them a candidate.
 """
 
-import json
-import time
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +23,6 @@ from tests.support.servers import PostgresServer, browser_tab, serving
 from training import DATA
 
 FILLERS = 1_000_000
-SITE_ROWS = 50_000
 # One filler in so many is a known variable, with an id to look up.
 KNOWN_EVERY = 50
 # One filler in so many has a type of our own, and these take turns.
@@ -42,11 +39,11 @@ QUERIES = (
     "completeness",
     "known_types",
 )
-NEXT_STAR = """async () => {
-  const before = page.name.textContent, started = performance.now();
-  document.dispatchEvent(new KeyboardEvent("keydown", {key: "a"}));
-  while (page.name.textContent === before) await new Promise(requestAnimationFrame);
-  await new Promise(requestAnimationFrame);
+VERDICT = """async () => {
+  const status = document.getElementById("saving-status"), started = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "a", bubbles: true}));
+  do await new Promise(requestAnimationFrame);
+  while (!status.textContent.startsWith("All saved"));
   return performance.now() - started;
 }"""
 
@@ -59,11 +56,9 @@ def main(folder: Path) -> None:
                 "import", DATA / "b278/light_curves.parquet", "--stars", DATA / "b278/stars.parquet"
             )
             survey.run()
-            survey("release", "create", "x", "-o", survey.root / "release")
             _fill(survey)
             _queries(survey, name)
             _review(survey, name)
-    _site(survey.root / "release")
 
 
 def _fill(survey: Survey) -> None:
@@ -124,32 +119,12 @@ def _review(survey: Survey, name: str) -> None:
     server = ReviewServer(survey.workspace, [], "x", 0)
     with browser_tab() as tab, serving(server):
         tab.goto(server.url)
+        tab.wait_for_selector("#star-details")
         times = []
         for _ in range(20):
-            tab.wait_for_timeout(300)
-            times.append(tab.evaluate(NEXT_STAR))
+            tab.wait_for_timeout(1000)
+            times.append(tab.evaluate(VERDICT))
     show(
-        f"{name}, the next star in review: median; worst",
+        f"{name}, from a key to a saved verdict: median; worst",
         f"{np.median(times):.0f}; {max(times):.0f} ms",
     )
-
-
-def _site(release: Path) -> None:
-    script = (release / "site/table.js").read_text()
-    arguments = script.removeprefix("showTable(").removesuffix(");\n")
-    options, rows = json.loads(f"[{arguments}]")
-    many = [[f"{i}", *rows[i % len(rows)][1:]] for i in range(SITE_ROWS)]
-    (release / "site/table.js").write_text(f"showTable({json.dumps(options)}, {json.dumps(many)});")
-    with browser_tab() as tab:
-        actions = {
-            "load": lambda: tab.goto((release / "index.html").as_uri()),
-            "sort": lambda: tab.evaluate("sortBy(4)"),
-            "search": lambda: tab.fill("#search", "rrc 12"),
-        }
-        for name, action in actions.items():
-            started = time.perf_counter()
-            action()
-            show(
-                f"site of {SITE_ROWS:,} candidates: {name}",
-                f"{(time.perf_counter() - started) * 1e3:.0f} ms",
-            )

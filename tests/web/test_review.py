@@ -4,6 +4,8 @@ import json
 import re
 import sqlite3
 import stat
+import subprocess
+import sys
 from contextlib import closing
 from datetime import timedelta
 
@@ -168,6 +170,11 @@ def test_a_source_outside_the_table_is_found_and_joins_it_with_a_verdict(survey)
         assert table_ids(url) == {int(row["source_id"])}
         requests.post(star, json={"action": "undo"}).raise_for_status()
         assert [each["verdict"] for each in get(url, "/verdicts").json()] == [None]
+
+
+def test_other_commands_do_not_import_flask():
+    code = "import sys, carpyncho_like.cli.main; print('flask' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
 def test_a_restart_keeps_the_port_and_recent_tokens(survey, monkeypatch):

@@ -25,6 +25,13 @@ def queue(b278):
     return b278.sql(QUEUE).name.tolist()
 
 
+@pytest.fixture
+def plotless_page(page):
+    """Drawing takes most of a page's time, and verdicts must not depend on it."""
+    page.context.route("**/plotly.min.js*", lambda route: route.abort())
+    return page
+
+
 def press(page, *keys):
     for key in keys:
         page.keyboard.press(key)
@@ -62,7 +69,7 @@ def test_the_keys_give_verdicts_that_outlive_reprocessing(own_b278, queue, page)
         page.keyboard.type(MARKUP)
         press(page, "Escape", "a", "r", "c", "d", "u", "r")
         shows_all_saved(page)
-        shows(page, "#vetting-progress", f"5 of {len(queue)}; {len(queue) - 4} to review")
+        shows(page, "#vetting-progress", f"{len(queue) - 4} to review")
 
         page.reload()
         shows_star(page, queue[4])
@@ -91,7 +98,8 @@ def test_the_keys_give_verdicts_that_outlive_reprocessing(own_b278, queue, page)
     assert "verdicts" in survey.refusal("remove", "b278")
 
 
-def test_quick_keys_outlive_a_killed_server_in_two_tabs(own_b278, queue, page):
+def test_quick_keys_outlive_a_killed_server_in_two_tabs(own_b278, queue, plotless_page):
+    page = plotless_page
     first_server = own_b278.start("review", "--reviewer", "Ana")
     first_url = first_server.stdout.readline().strip()
     page.goto(first_url)
@@ -128,7 +136,10 @@ def test_quick_keys_outlive_a_killed_server_in_two_tabs(own_b278, queue, page):
     assert second_log.strip() == first_log.strip()
 
 
-def test_the_mouse_alone_settles_a_lock_a_refusal_and_conflicts(own_b278, queue, page, monkeypatch):
+def test_the_mouse_alone_settles_a_lock_a_refusal_and_conflicts(
+    own_b278, queue, plotless_page, monkeypatch
+):
+    page = plotless_page
     monkeypatch.setattr(review_desk, "LOCK_WAIT_MS", 10)
     page.set_viewport_size({"width": 390, "height": 800})
     with server_of(own_b278, "Ana") as url, server_of(own_b278, "Ben") as ben:
@@ -136,7 +147,7 @@ def test_the_mouse_alone_settles_a_lock_a_refusal_and_conflicts(own_b278, queue,
         shows_star(page, queue[0])
         with closing(sqlite3.connect(own_b278.root / "catalog.db")) as run:
             run.execute("BEGIN IMMEDIATE")
-            page.get_by_label("Type", exact=True).first.select_option("ECL-C")
+            page.get_by_role("combobox", name="Type", exact=True).select_option("ECL-C")
             page.locator("#refold-double").click()
             click(page, "Accept")
             shows(page, "#saving-problems", "database is locked")

@@ -9,9 +9,9 @@ const Judgements = (() => {
   const PERIOD_DIGITS = 7;
   const reviewer = Dom.byId("vetting").dataset.reviewer;
 
-  // A note alone keeps the verdict that stands.
+  // A note alone keeps the verdict that stands, and a verdict with no word on the note keeps that.
   function ofRequest(request, standing) {
-    const { action, var_type, subtype, period, note } = request;
+    const { action, var_type, subtype, period, note = standing?.note } = request;
     const verdict = action === "note" ? standing : { verdict: VERDICT_OF_ACTION[action], var_type, subtype, period };
     return { ...verdict, id: request.request_id, note, reviewer, reviewed_at: null };
   }

@@ -49,7 +49,7 @@ const Panel = (() => {
   function request(action, subtype) {
     const seen = history().slice(-SEEN_IDS).map((judgement) => judgement.id);
     const body = { action, seen, fill_in: !isSettled() };
-    if (isNoteEdited || star.data) body.note = noteField.value;
+    if (isNoteEdited || isSettled()) body.note = noteField.value;
     if (action !== "accept") return body;
     return { ...body, ...acceptedType(subtype), period: trialPeriod() ?? standing().period };
   }
@@ -67,11 +67,13 @@ const Panel = (() => {
     const trial = trialPeriod();
     const period = trial ?? standing().period;
     const cataloguePeriod = star.data?.row.period;
+    const isNewType = typeField.value !== catalogueType();
     let text = typeField.value ? `Accepting saves ${typeField.value}` : "Accepting needs a type";
     if (period) text += `, with the period ${Judgements.days(period)}`;
+    else if (isNewType) text += ", with the period that fits that type best";
     if (trial && cataloguePeriod) text += ` in place of the catalogue's ${Judgements.days(cataloguePeriod)}`;
-    plan.textContent = period ? `${text}.` : `${text}. To correct the period, refold the star first (P).`;
-    plan.classList.toggle("changes", trial !== null || typeField.value !== catalogueType());
+    plan.textContent = period ? `${text}.` : `${text}. To give another period, refold first (P).`;
+    plan.classList.toggle("changes", trial !== null || isNewType);
   }
 
   function showHistory() {
@@ -83,11 +85,9 @@ const Panel = (() => {
   async function showProgress() {
     await Explorer.ready;
     await Catalogue.need(["verdict"]);
-    const rows = Explorer.rows();
     let left = 0;
-    for (const row of rows) left += Catalogue.valueAt("verdict", row) === null;
-    const place = Explorer.place() < 0 ? "Not in the selection" : `${Explorer.place() + 1} of ${rows.length}`;
-    Dom.byId("vetting-progress").textContent = `${place}; ${left ? `${left} to review` : "all reviewed"}.`;
+    for (const row of Explorer.rows()) left += Catalogue.valueAt("verdict", row) === null;
+    Dom.byId("vetting-progress").textContent = left ? `${Words.count(left)} to review.` : "All reviewed.";
   }
 
   function show() {
@@ -162,9 +162,9 @@ const Panel = (() => {
   });
   Explorer.on("star", follow);
   Explorer.on("update", take);
-  for (const event of ["star", "selection", "update"]) Explorer.on(event, showProgress);
+  for (const event of ["selection", "update"]) Explorer.on(event, showProgress);
   Outbox.on("change", show);
-  Dom.byId("vetting-slot")?.append(Dom.byId("vetting"));
+  document.addEventListener("DOMContentLoaded", () => Dom.byId("vetting-slot").append(Dom.byId("vetting")));
 
   return {
     follow,

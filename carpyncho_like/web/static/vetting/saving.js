@@ -74,5 +74,7 @@
     show();
   });
   Outbox.on("change", show);
+  // As the page's last element, it can stick to the foot of the window.
+  document.addEventListener("DOMContentLoaded", () => document.body.append(Dom.byId("saving")));
   show();
 })();
