@@ -22,7 +22,7 @@ def read_reviewable(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
     known = sa.union_all(
         sa.select(KnownVariable.source_id), sa.select(Source.id).where(Source.vs_type.is_not(None))
     )
-    conditions = [
+    conditions: list[sa.TextClause | sa.ColumnElement[bool]] = [
         sa.text("is_candidate"),
         catalog.c.source_id.in_(known),
         catalog.c.source_id.in_(sa.select(Verdict.source_id)),

@@ -70,7 +70,7 @@ class _QuietHandler(WSGIRequestHandler):
 
     timeout = 30
 
-    def log(self, *_: object) -> None:  # type: ignore[override]
+    def log(self, *_: object) -> None:
         pass
 
 

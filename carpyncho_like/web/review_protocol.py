@@ -61,7 +61,7 @@ def carry_out(db: sa.Connection, source: int, reviewer: str, request: VerdictReq
     if request.action == "undo":
         _undo(db, source, reviewer, request.undoes, history)
         return
-    if request.request_id in map(judgement_id, history):
+    if request.request_id in [judgement_id(earlier) for earlier in history]:
         return
     if history and not _knew_of(history[-1], reviewer, request):
         raise Conflict(f"{history[-1].reviewer} has judged this star since you saw it")

@@ -1,4 +1,4 @@
-"""The routes of the review server. Every failure is answered with `{"error": cause}`."""
+"""The routes of the review server. A failure is answered with `{"error": cause}`."""
 
 import math
 from http import HTTPStatus
@@ -20,6 +20,7 @@ from carpyncho_like.web.review_desk import Desk, UnknownSource
 from carpyncho_like.web.review_protocol import VerdictRequest
 
 STAR_ROUTE = f"/stars/<int(max={LARGEST_SQL_INTEGER}):source>"
+STATUS_OF_ERROR = {UnknownSource: HTTPStatus.NOT_FOUND, OutageError: HTTPStatus.SERVICE_UNAVAILABLE}
 
 
 def create_app(desk: Desk, storage_key: str) -> Flask:
@@ -73,7 +74,9 @@ def create_app(desk: Desk, storage_key: str) -> Flask:
             return {"error": str(conflict), "star": desk.star(source)}, HTTPStatus.CONFLICT
         return desk.star(source)
 
-    _answer_errors(app)
+    # A bug comes as an HTTPException, after Flask has logged its path, which lacks the token.
+    for kind in (CarpynchoError, OutageError, HTTPException):
+        app.register_error_handler(kind, _answer_failure)
     return app
 
 
@@ -84,17 +87,11 @@ def _number(name: str) -> float:
     return number
 
 
-def _answer_errors(app: Flask) -> None:
-    @app.errorhandler(CarpynchoError)
-    def mistake(error: CarpynchoError) -> ResponseReturnValue:
-        is_unknown = isinstance(error, UnknownSource)
-        return {"error": str(error)}, HTTPStatus.NOT_FOUND if is_unknown else HTTPStatus.BAD_REQUEST
-
-    @app.errorhandler(OutageError)
-    def outage(error: OutageError) -> ResponseReturnValue:
-        return {"error": str(error)}, HTTPStatus.SERVICE_UNAVAILABLE
-
-    # A bug comes here too, after Flask has logged it by its path, which is without the token.
-    @app.errorhandler(HTTPException)
-    def refusal(error: HTTPException) -> ResponseReturnValue:
-        return {"error": error.description}, error.code or HTTPStatus.INTERNAL_SERVER_ERROR
+def _answer_failure(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        cause, status = error.description, error.code or HTTPStatus.INTERNAL_SERVER_ERROR
+    else:
+        cause, status = str(error), STATUS_OF_ERROR.get(type(error), HTTPStatus.BAD_REQUEST)
+    if request.path == "/":  # A person reads this, in place of the page.
+        return Response(f"The page cannot be shown: {cause}.", status, mimetype="text/plain")
+    return {"error": cause}, status

@@ -1,5 +1,7 @@
 """The explorer's table while reviewing: read once, with later verdicts laid over it."""
 
+import math
+
 import sqlalchemy as sa
 import xxhash
 
@@ -47,9 +49,14 @@ class ReviewTable:
         if added_ids:
             for row, helpers in zip(rows, helper_columns(db, stars).to_pylist(), strict=True):
                 row.update(helpers)
-        # JavaScript would round a number as long as an id.
-        return [row | {"source_id": str(row["source_id"])} for row in rows]
+        return [_for_json(row) for row in rows]
 
     def _changed_ids(self, db: sa.Connection) -> set[int]:
         changes = vetting.verdict_times(db, self._tiles).items() ^ self._verdict_times.items()
         return {source for source, _ in changes}
+
+
+def _for_json(row: Json) -> Json:
+    """JSON has no infinity, and JavaScript would round a number as long as an id."""
+    infinite = {name: None for name, value in row.items() if value in (math.inf, -math.inf)}
+    return row | infinite | {"source_id": str(row["source_id"])}
