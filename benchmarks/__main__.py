@@ -18,6 +18,7 @@ ALL = [
     "idle",
     "large_import",
     "queries",
+    "explorer",
     "commands",
     "fits_reading",
     "matching",
