@@ -14,7 +14,7 @@ os.environ.update(ONE_THREAD | PANDAS_3_MODES)
 
 from tests.support.commands import Survey, started
 from tests.support.curves import read_b278
-from tests.support.servers import PostgresServer, browser_tab
+from tests.support.servers import PostgresServer, browser_tab, watch_for_problems
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -106,17 +106,16 @@ def any_b278(request, own_b278):
     return own_b278
 
 
-@pytest.fixture
-def page():
-    """A tab of headless Chromium. A script's error, or a request beyond this machine, fails."""
+@pytest.fixture(scope="session")
+def chromium():
     if shutil.which("chromium") is None:
         unavailable("Chromium")
+
+
+@pytest.fixture
+def page(chromium):
+    """A tab of headless Chromium. A script's error, or a request beyond this machine, fails."""
     with browser_tab() as tab:
-        problems = []
-        tab.on("pageerror", lambda error: problems.append(error))
-        local = ("file:", "data:", "http://127.0.0.1")
-        tab.on(
-            "request", lambda request: request.url.startswith(local) or problems.append(request.url)
-        )
+        problems = watch_for_problems(tab)
         yield tab
     assert problems == []

@@ -102,8 +102,17 @@ def browser_tab():
     ]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        yield browser.new_page(viewport={"width": 1200, "height": 800})
+        yield browser.new_context(viewport={"width": 1200, "height": 800}).new_page()
         browser.close()
+
+
+def watch_for_problems(tab):
+    """Returns a list that gathers the errors of scripts, and the requests beyond this machine."""
+    problems = []
+    local = ("file:", "data:", "blob:", "http://127.0.0.1")
+    tab.on("pageerror", lambda error: problems.append(error))
+    tab.on("request", lambda request: request.url.startswith(local) or problems.append(request.url))
+    return problems
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 "use strict";
 
 const Axes = (() => {
+  const LONGITUDES = ["ra", "gal_l"];
+  const MAGNITUDES = ["ks_mean", "j_mean", "h_mean"];
   const MARGIN_FRACTION = 0.05;
   const LONE_VALUE_MARGIN = 0.5;
   // The edge of a dragged box is rounded to this fraction of the axis, which is less than a pixel.
@@ -25,7 +27,7 @@ const Axes = (() => {
     return places;
   }
 
-  function make(name, selectedRows, otherRows) {
+  function make(name, isVertical, selectedRows, otherRows) {
     const column = Catalogue.columns.get(name);
     const isLog = Address.namesIn(Explorer.state.log).includes(name);
     const places = isLog ? logarithms(column.values) : column.values;
@@ -38,7 +40,7 @@ const Axes = (() => {
     }
     const margin = (high - low) * MARGIN_FRACTION || LONE_VALUE_MARGIN;
     // East is to the left, and bright is at the top.
-    const isReversed = name === "ra" || name === "gal_l" || /^(ks|j|h)_mean$/.test(name);
+    const isReversed = (isVertical ? MAGNITUDES : LONGITUDES).includes(name);
     return { column, places, isLog, isReversed, low: low - margin, high: high + margin };
   }
 

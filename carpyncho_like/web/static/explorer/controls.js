@@ -10,9 +10,9 @@ const Controls = (() => {
     function apply() {
       clearTimeout(timer);
       timer = null;
-      const replace = isEditing;
-      isEditing = true;
-      return Explorer.go(changes(), { replace });
+      const hashBefore = Address.hashOf(Explorer.state);
+      Explorer.go(changes(), { replace: isEditing });
+      isEditing ||= Address.hashOf(Explorer.state) !== hashBefore;
     }
 
     input.addEventListener("input", () => {

@@ -93,12 +93,18 @@ const Explorer = (() => {
     emit("state");
   }
 
-  function go(changes, { replace = false } = {}) {
+  async function go(changes, { replace = false } = {}) {
+    const keyBefore = selectionKey(explorer.state);
     const isNewStar = "star" in changes && changes.star !== explorer.state.star;
     const hash = Address.hashOf({ ...explorer.state, ...(isNewStar && { period: null }), ...changes });
     if (replace) history.replaceState(null, "", hash);
     else if (hash !== Address.hashOf(explorer.state)) history.pushState(null, "", hash);
-    return followAddress();
+    const followed = followAddress();
+    const key = selectionKey(explorer.state);
+    await followed;
+    // The selection is a reviewer's queue, so a new one that lacks the open star opens its own.
+    const isNewQueue = explorer.isReviewing && key !== keyBefore && key === shownSelection;
+    if (isNewQueue && explorer.state.star !== null && place() < 0) await openFirstUnreviewed();
   }
 
   function followAddress() {
@@ -148,10 +154,12 @@ const Explorer = (() => {
     emit("open");
   }
 
-  // A review starts on the first star that has no verdict.
   async function start() {
     await refresh();
-    if (!explorer.isReviewing || explorer.state.star !== null) return;
+    if (explorer.isReviewing && explorer.state.star === null) await openFirstUnreviewed();
+  }
+
+  async function openFirstUnreviewed() {
     await Catalogue.need(["verdict"]);
     const row = selected.rows.find((row) => Catalogue.valueAt("verdict", row) === null) ?? selected.rows[0];
     if (row !== undefined) await go({ star: Catalogue.idAt(row) }, { replace: true });

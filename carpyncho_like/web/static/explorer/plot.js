@@ -3,7 +3,7 @@
 "use strict";
 
 class LinkedPlot {
-  static MARGIN_PX = { l: 52, r: 10, t: 6, b: 40 };
+  static MARGIN_PX = { l: 58, r: 10, t: 6, b: 40 };
   static REACH_PX = 12;
   static CLICK_SLIP_PX = 4;
   // A histogram's axis leaves this much room above the selection's highest bin.
@@ -28,12 +28,12 @@ class LinkedPlot {
   }
 
   async draw(Plotly, names, selectedRows, otherRows) {
-    this.axes = names.map((name) => Axes.make(name, selectedRows, otherRows));
+    this.axes = names.map((name, place) => Axes.make(name, place === 1, selectedRows, otherRows));
     this.rows = Traces.rowsInView(this.axes, selectedRows);
     const othersInView = Traces.rowsInView(this.axes, otherRows);
     const isEmpty = this.rows.length + othersInView.length === 0;
     this.canvas.hidden = isEmpty;
-    this.lack.textContent = isEmpty ? `No selected star has ${[...new Set(names)].join(" and ")}.` : "";
+    this.lack.textContent = isEmpty ? this.whyEmpty(selectedRows.length) : "";
     this.summary = isEmpty ? "" : this.summarise(selectedRows.length);
     this.caption.textContent = this.summary;
     this.markOpenStar();
@@ -45,6 +45,12 @@ class LinkedPlot {
     const isNew = !this.canvas.on;
     await Plotly.react(this.canvas, [...traces, boxCatcher], this.layout(traces), LinkedPlot.CONFIG);
     if (isNew) this.canvas.on("plotly_selected", (event) => this.filterByBox(event?.range));
+  }
+
+  whyEmpty(selectedCount) {
+    if (selectedCount === 0) return "No star is selected.";
+    const wanted = this.axes.map(({ column, isLog }) => (isLog ? `${column.name} above 0` : column.name));
+    return `No selected star has ${wanted.join(" and ")}.`;
   }
 
   summarise(selectedCount) {

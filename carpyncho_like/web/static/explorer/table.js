@@ -14,6 +14,7 @@ Explorer.on("open", () => {
   const columnBoxes = new Map();
   let columns = [];
   let firstDrawn = 0;
+  let markedStar = null;
 
   function wantedNames() {
     const { columns: listed, filters, sort } = Explorer.state;
@@ -97,6 +98,8 @@ Explorer.on("open", () => {
     if (String(names) !== String(wantedNames())) return;
     drawHeadings(names);
     drawRows();
+    if (Explorer.state.star !== markedStar) scrollToOpenStar();
+    markedStar = Explorer.state.star;
   }
 
   function scrollToOpenStar() {
@@ -124,7 +127,6 @@ Explorer.on("open", () => {
     if (firstToDraw() !== firstDrawn) drawRows();
   };
   Explorer.on("selection", () => (frame.scrollTop = 0));
-  Explorer.on("star", () => draw().then(scrollToOpenStar));
   Explorer.on("state", draw);
   Explorer.on("update", draw);
 });

@@ -1,10 +1,15 @@
-"""The names by which a star is known, beside its own."""
+"""What the explorer reads of a star beyond a release's columns."""
 
 from collections import defaultdict
 
+import pandas as pd
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import KnownVariable, Source, Twin
+
+# Well within the number of parameters that either database takes.
+IDS_PER_QUERY = 10_000
 
 
 def read_other_names(db: sa.Connection) -> dict[int, set[str]]:
@@ -23,3 +28,13 @@ def read_other_names(db: sa.Connection) -> dict[int, set[str]]:
     for source_id, name in db.execute(sa.union_all(listed, listed_twins, named_twins)):
         names[source_id].add(name)
     return names
+
+
+def read_single_epochs(db: sa.Connection, ids: list[int]) -> pd.DataFrame:
+    """Return the source list's `j_mag`, `h_mag` and `ks_mag`, a row for each of `ids`, in order."""
+    columns = list(Source.__table__.c["id", "j_mag", "h_mag", "ks_mag"])
+    rows: list[sa.Row] = []
+    for first in range(0, len(ids), IDS_PER_QUERY):
+        is_wanted = Source.id.in_(ids[first : first + IDS_PER_QUERY])
+        rows += db.execute(sa.select(*columns).where(is_wanted))
+    return bulk.to_frame(rows, columns).set_index("id").reindex(ids)
