@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
+from numpy.random import Generator
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.database import snapshot
@@ -38,6 +39,8 @@ VARIES_BELOW_LOG_FAP = -3
 def completeness(workspace: Workspace, model: Model, tiles: list[str], count: int) -> Completeness:
     """For each tile, add `count` variables to curves drawn at random, and count those recovered."""
     classifier = load_classifier(model)
+    # One stream for all tiles: the same stars in each would make the joint interval too narrow.
+    rng = np.random.default_rng(0)
     injected = {}
     hosts_of_tile = {}
     host_caveats = []
@@ -51,7 +54,7 @@ def completeness(workspace: Workspace, model: Model, tiles: list[str], count: in
             if hosts.empty:
                 continue
             search = _search_of_tile(workspace, db, tile, classifier)
-            injected[tile] = _inject(db, hosts, count, search)
+            injected[tile] = _inject(rng, db, hosts, count, search)
             host_caveats += caveats.out_of_domain(hosts, classifier)
             seen_tiles.update(bundled_training_tile(hosts.tile, hosts["name"]).dropna())
     if not injected:
@@ -120,10 +123,9 @@ def _search_of_tile(
 
 
 def _inject(
-    db: sa.Connection, sources: pd.DataFrame, count: int, search: injection.Search
+    rng: Generator, db: sa.Connection, sources: pd.DataFrame, count: int, search: injection.Search
 ) -> pd.DataFrame:
     """Inject a batch at a time, so that memory does not grow with `count`."""
-    rng = np.random.default_rng(0)
     batches = []
     for first in range(0, count, SOURCES_PER_BATCH):
         size = min(count - first, SOURCES_PER_BATCH)

@@ -40,7 +40,7 @@ def evaluate(
         features.update(RELEASED_FEATURES)
     with workspace.database.connect() as db, snapshot(db):
         table = read_labelled(workspace, db, tiles, sorted(features))
-        names = _names_of_known_stars(db)
+        names = _names_of_known_stars(db, table.tile.unique().tolist())
     stars = table[table.is_primary]
     if stars.label.isna().all():
         raise CarpynchoError(
@@ -81,8 +81,10 @@ def evaluate(
     return report
 
 
-def _names_of_known_stars(db: sa.Connection) -> pd.Series:
-    query = sa.select(catalog.c.source_id, catalog.c.name).where(catalog.c.vs_type.is_not(None))
+def _names_of_known_stars(db: sa.Connection, tiles: list[str]) -> pd.Series:
+    query = sa.select(catalog.c.source_id, catalog.c.name).where(
+        catalog.c.tile.in_(tiles), catalog.c.vs_type.is_not(None)
+    )
     return bulk.read(db, query).set_index("source_id")["name"]
 
 

@@ -109,6 +109,11 @@ def test_completeness_counts_the_injected_rr_lyrae(injected):
     assert kinds(injected) == ["out_of_domain", "hosts_reused", "simulated"]
 
 
+def test_each_tile_gets_other_injected_stars(injected):
+    first, second = injected.saved["completeness"].values()
+    assert [row["stars"] for row in first["kind"]] != [row["stars"] for row in second["kind"]]
+
+
 @pytest.mark.parametrize("name", ["known", "injected"])
 def test_a_report_opens_with_the_answer_and_hides_nothing(name, request, page):
     report = request.getfixturevalue(name)
