@@ -101,6 +101,7 @@ def _caveats(stars: pd.DataFrame, model: Model, classifier: Classifier) -> list[
     found += caveats.cross_validated(stars, classifier, training_tiles(model), model.name)
     found += caveats.own_labels(stars, model.card.get("verdicts", 0), model.name)
     found += caveats.out_of_domain(stars, classifier)
+    found += caveats.unlisted_candidates(stars)
     found += caveats.unlike_a_tile(stars)
     return found
 

@@ -74,6 +74,7 @@ def test_a_tile_of_rr_lyrae_alone_does_not_raise_the_precision():
     assert against_labels.precision(table)["value"] == 0.6
     assert against_labels.recall(table)["total"] == 406
     assert kinds(caveats.unlike_a_tile(table)) == ["tiles_left_out"]
+    assert "9 of the 10 are right" in caveats.unlisted_candidates(table)[0]["text"]
     assert alarms == {"known_other_type": 1, "unlisted": 3, "by_known_type": {"ECL-C": 1}}
 
 

@@ -97,7 +97,7 @@ def test_the_answer_agrees_with_the_catalogue(tiles, known):
     assert summary["precision"]["value"] == right / len(candidates)
     assert alarms["unlisted"] == candidates.vs_type.isna().sum() > 0
     assert alarms["known_other_type"] == candidates.vs_type.notna().sum() - right
-    assert kinds(known) == ["out_of_domain", "rich_in_rr_lyrae"]
+    assert kinds(known) == ["out_of_domain", "unlisted_candidates", "rich_in_rr_lyrae"]
 
 
 def test_completeness_counts_the_injected_rr_lyrae(injected):

@@ -105,6 +105,21 @@ def unlike_a_tile(stars: pd.DataFrame) -> list[Caveat]:
     return caveats
 
 
+def unlisted_candidates(stars: pd.DataFrame) -> list[Caveat]:
+    """Flag a precision that counts possible discoveries as false alarms."""
+    tested = stars[against_labels.can_test_precision(stars.tile, stars.is_rr_lyrae)]
+    alarms = against_labels.false_alarms(tested)
+    if not alarms["unlisted"]:
+        return []
+    candidates = tested.is_candidate.sum()
+    text = (
+        f"No catalogue lists {alarms['unlisted']:,} of the {candidates:,} candidates, and they "
+        "count against the precision. If they are all RR Lyrae, "
+        f"{candidates - alarms['known_other_type']:,} of the {candidates:,} are right."
+    )
+    return [Caveat(kind="unlisted_candidates", text=text)]
+
+
 def own_labels(stars: pd.DataFrame, verdicts_in_training: int, model: str) -> list[Caveat]:
     """Flag labels that may stem from a model's own candidates. It also reads `verdict`."""
     caveats = []
