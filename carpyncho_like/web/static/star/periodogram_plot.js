@@ -10,7 +10,9 @@ const StarPeaks = (() => {
   const HEADROOM = 1.25;
   const FOLD_LINE = { color: "rgba(213, 94, 0, 0.35)", width: 5 };
   const KNOWN_LINE = { color: StarPlotting.COLOURS.green, width: 1.5, dash: "dot" };
-  const PERIOD_TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
+  const DECADES = [0.01, 0.1, 1, 10, 100, 1000, 10000];
+  // A decade that is wider than this has room for labels at 2 and 5 too.
+  const ROOMY_DECADE_PX = 120;
   const plot = Dom.byId("periodogram-plot");
   let shown = null; // {star, spectrum}
   let waitingClick = null;
@@ -39,7 +41,10 @@ const StarPeaks = (() => {
 
   // Round periods label the whole range. Plotly's own ticks serve a range of under one decade.
   function ticks([first, last]) {
-    return last - first > 1 ? { tickmode: "array", tickvals: PERIOD_TICKS } : { tickmode: "auto", tickvals: undefined };
+    const decadesInView = last - first;
+    if (decadesInView < 1) return { tickmode: "auto" };
+    const factors = plot.clientWidth / decadesInView > ROOMY_DECADE_PX ? [1, 2, 5] : [1];
+    return { tickmode: "array", tickvals: DECADES.flatMap((decade) => factors.map((factor) => factor * decade)) };
   }
 
   function followZoom() {
@@ -124,7 +129,7 @@ const StarPeaks = (() => {
     const range = star.searched_days.map(Math.log10);
     const [power] = traces(range);
     const layout = {
-      xaxis: StarPlotting.axis("Period (d)", { type: "log", range, ...ticks(range) }),
+      xaxis: StarPlotting.axis("Period (d)", { type: "log", range, tickangle: 0, ...ticks(range) }),
       yaxis: StarPlotting.axis("Power", { range: [0, HEADROOM * Math.max(...power.y) || 1] }),
       hovermode: "x",
       shapes: marks(star, period),

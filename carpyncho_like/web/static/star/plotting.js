@@ -6,8 +6,8 @@ const StarPlotting = (() => {
   const COLOURS = { blue: "#0072B2", orange: "#E69F00", green: "#009E73", red: "#D55E00", ink: "#1b1f24" };
   const BAND_COLOURS = new Map([["J", COLOURS.orange], ["H", COLOURS.green]]);
   const DOUBLE_CLICK_MS = 300;
-  // Error bars on more points than this would hide them, and are slow to draw.
-  const MAX_ERROR_BARS = 1000;
+  // More points than this get smaller dots.
+  const CROWDED_POINTS = 1000;
   // The room above and below the kept points, as a share of their range.
   const MAG_MARGIN = 0.12;
   const isTouchScreen = matchMedia("(pointer: coarse)").matches;
@@ -65,18 +65,17 @@ const StarPlotting = (() => {
 
   // The kept points as dots, and the clipped ones as crosses. Each point needs an `x`.
   function pointTraces(points, band, xFormat) {
-    const hasErrorBars = points.length <= MAX_ERROR_BARS;
     const trace = (name, chosen, marker) => ({
       name,
       mode: "markers",
       x: chosen.map((point) => point.x),
       y: chosen.map((point) => point.mag),
       customdata: chosen.map((point) => point.err),
-      error_y: { array: chosen.map((point) => point.err), visible: hasErrorBars, width: 0, thickness: 1, color: "#b9c2cb" },
+      error_y: { array: chosen.map((point) => point.err), width: 0, thickness: 1, color: "#b9c2cb" },
       marker,
       hovertemplate: `%{x:${xFormat}}<br>%{y:.3f} ± %{customdata:.3f} mag<extra></extra>`,
     });
-    const dot = { size: hasErrorBars ? 5 : 3, color: bandColour(band) };
+    const dot = { size: points.length > CROWDED_POINTS ? 3 : 5, color: bandColour(band) };
     const cross = { size: 6, symbol: "x-thin", line: { width: 1.3, color: COLOURS.red } };
     return [
       trace("Points", points.filter((point) => !point.isClipped), dot),

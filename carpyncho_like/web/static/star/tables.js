@@ -51,7 +51,7 @@ const StarTables = (() => {
     return found.map(({ name, evidence, period, amplitude }) => {
       const bar = Dom.make("td", { className: "bar" }, evidence.toFixed(1));
       bar.style.setProperty("--share", StarWords.percent(evidence > 0 ? evidence / found[0].evidence : 0));
-      return tableRow(ACCOUNTS[name], bar, period ? StarRefolding.button(period) : "", amplitude ? `${amplitude.toFixed(3)} mag` : "");
+      return tableRow(ACCOUNTS[name], bar, period ? StarRefolding.button(period) : "", amplitude?.toFixed(3) ?? "");
     });
   }
 

@@ -49,7 +49,7 @@ const StarWords = (() => {
   }
 
   function distanceNote(row) {
-    if (row.distance_kpc === null) return `It has no distance: ${row.distance_reason}.`;
+    if (row.distance_kpc === null) return `It has no distance (${row.distance_reason}).`;
     // The reason is a list of clauses, such as "assumes its period; the relation is not tested".
     const opening = row.distance_reason.startsWith("assumes") ? "Its distance" : "About its distance:";
     return `${opening} ${row.distance_reason}.`;
