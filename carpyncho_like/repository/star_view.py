@@ -106,7 +106,7 @@ def read_stars(workspace: Workspace, db: sa.Connection, ids: list[int]) -> dict[
         fit = fits.get(row.source_id)
         rows_of_model[fit.model if fit else BUNDLED["rrab"].name].append(row)
     periods = period_range(workspace.settings)
-    stars = {}
+    stars: dict[int, Star] = {}
     for name, group in rows_of_model.items():
         shapes = stored_model(workspace, name).load(RRabModel).shapes
         stars |= _stars_of_one_model(db, group, fits, shapes, periods)
