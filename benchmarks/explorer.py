@@ -1,7 +1,7 @@
 """The explorer on 200,000 variables, in Chromium: from disk, from a static server, and in `review`.
 
-The real variables of b278 are copied inside the database, and their positions, periods and
-magnitudes are scattered. The site is then written, and `review` served, by the product itself.
+The real variables of b278 are copied inside the database, and their positions, probabilities
+and magnitudes are scattered. The site is then written, and `review` served, by the product itself.
 """
 
 import os
@@ -40,10 +40,7 @@ CHANGES_OF_TABLES = {
     },
     "light_curve": {},
     "feature": {},
-    "candidate": {
-        "period": f"period * (1 + 0.05 * {SCATTER})",
-        "probability": f"probability * (0.99 + 0.01 * {SCATTER})",
-    },
+    "candidate": {"probability": f"probability * (0.99 + 0.01 * {SCATTER})"},
     "fit": {"ks_mean": f"ks_mean + {SCATTER}", "j_mean": f"ks_mean + 1.2 + {SCATTER}"},
     "distance": {},
     "known_variable": {"vs_id": f"'OGLE-BLG-RRLYR-' || (copy_id - {FIRST_COPY_ID})"},
@@ -85,7 +82,7 @@ NEXT_STAR = """async () => {
 ACTIONS = {
     "filter by range": ('[aria-label="period min"]', "0.5"),
     "filter by type": ("#filter-cards input[type=checkbox]", None),
-    "sort by number": ("#table th:nth-child(6) button", None),
+    "sort by number": ("#table th:nth-child(7) button", None),
     "sort by name": ("#table th:nth-child(1) button", None),
     "search by name": ("#search", "ogle-blg-rrlyr-12345"),
     "search by position": ("#search", "18:03:00 -30:00:00"),

@@ -47,7 +47,8 @@ def table_data(db: sa.Connection, stars: pd.DataFrame) -> dict[str, str]:
 def data_script(name: str, content: object) -> str:
     """Return the script that hands `content` to the page, when it asks for `site/<name>`."""
     text = json.dumps(content, separators=(",", ":"), allow_nan=False)
-    return f"Files.receive({json.dumps(name)}, {text});\n"
+    # A browser reads JSON faster than the same data written as JavaScript.
+    return f"Files.receive({json.dumps(name)}, JSON.parse({json.dumps(text)}));\n"
 
 
 def _kind(field: pa.Field) -> str:

@@ -270,15 +270,15 @@ def test_a_box_selects_everywhere_and_a_click_opens_the_star(tab, release, stars
     expect(tab.locator("#plot-sky .plot-caption")).to_have_text(f"{inside.sum()} stars")
 
     wait_for_plots(tab)
-    first_rrab = (
-        stars[inside & (stars.var_type == "RRLyr-RRab")].sort_values("probability").iloc[-1]
-    )
+    first_rrab = stars[inside & (stars.var_type == "RRLyr-RRab")].sort_values("source_id").iloc[0]
     point = tab.locator("#plot-sky .trace").nth(1).locator(".point").first.bounding_box()
     tab.mouse.click(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2)
     expect(tab.locator("#star-name")).to_have_text(first_rrab["name"])
     expect_count(tab, inside.sum())
     tab.keyboard.press("ArrowRight")
-    expect(tab.locator("#star-name")).to_have_text(str(selected_ids(tab)[1]))
+    order = selected_ids(tab)
+    next_id = order[order.index(first_rrab.source_id) + 1]
+    expect(tab.locator("#star-name")).to_have_text(str(next_id))
 
 
 def test_a_crowd_is_a_map_that_can_be_boxed(tab, with_table):

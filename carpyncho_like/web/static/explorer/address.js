@@ -12,7 +12,7 @@ const Address = (() => {
     stars: "queue", // While reviewing, "all" lifts the restriction to the queue.
     sort: "-probability",
     // The table's columns, beside the name and those that are filtered or sorted.
-    columns: "var_type,probability,period,amplitude,ks_mean,verdict,vs_id,tile,ra,dec,feh,distance_kpc,note",
+    columns: "var_type,period,verdict,probability,amplitude,ks_mean,vs_id,tile,ra,dec,feh,distance_kpc,note",
     histogram1: "period",
     histogram2: "ks_mean",
     x: "period",

@@ -9,6 +9,7 @@ const Axes = (() => {
   const LONE_VALUE_MARGIN = 0.5;
   // The edge of a dragged box is rounded to this fraction of the axis, which is less than a pixel.
   const EDGE_PRECISION = 1e-3;
+  const knownLogarithms = new Map();
 
   function extent(places, rows) {
     let low = Infinity;
@@ -21,16 +22,18 @@ const Axes = (() => {
     return { low, high };
   }
 
-  function logarithms(values) {
+  function logarithms({ name, values, version }) {
+    if (knownLogarithms.get(name)?.version === version) return knownLogarithms.get(name).places;
     const places = new Float64Array(values.length);
     for (let row = 0; row < values.length; row++) places[row] = values[row] > 0 ? Math.log10(values[row]) : NaN;
+    knownLogarithms.set(name, { version, places });
     return places;
   }
 
   function make(name, isVertical, selectedRows, otherRows) {
     const column = Catalogue.columns.get(name);
     const isLog = Address.namesIn(Explorer.state.log).includes(name);
-    const places = isLog ? logarithms(column.values) : column.values;
+    const places = isLog ? logarithms(column) : column.values;
     let { low, high } = extent(places, selectedRows);
     if (!(high > low)) {
       // A single star is shown among all the others.

@@ -1,6 +1,7 @@
 // The table of stars, a column at a time, as web/table_data.py writes it. A column of numbers has
 // `values`, with NaN where one is missing. Any other has `labels`, and each row's place among them
-// in `values`; label 0 is null. While reviewing, fresh rows from the server are laid over the table.
+// in `values`; label 0 is null. While reviewing, fresh rows from the server are laid over the table,
+// and a column's `version` counts its changes.
 "use strict";
 
 const Catalogue = (() => {
@@ -21,10 +22,20 @@ const Catalogue = (() => {
     return rows;
   }
 
+  // Those of `rows` for which `flags` has this value. A typed array's own `filter` is far slower.
+  function rowsWhere(rows, flags, wanted) {
+    const kept = new Uint32Array(rows.length);
+    let keptCount = 0;
+    for (let index = 0; index < rows.length; index++) {
+      if (flags[rows[index]] === wanted) kept[keptCount++] = rows[index];
+    }
+    return kept.subarray(0, keptCount);
+  }
+
   async function open() {
     const index = await Files.load("table/index.js");
     storedRowCount = index.rowCount;
-    for (const column of index.columns) columns.set(column.name, column);
+    for (const column of index.columns) columns.set(column.name, { ...column, version: 0 });
     await need(["source_id"]);
   }
 
@@ -41,7 +52,7 @@ const Catalogue = (() => {
       column.values = new Float64Array(bytesOf(content.numbers));
     } else {
       column.labels = [null].concat(content.labels);
-      column.values = Uint32Array.from(new CODE_ARRAYS[content.bytesPerCode](bytesOf(content.codes)));
+      column.values = new Uint32Array(new CODE_ARRAYS[content.bytesPerCode](bytesOf(content.codes)));
     }
     layOver(column, freshRows);
   }
@@ -56,6 +67,7 @@ const Catalogue = (() => {
     const longer = new column.values.constructor(rowCount());
     longer.fill(column.labels ? 0 : NaN).set(column.values);
     column.values = longer;
+    column.version++;
   }
 
   function codeOf(column, label) {
@@ -77,15 +89,15 @@ const Catalogue = (() => {
   // Returns whether any value has changed.
   function layOver(column, rows) {
     makeRoom(column);
-    let hasChanged = false;
+    const versionBefore = column.version;
     for (const [row, fresh] of rows) {
       if (!(column.name in fresh)) continue;
       const value = asStored(column, fresh[column.name]);
       if (value === valueAt(column.name, row)) continue;
       column.values[row] = column.labels ? codeOf(column, value) : (value ?? NaN);
-      hasChanged = true;
+      column.version++;
     }
-    return hasChanged;
+    return column.version !== versionBefore;
   }
 
   // Takes rows of the server's, each with `source_id` and any other columns. Returns the names
@@ -134,5 +146,5 @@ const Catalogue = (() => {
     return -1;
   }
 
-  return { columns, rowCount, allRows, open, need, put, valueAt, idAt, rowOf };
+  return { columns, rowCount, allRows, rowsWhere, open, need, put, valueAt, idAt, rowOf };
 })();

@@ -12,6 +12,7 @@ const Colours = (() => {
     ["T2Cep", "#332288"],
     ["DSCT", "#56b4e9"],
     ["LPV", "#882255"],
+    [null, "#000000"],
   ]);
   const OF_OTHER_TYPES = "#555d66";
 

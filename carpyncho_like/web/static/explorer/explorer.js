@@ -49,9 +49,7 @@ const Explorer = (() => {
   }
 
   function hasSameRows(first, second) {
-    const isInFirst = new Uint8Array(Catalogue.rowCount());
-    for (const row of first) isInFirst[row] = 1;
-    return first.length === second.length && second.every((row) => isInFirst[row]);
+    return first.rows.length === second.rows.length && second.rows.every((row) => first.isKept[row]);
   }
 
   async function refreshSelection() {
@@ -60,7 +58,7 @@ const Explorer = (() => {
     const found = await Selecting.select(explorer.state);
     const isOutdated = key !== selectionKey(explorer.state);
     if (isOutdated || key === shownSelection) return;
-    const isReordered = shownSelection !== null && hasSameRows(selected.rows, found.rows);
+    const isReordered = shownSelection !== null && hasSameRows(selected, found);
     selected = found;
     selectedIds = null;
     shownSelection = key;

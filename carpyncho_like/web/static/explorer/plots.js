@@ -3,8 +3,6 @@
 "use strict";
 
 Explorer.on("open", () => {
-  // Drawing waits this long for a further change, as when someone is typing.
-  const SETTLE_MS = 80;
   const COLUMNS_OF_PLOTS = {
     sky: () => ["ra", "dec"],
     "period-amplitude": () => ["period", "amplitude"],
@@ -16,22 +14,17 @@ Explorer.on("open", () => {
   const section = Dom.byId("plots");
   const plots = new Map(Object.keys(COLUMNS_OF_PLOTS).map((key) => [key, new LinkedPlot(Dom.byId(`plot-${key}`))]));
   const drawnViews = new Map(); // What each plot shows now, so that it is not drawn twice.
+  let selectedRows = [];
+  let otherRows = [];
   let dataVersion = 0;
   let latestRound = 0;
-
-  function unselectedRows() {
-    const isSelected = new Uint8Array(Catalogue.rowCount());
-    for (const row of Explorer.rows()) isSelected[row] = 1;
-    return Catalogue.allRows().filter((row) => !isSelected[row]);
-  }
 
   async function drawAll() {
     const round = ++latestRound;
     section.ariaBusy = "true";
-    await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
-    await Catalogue.need(["name", "var_type"]);
+    await Catalogue.need(["name", "var_type", ...Address.namesIn(Explorer.state.columns)]);
+    await Dom.afterPaint();
     const Plotly = await Explorer.plotly();
-    let otherRows;
     for (const [key, plot] of plots) {
       const names = COLUMNS_OF_PLOTS[key](Explorer.state);
       const view = JSON.stringify([names, Explorer.state.log, dataVersion, plot.area.clientWidth]);
@@ -39,11 +32,18 @@ Explorer.on("open", () => {
       await Catalogue.need(names);
       await Dom.afterPaint();
       if (round !== latestRound) return;
-      otherRows ??= unselectedRows();
-      await plot.draw(Plotly, names, Explorer.rows(), otherRows);
+      await plot.draw(Plotly, names, selectedRows, otherRows);
       drawnViews.set(key, view);
     }
     if (round === latestRound) section.ariaBusy = "false";
+  }
+
+  // The plots take the rows in the table's own order, in which they are read the quickest.
+  function takeSelection({ isKept, isReordered }) {
+    if (isReordered) return;
+    selectedRows = Catalogue.rowsWhere(Catalogue.allRows(), isKept, 1);
+    otherRows = Catalogue.rowsWhere(Catalogue.allRows(), isKept, 0);
+    dataVersion++;
   }
 
   function setUpAxis(select) {
@@ -68,7 +68,7 @@ Explorer.on("open", () => {
 
   section.querySelectorAll("[data-axis]").forEach(setUpAxis);
   new ResizeObserver(() => dataVersion && drawAll().catch(Explorer.complain)).observe(section);
-  Explorer.on("selection", ({ isReordered }) => isReordered || dataVersion++);
+  Explorer.on("selection", takeSelection);
   Explorer.on("state", drawAll);
   Explorer.on("update", redrawIfMoved);
   Explorer.on("star", () => plots.forEach((plot) => plot.markOpenStar()));

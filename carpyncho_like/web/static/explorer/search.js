@@ -12,7 +12,8 @@ const Search = (() => {
     return words.join("[\\s_-]+0*");
   }
 
-  function rowsNamed(pattern) {
+  function rowsContaining(text) {
+    const pattern = new RegExp(namePattern(text), "i");
     const rows = new Set();
     for (const name of NAME_COLUMNS) {
       const { labels, values } = Catalogue.columns.get(name);
@@ -24,8 +25,9 @@ const Search = (() => {
     return [...rows];
   }
 
-  function wholeNameRows(text) {
-    return rowsNamed(new RegExp(`(?:^|${NAME_SEPARATOR})${namePattern(text)}(?:$|${NAME_SEPARATOR})`, "i"));
+  function withWholeName(rows, text) {
+    const pattern = new RegExp(`(?:^|${NAME_SEPARATOR})${namePattern(text)}(?:$|${NAME_SEPARATOR})`, "i");
+    return rows.filter((row) => NAME_COLUMNS.some((name) => pattern.test(Catalogue.valueAt(name, row) ?? "")));
   }
 
   // The table of `review` holds only the stars of interest, so the server looks among the others.
@@ -40,9 +42,9 @@ const Search = (() => {
     return { rows, message: "", best: rows.length === 1 ? rows[0] : undefined };
   }
 
-  async function byName(text) {
+  async function byName(text, partMatches) {
     const served = await rowsFromServer({ name: text });
-    const rows = served.length ? served : rowsNamed(new RegExp(namePattern(text), "i"));
+    const rows = served.length ? served : partMatches;
     if (rows.length) return named(rows);
     if (!Position.isAttempted(text)) return { rows, message: `No star is named “${text}”.` };
     const examples = "270.753 -30.864 or 18:03:00.7 -30:51:50";
@@ -78,10 +80,11 @@ const Search = (() => {
   // A whole name goes first, since a name may look like a position, or be part of other names.
   async function find(text, radiusArcsec) {
     await Catalogue.need(NAME_COLUMNS);
-    const rows = wholeNameRows(text);
-    if (rows.length) return named(rows);
+    const partMatches = rowsContaining(text);
+    const wholeMatches = withWholeName(partMatches, text);
+    if (wholeMatches.length) return named(wholeMatches);
     const centre = Position.parse(text);
-    return centre ? byPosition(centre, radiusArcsec) : byName(text);
+    return centre ? byPosition(centre, radiusArcsec) : byName(text, partMatches);
   }
 
   return { NAME_COLUMNS, find };

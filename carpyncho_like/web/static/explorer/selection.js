@@ -34,7 +34,7 @@ const Selecting = (() => {
     return Explorer.isReviewing && state.stars !== "all" && !state.search.trim();
   }
 
-  // Returns {rows, found}, where `found` is the search's result, or null.
+  // Returns {rows, isKept, found}, where `found` is the search's result, or null.
   async function select(state) {
     const names = [Sorting.parse(state.sort).name, ...Object.keys(state.filters)];
     if (isQueueOnly(state)) names.push("is_candidate", "verdict");
@@ -48,7 +48,7 @@ const Selecting = (() => {
     for (const [name, filter] of Object.entries(state.filters)) {
       keepFiltered(isKept, Catalogue.columns.get(name), filter);
     }
-    return { rows: Sorting.order(state.sort).filter((row) => isKept[row]), found };
+    return { rows: Catalogue.rowsWhere(Sorting.order(state.sort), isKept, 1), isKept, found };
   }
 
   return { select, isQueueOnly };

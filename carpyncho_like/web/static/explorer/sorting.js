@@ -6,6 +6,7 @@ const Sorting = (() => {
   const DIGITS_PER_KEY = 4;
   const SIGN_BIT = 0x8000;
   const naturalOrder = new Intl.Collator("en", { numeric: true });
+  let latest = null; // Kept, since the filters change more often than the order.
 
   // "-period" sorts by falling period.
   function parse(sort) {
@@ -63,9 +64,12 @@ const Sorting = (() => {
   // All row numbers, in order. A radix sort, as one by comparisons is too slow for a large table.
   function order(sort) {
     const { name, isDescending } = parse(sort);
-    const digits = digitsOf(keysOf(Catalogue.columns.get(name), isDescending));
+    const column = Catalogue.columns.get(name);
+    if (latest?.sort === sort && latest.version === column.version) return latest.rows;
+    const digits = digitsOf(keysOf(column, isDescending));
     let rows = Catalogue.allRows();
     for (let place = 0; place < DIGITS_PER_KEY; place++) rows = sortedByDigit(rows, digits, place);
+    latest = { sort, version: column.version, rows };
     return rows;
   }
 

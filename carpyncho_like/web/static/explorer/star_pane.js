@@ -5,8 +5,8 @@ const StarPane = (() => {
   const STEPS_OF_KEYS = { ArrowLeft: -1, ArrowRight: +1 };
 
   // In a narrow window the pane lies above the table, and so out of sight.
-  async function open(row) {
-    await Explorer.go({ star: Catalogue.idAt(row) });
+  async function open(row, { replace = false } = {}) {
+    await Explorer.go({ star: Catalogue.idAt(row) }, { replace });
     const pane = Dom.byId("star-pane");
     if (getComputedStyle(pane).position !== "sticky") pane.scrollIntoView();
   }

@@ -27,7 +27,8 @@ Explorer.on("open", () => {
     await Explorer.go(typed());
     if (found?.best === undefined) return;
     document.activeElement.blur(); // The keys now belong to the star.
-    await StarPane.open(found.best);
+    // A reviewer's search has already left the last star, so Back should lead to that one.
+    await StarPane.open(found.best, { replace: Explorer.isReviewing });
   }
 
   async function save(button) {

@@ -65,9 +65,13 @@ const Traces = (() => {
     };
   }
 
-  function bars([x], rows, color) {
+  function binCounts(x, rows) {
     const counts = new Array(HISTOGRAM_BINS).fill(0);
     for (let index = 0; index < rows.length; index++) counts[binOf(x, rows[index], HISTOGRAM_BINS)]++;
+    return counts;
+  }
+
+  function bars(x, counts, color) {
     // Each count holds from its bin's left edge to the next edge.
     return {
       type: "scatter",
@@ -80,9 +84,16 @@ const Traces = (() => {
     };
   }
 
+  // The others stand on top of the selected stars, so that the outline is that of all.
+  function histogram([x], selectedRows, otherRows) {
+    const selected = binCounts(x, selectedRows);
+    const all = binCounts(x, otherRows).map((count, bin) => count + selected[bin]);
+    return [bars(x, all, GREY), bars(x, selected, SELECTED)];
+  }
+
   // Both arrays hold only rows that are in view. The stars that are not selected are grey.
   function of(axes, selectedRows, otherRows) {
-    if (axes.length === 1) return [bars(axes, otherRows, GREY), bars(axes, selectedRows, SELECTED)];
+    if (axes.length === 1) return histogram(axes, selectedRows, otherRows);
     const isCrowded = selectedRows.length > MOST_POINTS;
     // Plotly draws every map beneath all points, so beneath a map the others must be one too.
     const isGreyMap = otherRows.length > (isCrowded ? 0 : MOST_GREY_POINTS);
