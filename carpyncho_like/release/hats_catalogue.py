@@ -3,6 +3,7 @@
 The collection holds the catalogue and its margin. No file holds a date or an absolute path.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -42,38 +43,32 @@ def write_hats(db: sa.Connection, variables: pa.Table, folder: Path) -> dict[Pat
     """Write the variables that have a position, and return the rows of each partition's file."""
     stars = _in_sky_order(variables)
     spatial_index = stars[SPATIAL_INDEX_COLUMN].to_numpy()
-    shared = _shared_properties(stars.schema)
+    credit = _credit_properties(stars.schema)
 
     partitions = sky_partitions.partitions(spatial_index)
-    properties = TableProperties(
-        catalog_name=CATALOGUE,
-        catalog_type=CatalogType.OBJECT,
-        total_rows=len(stars),
-        **shared,
-    )
+    own = {"obs_collection": CATALOGUE, "dataproduct_type": CatalogType.OBJECT}
+    properties = _table_properties(partitions, own | credit)
     row_counts = _write_table(db, stars, partitions, properties, folder / CATALOGUE)
 
     # Empty sky needs margins too: another catalogue may have a star there, next to one of ours.
     empty_sky = Catalog(properties, list(partitions)).generate_negative_tree_pixels()
     margins = sky_partitions.margins(spatial_index, [*partitions, *empty_sky])
-    margin_properties = TableProperties(
-        catalog_name=MARGIN,
-        catalog_type=CatalogType.MARGIN,
-        total_rows=sum(len(rows) for rows in margins.values()),
-        primary_catalog=CATALOGUE,
-        margin_threshold=sky_partitions.MARGIN_ARCSEC,
-        **shared,
-    )
+    of_margin = {
+        "obs_collection": MARGIN,
+        "dataproduct_type": CatalogType.MARGIN,
+        "hats_primary_table_url": CATALOGUE,
+        "hats_margin_threshold": sky_partitions.MARGIN_ARCSEC,
+    }
+    margin_properties = _table_properties(margins, of_margin | credit)
     row_counts |= _write_table(db, stars, margins, margin_properties, folder / MARGIN)
 
-    collection = CollectionProperties(
-        name=CATALOGUE,
-        hats_primary_table_url=CATALOGUE,
-        all_margins=[MARGIN],
-        default_margin=MARGIN,
-        **_credit_properties(stars.schema),
-    )
-    collection.to_properties_file(folder)
+    of_collection = {
+        "obs_collection": CATALOGUE,
+        "hats_primary_table_url": CATALOGUE,
+        "all_margins": MARGIN,
+        "default_margin": MARGIN,
+    }
+    CollectionProperties.model_validate(of_collection | credit).to_properties_file(folder)
     return row_counts
 
 
@@ -85,15 +80,19 @@ def _in_sky_order(variables: pa.Table) -> pa.Table:
     return stars.take(np.argsort(spatial_index, kind="stable"))
 
 
-def _shared_properties(schema: pa.Schema) -> dict[str, object]:
-    return {
-        "ra_column": "ra",
-        "dec_column": "dec",
+def _table_properties(
+    rows_by_pixel: sky_partitions.RowsByPixel, own: Mapping[str, object]
+) -> TableProperties:
+    """Return a table's own properties, with those that the catalogue and its margin both have."""
+    shared = {
+        "hats_nrows": sum(len(rows) for rows in rows_by_pixel.values()),
+        "hats_col_ra": "ra",
+        "hats_col_dec": "dec",
         "hats_col_healpix": SPATIAL_INDEX_COLUMN,
         "hats_col_healpix_order": SPATIAL_INDEX_ORDER,
         "hats_builder": f"carpyncho-like v{__version__}",
-        **_credit_properties(schema),
     }
+    return TableProperties.model_validate(shared | dict(own))
 
 
 def _credit_properties(schema: pa.Schema) -> dict[str, str]:
@@ -115,7 +114,7 @@ def _write_table(
     (folder / paths.DATASET_DIR).mkdir(parents=True)
     row_counts = {}
     for pixel, rows in rows_by_pixel.items():
-        path = Path(paths.pixel_catalog_file(folder, pixel))
+        path = Path(paths.pixel_catalog_file(folder, pixel).path)
         path.parent.mkdir(parents=True, exist_ok=True)
         groups = np.split(rows, range(STARS_PER_ROW_GROUP, len(rows), STARS_PER_ROW_GROUP))
         tables = (_with_curves(db, stars.take(group)) for group in groups)

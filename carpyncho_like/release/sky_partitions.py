@@ -40,7 +40,7 @@ def partitions(sorted_index: np.ndarray) -> RowsByPixel:
 
 def margins(sorted_index: np.ndarray, pixels: list[HealpixPixel]) -> RowsByPixel:
     """Return the stars in a thin frame around each of these pixels."""
-    frame_order = int(margin2order(MARGIN_ARCSEC / 60))
+    frame_order = int(margin2order(np.array(MARGIN_ARCSEC / 60)))
     frame_pixel_of_star = spatial_index_to_healpix(sorted_index, frame_order)
     found = {}
     for pixel in pixels:

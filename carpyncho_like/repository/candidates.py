@@ -77,7 +77,7 @@ def read_variables(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
     is_primary = primary_sql(
         "catalog.source_id", "catalog.is_candidate", "catalog.n_obs", _RIVAL_IS_TYPED_IN_TILES
     )
-    tile_list = sa.bindparam("tiles", tiles, expanding=True)
+    tile_list: sa.BindParameter[list[str]] = sa.bindparam("tiles", tiles, expanding=True)
     query = _stars_of(tiles).where(has_type(VAR_TYPES), sa.text(is_primary).bindparams(tile_list))
     return _read_stars(db, [query])
 
