@@ -123,12 +123,6 @@ def undo_verdict(
             db.execute(sa.delete(Verdict).where(latest))
 
 
-def last_reviewed(db: sa.Connection, reviewer: str) -> int | None:
-    """The source of this reviewer's latest judgement."""
-    theirs = sa.select(Verdict.source_id).where(Verdict.reviewer == reviewer)
-    return db.scalar(theirs.order_by(Verdict.reviewed_at.desc(), Verdict.source_id).limit(1))
-
-
 def inherit_verdicts(db: sa.Connection, sources: sa.ColumnElement[bool]) -> None:
     """Give those of these sources that have no verdict the ones on their twins."""
     pairs = sa.select(Twin.source_id, Twin.twin_id).join(Source).where(sources)

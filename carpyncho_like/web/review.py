@@ -15,7 +15,7 @@ from carpyncho_like.catalog.queries import tile_names
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.web.review_desk import Desk
-from carpyncho_like.web.review_guard import guard, token_hash
+from carpyncho_like.web.review_guard import guard
 from carpyncho_like.web.review_memory import ReviewMemory
 from carpyncho_like.web.review_routes import create_app
 
@@ -34,7 +34,8 @@ class ReviewServer(ThreadedWSGIServer):
         with workspace.database.connect() as db:
             desk = Desk(workspace, tile_names(db, tiles), reviewer)
         memory = ReviewMemory(workspace.root, reviewer)
-        app = create_app(desk, storage_key=memory.key)
+        resume_secret = secrets.token_hex(TOKEN_BYTES)
+        app = create_app(desk, memory.key, resume_secret)
         earlier_ports = [] if port else memory.ports()
         # Werkzeug would answer a busy port by ending the process, so it is handed an open socket.
         with _listen(earlier_ports, port) as listener:
@@ -43,7 +44,7 @@ class ReviewServer(ThreadedWSGIServer):
 
         # Loopback is open to everyone who is logged in to the machine.
         token = secrets.token_hex(TOKEN_BYTES)
-        guard(app, {token_hash(token)} | memory.token_hashes(self.server_port))
+        guard(app, token, memory.resume_secrets(self.server_port))
         self.url = f"http://{LOOPBACK}:{self.server_port}/?token={token}"
 
         self.warnings = []
@@ -53,7 +54,7 @@ class ReviewServer(ThreadedWSGIServer):
                 f"wait for `review --port {earlier_ports[0]}`"
             )
         try:
-            memory.add(self.server_port, token_hash(token))
+            memory.add(self.server_port, resume_secret)
         except OSError as error:
             self.warnings.append(
                 f"{workspace.root}: {error.strerror}; to go on after a restart, give "

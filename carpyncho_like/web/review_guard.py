@@ -1,6 +1,7 @@
 """Keeps other sites, and other users of the machine, out of every route of the review server."""
 
-import hashlib
+import hmac
+import secrets
 from collections.abc import Collection
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -9,6 +10,8 @@ from flask import Flask, Response, abort, request
 
 MAX_BODY_BYTES = 20_000
 LOOPBACK_NAMES = ("127.0.0.1", "localhost")
+RESUME_ROUTE = "/resume"
+UNKNOWN_PAGE = "open the address that `review` printed"
 RESPONSE_HEADERS = {
     # Plotly writes its styles into the page, and saves a plot through an image in memory.
     "Content-Security-Policy": (
@@ -21,20 +24,33 @@ RESPONSE_HEADERS = {
 }
 
 
-def token_hash(token: str) -> str:
-    """The form in which a token is stored and compared, and from which it cannot be recovered."""
-    return hashlib.sha256(token.encode()).hexdigest()
+def guard(app: Flask, token: str, resume_secrets: Collection[str]) -> None:
+    """Let the app answer only its own page, and only with the token.
 
-
-def guard(app: Flask, token_hashes: Collection[str]) -> None:
-    """Let the app answer only its own page, and only with one of these tokens."""
+    A page of an earlier start gets the token by signing a challenge with one of `resume_secrets`.
+    """
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    challenge = secrets.token_hex()
+    proofs = [
+        hmac.new(secret.encode(), challenge.encode(), "sha256").hexdigest()
+        for secret in resume_secrets
+    ]
+
+    @app.route(RESUME_ROUTE, methods=["GET", "POST"])
+    def resume() -> dict[str, str]:
+        if request.method == "GET":
+            return {"challenge": challenge}
+        body = request.get_json()
+        offered = body.get("proof") if isinstance(body, dict) else None
+        if not any(_is_same(str(offered), proof) for proof in proofs):
+            abort(HTTPStatus.FORBIDDEN, UNKNOWN_PAGE)
+        return {"token": token}
 
     @app.before_request
     def refuse_strangers() -> None:
-        has_token = token_hash(request.args.get("token", "")) in token_hashes
-        if not has_token or _is_foreign():
-            abort(HTTPStatus.FORBIDDEN, "open the address that `review` printed")
+        has_token = _is_same(request.args.get("token", ""), token)
+        if not (has_token or request.path == RESUME_ROUTE) or _is_foreign():
+            abort(HTTPStatus.FORBIDDEN, UNKNOWN_PAGE)
         # Another site cannot send JSON without asking first, and nothing here allows it.
         if request.method == "POST" and request.mimetype != "application/json":
             abort(HTTPStatus.FORBIDDEN, "a request must be JSON")
@@ -43,6 +59,10 @@ def guard(app: Flask, token_hashes: Collection[str]) -> None:
     def add_headers(response: Response) -> Response:
         response.headers.update(RESPONSE_HEADERS)
         return response
+
+
+def _is_same(offered: str, secret: str) -> bool:
+    return hmac.compare_digest(offered.encode(errors="replace"), secret.encode())
 
 
 def _is_foreign() -> bool:

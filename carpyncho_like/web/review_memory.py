@@ -1,7 +1,7 @@
 """What a workspace remembers of a reviewer's last starts, so that an open tab outlives a restart.
 
-A browser keeps unsaved verdicts for one port, and the tab knows only the token that it was opened
-with. So a new server takes the same port if it can, and there honours the recent tokens too.
+A browser keeps unsaved verdicts for one port, and a token ends with its server. So a new server
+takes the same port if it can, and gives its token to a tab that proves to know a recent secret.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, NaiveDatetime, TypeAdapter, ValidationErr
 from carpyncho_like.catalog.database import now
 from carpyncho_like.support.files import replacing
 
-TOKEN_LIFETIME = timedelta(days=7)
+SECRET_LIFETIME = timedelta(days=7)
 KEY_DIGITS = 16
 OWNER_ONLY = 0o600
 
@@ -23,7 +23,7 @@ class Start(BaseModel):
     """One start of the server."""
 
     port: int = Field(ge=1, le=65535)
-    token_sha256: str
+    resume_secret: str
     started_at: NaiveDatetime
 
 
@@ -46,16 +46,16 @@ class ReviewMemory:
         """The ports of earlier starts, the latest first."""
         return [start.port for start in reversed(self._starts)]
 
-    def token_hashes(self, port: int) -> set[str]:
-        """The hashes of the recent tokens that were given for this port."""
-        return {start.token_sha256 for start in self._recent_starts() if start.port == port}
+    def resume_secrets(self, port: int) -> set[str]:
+        """The secrets that recent starts on this port gave to their pages."""
+        return {start.resume_secret for start in self._recent_starts() if start.port == port}
 
-    def add(self, port: int, token_sha256: str) -> None:
+    def add(self, port: int, resume_secret: str) -> None:
         """Store this start, and forget the old ones. Raises `OSError` in a read-only workspace."""
-        start = Start(port=port, token_sha256=token_sha256, started_at=now())
+        start = Start(port=port, resume_secret=resume_secret, started_at=now())
         with replacing(self.file) as draft:
             draft.touch(OWNER_ONLY)
             draft.write_bytes(_STARTS.dump_json([*self._recent_starts(), start], indent=2))
 
     def _recent_starts(self) -> list[Start]:
-        return [start for start in self._starts if now() - start.started_at < TOKEN_LIFETIME]
+        return [start for start in self._starts if now() - start.started_at < SECRET_LIFETIME]

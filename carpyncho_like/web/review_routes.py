@@ -23,8 +23,11 @@ STAR_ROUTE = f"/stars/<int(max={LARGEST_SQL_INTEGER}):source>"
 STATUS_OF_ERROR = {UnknownSource: HTTPStatus.NOT_FOUND, OutageError: HTTPStatus.SERVICE_UNAVAILABLE}
 
 
-def create_app(desk: Desk, storage_key: str) -> Flask:
-    """`storage_key` names the place in which a browser keeps this desk's unsaved verdicts."""
+def create_app(desk: Desk, storage_key: str, resume_secret: str) -> Flask:
+    """`storage_key` names the place in which a browser keeps this desk's unsaved verdicts.
+
+    With `resume_secret`, the page gets the token of a later start.
+    """
     app = Flask(__name__, static_folder=None)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     files = static_files()
@@ -37,6 +40,7 @@ def create_app(desk: Desk, storage_key: str) -> Flask:
             request.args["token"],
             reviewer=desk.reviewer,
             storage_key=storage_key,
+            resume_secret=resume_secret,
             undoable=desk.undoable(),
             subtypes=list(TYPE_OF_SUBTYPE),
             other_types=[name for name in VAR_TYPES if name not in TYPE_OF_SUBTYPE.values()],

@@ -7,7 +7,6 @@ from carpyncho_like import CarpynchoError
 from carpyncho_like.repository.verdicts import (
     Conflict,
     Judgement,
-    last_reviewed,
     read_histories,
     record,
     undo_verdict,
@@ -89,10 +88,8 @@ def test_reviewers_do_not_overwrite_each_other_unseen(any_b278):
     with pytest.raises(Conflict):
         judge(survey, RRAB, "rejected", seen=unreviewed, reviewer="second")
     judge(survey, RRAB, "rejected", seen=version_of(history(survey, RRAB)), reviewer="second")
-    with survey.workspace.database.connect() as db:
-        assert last_reviewed(db, "second") == RRAB
-        with pytest.raises(Conflict, match="is by second"):
-            undo_verdict(db, RRAB, reviewer="first")
+    with survey.workspace.database.connect() as db, pytest.raises(Conflict, match="is by second"):
+        undo_verdict(db, RRAB, reviewer="first")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The server of `review`, as a program that talks to it sees it."""
 
+import hmac
 import json
 import re
 import sqlite3
@@ -177,22 +178,31 @@ def test_other_commands_do_not_import_flask():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
-def test_a_restart_keeps_the_port_and_recent_tokens(survey, monkeypatch):
+def resumed_token(url, secret):
+    """What an open tab does, which knows the secret of an earlier start."""
+    route = url.partition("/?")[0] + "/resume"
+    challenge = requests.get(route).json()["challenge"]
+    proof = hmac.new(secret.encode(), challenge.encode(), "sha256").hexdigest()
+    return requests.post(route, json={"proof": proof}).json().get("token")
+
+
+def test_a_restart_ends_the_token_and_lets_an_open_tab_get_the_new_one(survey, monkeypatch):
     with server_of(survey) as first:
-        pass
+        secret = re.search(r'data-resume-secret="(\w+)"', requests.get(first).text)[1]
+    old_token = first.partition("token=")[2]
     with server_of(survey) as second:
-        assert second != first
-        assert requests.get(first).ok
+        assert requests.get(first).status_code == 403
+        assert resumed_token(first, old_token) is None
+        assert resumed_token(first, secret) == second.partition("token=")[2]
     (file,) = survey.root.glob(".review-*")
-    assert first.partition("token=")[2] not in file.read_text()
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
     port = int(re.search(r":(\d+)/", first)[1])
     with server_of(survey, "someone else", port):
-        assert requests.get(first).status_code == 403
-    monkeypatch.setattr(review_memory, "TOKEN_LIFETIME", timedelta(0))
+        assert resumed_token(first, secret) is None
+    monkeypatch.setattr(review_memory, "SECRET_LIFETIME", timedelta(0))
     with server_of(survey):
-        assert requests.get(first).status_code == 403
+        assert resumed_token(first, secret) is None
 
 
 def test_a_busy_port_is_passed_over_unless_it_was_asked_for(survey):

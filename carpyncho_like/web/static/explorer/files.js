@@ -3,10 +3,12 @@
 "use strict";
 
 const Files = (() => {
+  const FORBIDDEN = 403;
   const received = new Map();
+  let renewToken = null;
 
   // The query of the page's own address holds the token, which every request to `review` needs.
-  function runScript(name) {
+  function runOnce(name) {
     return new Promise((resolve, reject) => {
       const script = Dom.make("script", { src: `site/${name}${location.search}` });
       script.onload = () => {
@@ -16,6 +18,33 @@ const Files = (() => {
       script.onerror = () => reject(new Error(`site/${name} could not be loaded`));
       document.head.append(script);
     });
+  }
+
+  async function runScript(name) {
+    try {
+      await runOnce(name);
+    } catch (error) {
+      if (!renewToken) throw error;
+      await renewToken().catch(() => null);
+      await runOnce(name);
+    }
+  }
+
+  // Fetches with the page's token, and with a new one if the server has restarted.
+  async function request(path, parameters = {}, options = {}) {
+    function attempt() {
+      const query = new URLSearchParams(location.search);
+      for (const [name, value] of Object.entries(parameters)) query.set(name, value);
+      return fetch(`${path}?${query}`, options);
+    }
+    const reply = await attempt();
+    if (reply.status !== FORBIDDEN || !renewToken) return reply;
+    await renewToken();
+    return attempt();
+  }
+
+  function onRefusal(renew) {
+    renewToken = renew;
   }
 
   function receive(name, content) {
@@ -31,9 +60,7 @@ const Files = (() => {
   }
 
   async function askServer(path, parameters = {}) {
-    const query = new URLSearchParams(location.search);
-    for (const [name, value] of Object.entries(parameters)) query.set(name, value);
-    const reply = await fetch(`${path}?${query}`);
+    const reply = await request(path, parameters);
     if (!reply.ok) throw new Error(`the server answered ${reply.status}`);
     return reply.json();
   }
@@ -48,5 +75,5 @@ const Files = (() => {
     return cache.get(key);
   }
 
-  return { runScript, receive, load, askServer, once };
+  return { runScript, receive, load, request, onRefusal, askServer, once };
 })();

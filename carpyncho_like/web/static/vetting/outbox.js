@@ -67,8 +67,7 @@ const Outbox = (() => {
   async function post(entry) {
     let reply, answer;
     try {
-      // The page's address holds the token.
-      reply = await fetch(`/stars/${entry.source}${location.search}`, {
+      reply = await Files.request(`/stars/${entry.source}`, {}, {
         method: "POST",
         headers: { "Content-Type": "application/json" },
         body: JSON.stringify(entry.request),
