@@ -24,7 +24,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves import read
 from carpyncho_like.formats.tables import write
 from carpyncho_like.operations import classify_files, features_from_files, import_curves
-from carpyncho_like.repository import model_store
+from carpyncho_like.repository import meanings, model_store
 
 BandOption = Annotated[str | None, typer.Option(help="For files that name none: Ks, J, V, ...")]
 StarsOption = Annotated[
@@ -99,7 +99,7 @@ def features(
     notes = read.ReadNotes()
     with pools.Pool(settings.WORKERS) as pool:
         frames = features_from_files.features_of_files(files, options, notes, settings, pool)
-        write.write_frames(frames, output)
+        write.write_frames(map(meanings.with_meanings, frames), output)
     say_notes(notes)
 
 

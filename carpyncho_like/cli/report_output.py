@@ -1,13 +1,18 @@
 """Prints the reports of `evaluate`: the answer first, then its caveats, then the tables."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from carpyncho_like.cli.common import print_table
-from carpyncho_like.science.classify.metrics import Confusion
-from carpyncho_like.science.classify.reports import Completeness, Evaluation, Report
-from carpyncho_like.science.classify.shares import share_of
+from carpyncho_like.science.classify import shares
 from carpyncho_like.web import report_words as words
+
+if TYPE_CHECKING:
+    from carpyncho_like.science.classify.metrics import Confusion
+    from carpyncho_like.science.classify.reports import Completeness, Evaluation, Report
 
 LINE_WIDTH = 100
 NAME_WIDTH = len("Completeness: ")
@@ -47,7 +52,9 @@ def print_completeness(report: Completeness) -> None:
         of_rr_lyrae = report["summary_by_tile"][tile]["completeness"]
         rows.append([tile, "all RR Lyrae", words.in_a_line(of_rr_lyrae)])
         for row in panels["type"]:
-            rows.append([tile, row["bin"], words.in_a_line(share_of(row["found"], row["stars"]))])
+            rows.append(
+                [tile, row["bin"], words.in_a_line(shares.share_of(row["found"], row["stars"]))]
+            )
     print_table(["tile", "type", "completeness"], rows)
     _print_confusion(report["confusion"])
 

@@ -14,6 +14,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.reference import pulsation
 from carpyncho_like.formats.tables import write
 from carpyncho_like.operations import metallicity_from_files
+from carpyncho_like.repository import meanings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +45,7 @@ class Report:
         if self.compare:
             raise CarpynchoError("--compare needs a table of several stars")
         if self.output:
-            write.write_frames([table], self.output)
+            write.write_frames([meanings.with_meanings(table)], self.output)
             return
         values = _records(table)[0]
         if self.as_json:
@@ -60,7 +61,7 @@ class Report:
             table = table.assign(feh_given=given.reindex(table.id).to_numpy())
             say(str(metallicity_from_files.compare(table.feh, table.feh_given)))
         if self.output:
-            write.write_frames([table], self.output)
+            write.write_frames([meanings.with_meanings(table)], self.output)
         elif self.as_json:
             print(json.dumps(_records(table), indent=2))
         else:

@@ -10,7 +10,7 @@ from carpyncho_like.cli.common import WorkspaceOption, require_workspace, say
 from carpyncho_like.cli.models import announce_trained
 from carpyncho_like.operations import train_rrab
 from carpyncho_like.repository import model_store
-from carpyncho_like.web.training_report import write_training_report
+from carpyncho_like.web import training_report
 
 # What is trained on.
 Points = Annotated[Path, typer.Argument(help="Points: id, time or phase, mag, and any band.")]
@@ -69,7 +69,7 @@ def rrab(
     training = train_rrab.train_rrab(file, stars, excluded, base_model, recipe)
     model = model_store.add_model(opened, name, training.model, training.card)
     announce_trained(model)
-    report = write_training_report(training, model)
+    report = training_report.write_training_report(training, model)
     say(f"the report of the training is {report}")
 
 

@@ -1,9 +1,11 @@
 """The `train` and `evaluate` commands."""
 
+from __future__ import annotations
+
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,12 +21,13 @@ from carpyncho_like.cli.common import (
 from carpyncho_like.cli.models import announce_trained
 from carpyncho_like.engine import repair
 from carpyncho_like.formats.store import model_files
+from carpyncho_like.operations import completeness, train_classifier
 from carpyncho_like.operations import evaluate as evaluation
-from carpyncho_like.operations import train_classifier
-from carpyncho_like.operations.completeness import completeness
 from carpyncho_like.repository import model_store
-from carpyncho_like.science.classify.reports import Completeness, Evaluation
 from carpyncho_like.web import report
+
+if TYPE_CHECKING:
+    from carpyncho_like.science.classify.reports import Completeness, Evaluation
 
 train = typer.Typer(help="Train a classifier, or with `train rrab` a set of RRab models.")
 train.command()(train_rrab.rrab)
@@ -96,7 +99,7 @@ def evaluate(
     results: Completeness | Evaluation
     if inject:
         with repair.noting_damage(opened):
-            results = completeness(opened, chosen, tiles or [], count)
+            results = completeness.completeness(opened, chosen, tiles or [], count)
         print_results = partial(report_output.print_completeness, results)
     else:
         experiment_trees = trees if experiments else None

@@ -9,6 +9,7 @@ import xxhash
 from numpy.random import Generator
 
 from carpyncho_like.formats.survey.casu_writer import write_pawprint
+from carpyncho_like.formats.tables.write import write_frames
 from carpyncho_like.science.core.curves import BANDS
 from carpyncho_like.science.core.extinction_laws import EXTINCTION_LAWS
 from carpyncho_like.science.core.sky import galactic, sky_positions
@@ -95,8 +96,7 @@ class SimulatedTile:
         self._write_map(folder / "extinction" / f"{self.name}_map.dat")
         self._write_known(rng, known_share, folder / "known" / f"{self.name}_known.csv")
         path = root / "truth" / f"{self.name}.parquet"
-        with replacing(path) as draft:
-            self.truth.to_parquet(draft)
+        write_frames([self.truth], path)
         return path
 
     def write_visit(self, root: Path, visit: int) -> None:

@@ -100,13 +100,13 @@ def _row_groups(path: Path) -> Iterator[pa.Table]:
 
 
 def _client_candidates(candidates: pd.DataFrame, tile_folders: Iterable[Path]) -> pd.DataFrame:
-    """Return the candidates that no reviewer has rejected, the most probable first."""
+    """Return the candidates that no reviewer has rejected or retyped, the most probable first."""
     is_wanted = pc.field("source_id").isin(pa.array(candidates.source_id, pa.int64()))
     point_counts = [
         pq.read_table(folder / FEATURES_FILE, columns=["source_id", "cnt"], filters=is_wanted)
         for folder in tile_folders
     ]
-    stars = candidates[candidates.verdict != "rejected"]
+    stars = candidates[(candidates.verdict != "rejected") & candidates.subtype.notna()]
     stars = stars.merge(pa.concat_tables(point_counts).to_pandas(), on="source_id")
     stars = stars.sort_values("probability", ascending=False, kind="stable")
     return stars[list(_CANDIDATE_COLUMNS)].rename(columns=_CANDIDATE_COLUMNS)

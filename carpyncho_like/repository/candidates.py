@@ -15,8 +15,10 @@ from carpyncho_like.science.classify.var_types import VAR_TYPES
 # joined by OR they would scan the tile, so each gets a query of its own.
 _PASSES_THRESHOLD = sa.text("is_candidate")
 _HAS_VERDICT = catalog.c.source_id.in_(sa.select(Verdict.source_id))
-_IS_ACCEPTED = _HAS_VERDICT & (catalog.c.verdict == "accepted")
-LISTING_CONDITIONS = (_PASSES_THRESHOLD, _IS_ACCEPTED)
+_IS_ACCEPTED_RR_LYRAE = (
+    _HAS_VERDICT & (catalog.c.verdict == "accepted") & catalog.c.subtype.is_not(None)
+)
+LISTING_CONDITIONS = (_PASSES_THRESHOLD, _IS_ACCEPTED_RR_LYRAE)
 # A twin with no type, however many points it has, must not push its star out of the variables.
 _RIVAL_IS_TYPED_IN_TILES = """EXISTS (
     SELECT 1 FROM catalog typed
@@ -61,12 +63,12 @@ def has_type(var_types: Sequence[str]) -> sa.ColumnElement[bool]:
 
 
 def read_candidates(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
-    """Return the sources that pass the threshold or were accepted by eye, in order of id.
+    """Return the sources that pass the threshold or were accepted as RR Lyrae, in order of id.
 
     Each star stands once, as the source that is primary among these tiles.
     """
-    query = _stars_of(tiles).where(is_primary_in_tiles(tiles))
-    return _read_stars(db, [query.where(listed) for listed in LISTING_CONDITIONS])
+    query = select_stars_of(tiles).where(is_primary_in_tiles(tiles))
+    return read_star_rows(db, [query.where(listed) for listed in LISTING_CONDITIONS])
 
 
 def read_variables(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
@@ -78,11 +80,13 @@ def read_variables(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
         "catalog.source_id", "catalog.is_candidate", "catalog.n_obs", _RIVAL_IS_TYPED_IN_TILES
     )
     tile_list: sa.BindParameter[list[str]] = sa.bindparam("tiles", tiles, expanding=True)
-    query = _stars_of(tiles).where(has_type(VAR_TYPES), sa.text(is_primary).bindparams(tile_list))
-    return _read_stars(db, [query])
+    query = select_stars_of(tiles).where(
+        has_type(VAR_TYPES), sa.text(is_primary).bindparams(tile_list)
+    )
+    return read_star_rows(db, [query])
 
 
-def _stars_of(tiles: list[str]) -> sa.Select:
+def select_stars_of(tiles: list[str]) -> sa.Select:
     return (
         sa.select(*_STORED_COLUMNS)
         .select_from(catalog)
@@ -92,7 +96,7 @@ def _stars_of(tiles: list[str]) -> sa.Select:
     )
 
 
-def _read_stars(db: sa.Connection, queries: list[sa.Select]) -> pd.DataFrame:
+def read_star_rows(db: sa.Connection, queries: list[sa.Select]) -> pd.DataFrame:
     """Return each source that any of the queries finds, once, in order of id."""
     frames = []
     for query in queries:

@@ -12,7 +12,7 @@ from carpyncho_like.catalog.models import KnownVariable, Source, Tile, Unit, Ver
 from carpyncho_like.catalog.queries import latest_verdicts
 from carpyncho_like.catalog.star_rules import is_primary_in_tiles
 from carpyncho_like.catalog.views import catalog
-from carpyncho_like.repository.candidates import _read_stars, _stars_of, read_variables
+from carpyncho_like.repository.candidates import read_star_rows, read_variables, select_stars_of
 
 ARCSEC_PER_DEG = 3600
 
@@ -27,14 +27,14 @@ def read_reviewable(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
         catalog.c.source_id.in_(known),
         catalog.c.source_id.in_(sa.select(Verdict.source_id)),
     ]
-    untyped = _stars_of(tiles).where(catalog.c.var_type.is_(None), is_primary_in_tiles(tiles))
-    others = _read_stars(db, [untyped.where(condition) for condition in conditions])
+    untyped = select_stars_of(tiles).where(catalog.c.var_type.is_(None), is_primary_in_tiles(tiles))
+    others = read_star_rows(db, [untyped.where(condition) for condition in conditions])
     return pd.concat([read_variables(db, tiles), others], ignore_index=True)
 
 
 def read_sources(db: sa.Connection, tiles: list[str], ids: Collection[int]) -> pd.DataFrame:
     """Return those of these sources that lie in the tiles, with the columns of the candidates."""
-    return _read_stars(db, [_stars_of(tiles).where(catalog.c.source_id.in_(ids))])
+    return read_star_rows(db, [select_stars_of(tiles).where(catalog.c.source_id.in_(ids))])
 
 
 def primary_sources(db: sa.Connection, tiles: list[str], ids: Collection[int]) -> set[int]:

@@ -82,5 +82,5 @@ def test_the_outputs_of_commands(survey):
     simulated(3)[1].to_parquet("points.parquet")
     cli("features", "points.parquet", "-o", "features.parquet")
     features = Table.read("features.parquet")
-    assert features["PeriodLS"].min() > 0
+    assert features["PeriodLS"].unit == "d"
     assert features["reason"].mask.all()
