@@ -50,6 +50,7 @@ def write_site(
         stars=stars,
         columns=[*COLUMNS, *HELPER_COLUMNS],
         downloads=downloads,
+        has_hats=(folder / "hats").is_dir(),
         stars_per_file=STARS_PER_FILE,
     )
     (folder / "index.html").write_text(page, "utf-8")

@@ -267,9 +267,9 @@ def test_a_box_selects_everywhere_and_a_click_opens_the_star(tab, release, stars
     inside &= stars.amplitude.between(box["amplitude"]["min"], box["amplitude"]["max"])
     assert 50 < inside.sum() < len(stars) - 50
     expect_count(tab, inside.sum())
+    wait_for_plots(tab)
     expect(tab.locator("#plot-sky .plot-caption")).to_have_text(f"{inside.sum()} stars")
 
-    wait_for_plots(tab)
     first_rrab = stars[inside & (stars.var_type == "RRLyr-RRab")].sort_values("source_id").iloc[0]
     point = tab.locator("#plot-sky .trace").nth(1).locator(".point").first.bounding_box()
     tab.mouse.click(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2)
@@ -289,6 +289,7 @@ def test_a_crowd_is_a_map_that_can_be_boxed(tab, with_table):
 
     folder, table = with_table(crowd)
     visit(tab, folder)
+    wait_for_plots(tab)
     expect(tab.locator("#plot-sky .plot-caption")).to_have_text("3,000 stars, by density")
     assert tab.locator("#table a").count() < 100
     drag_box(tab, "sky")
@@ -303,6 +304,7 @@ def test_stars_need_no_positions(tab, with_table):
     folder, table = with_table(lambda stars: stars.assign(ra=np.nan, dec=np.nan))
     visit(tab, folder)
     expect_count(tab, len(table))
+    wait_for_plots(tab)
     expect(tab.locator("#plot-sky")).to_contain_text("No selected star has ra and dec.")
     drag_box(tab, "histogram1")
     assert list(tab.evaluate("Explorer.state.filters")) == ["period"]

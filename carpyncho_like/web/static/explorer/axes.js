@@ -9,6 +9,9 @@ const Axes = (() => {
   const LONE_VALUE_MARGIN = 0.5;
   // The edge of a dragged box is rounded to this fraction of the axis, which is less than a pixel.
   const EDGE_PRECISION = 1e-3;
+  const LOG_TICKS = 4;
+  const MOST_DIGITS = 17; // Of any double.
+  const MOST_DECIMALS = 100; // That `toFixed` takes.
   const knownLogarithms = new Map();
 
   function extent(places, rows) {
@@ -61,16 +64,23 @@ const Axes = (() => {
     return Array.from({ length: binCount + 1 }, (_, edge) => valueAt(axis, axis.low + edge * width));
   }
 
+  // Round values at about even steps. Plotly's own crowd each other on a small logarithmic axis.
+  function logTicks({ low, high }) {
+    const step = (high - low) / LOG_TICKS;
+    const digits = Math.min(Math.max(1, Math.ceil(-Math.log10(step))), MOST_DIGITS);
+    return Array.from({ length: LOG_TICKS }, (_, tick) => Number((10 ** (low + (tick + 0.5) * step)).toPrecision(digits)));
+  }
+
   function rangeFilter(axis, ends) {
     const rounded = (value) => {
       const span = (axis.high - axis.low) * (axis.isLog ? value : 1);
       const decimals = Math.ceil(-Math.log10(span * EDGE_PRECISION));
-      return Number(value.toFixed(Math.min(Math.max(decimals, 0), 100)));
+      return Number(value.toFixed(Math.min(Math.max(decimals, 0), MOST_DECIMALS)));
     };
     // The axis reaches a little beyond the present filter, but a box only ever narrows it.
     const { min = -Infinity, max = Infinity } = Explorer.state.filters[axis.column.name] ?? {};
     return { min: Math.max(min, rounded(Math.min(...ends))), max: Math.min(max, rounded(Math.max(...ends))) };
   }
 
-  return { make, valueAt, fraction, binEdges, rangeFilter };
+  return { make, valueAt, fraction, binEdges, logTicks, rangeFilter };
 })();

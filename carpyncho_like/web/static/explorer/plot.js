@@ -70,13 +70,13 @@ class LinkedPlot {
       zeroline: false,
       ticks: "outside",
       ticklen: 3,
-      nticks: 6,
+      tickangle: 0,
     });
-    const axisLayout = ({ column, isLog, isReversed, low, high }) => ({
-      ...frame(Words.withUnit(column)),
-      type: isLog ? "log" : "linear",
-      range: isReversed ? [high, low] : [low, high],
-      minorloglabels: "complete",
+    const logScale = (ticks) => ({ type: "log", tickvals: ticks, ticktext: ticks.map(String) });
+    const axisLayout = (axis) => ({
+      ...frame(Words.withUnit(axis.column)),
+      ...(axis.isLog ? logScale(Axes.logTicks(axis)) : { type: "linear" }),
+      range: axis.isReversed ? [axis.high, axis.low] : [axis.low, axis.high],
     });
     const countLayout = () => ({ ...frame("stars"), range: [0, Math.max(1, ...traces.at(-1).y) * LinkedPlot.HEADROOM] });
     const [x, y] = this.axes;
@@ -85,7 +85,7 @@ class LinkedPlot {
       height: this.area.clientHeight,
       margin: { ...LinkedPlot.MARGIN_PX, autoexpand: false },
       font: { family: "system-ui, sans-serif", size: 11 },
-      xaxis: axisLayout(x),
+      xaxis: { ...axisLayout(x), nticks: 4 },
       yaxis: y ? axisLayout(y) : countLayout(),
       showlegend: false,
       hovermode: false,
@@ -142,6 +142,7 @@ class LinkedPlot {
 
   // Plotly covers the page while a button is down, so the release is heard on the document.
   watchClick(press) {
+    document.activeElement.blur(); // Plotly would leave the focus, and so the keys, in a field.
     const openStar = (release) => {
       const slipPx = Math.hypot(release.clientX - press.clientX, release.clientY - press.clientY);
       const row = slipPx <= LinkedPlot.CLICK_SLIP_PX ? this.rowAt(press) : undefined;
