@@ -55,7 +55,9 @@ window.paintedWhen = async (isDone) => {
 };
 window.textOf = (selector) => document.querySelector(selector)?.textContent;
 window.hasPlots = () => document.querySelector("#plots").ariaBusy === "false";
-window.usable = paintedWhen(() => textOf("#table [data-row]") && textOf("#filter-cards .check"));
+window.hasTable = () => textOf("#table [data-row]") && textOf("#filter-cards .check");
+window.hasStar = () => Explorer.state.star === null || textOf("#star-folds .js-plotly-plot");
+window.usable = paintedWhen(() => hasTable() && hasStar());
 """
 CHANGE = """async ([selector, text]) => {
   const control = document.querySelector(selector);

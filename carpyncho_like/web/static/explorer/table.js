@@ -15,6 +15,8 @@ Explorer.on("open", () => {
   let columns = [];
   let firstDrawn = 0;
   let markedStar = null;
+  let drawnView = null;
+  let drawing = null;
 
   function wantedNames() {
     const { columns: listed, filters, sort } = Explorer.state;
@@ -48,10 +50,9 @@ Explorer.on("open", () => {
     return Dom.make("td", { className: column.kind, title: value ?? "" }, content);
   }
 
-  function line(row, index, openRow) {
+  function line(row, index) {
     const element = Dom.make("tr", { ariaRowIndex: index + 2 }, ...columns.map((column) => cell(column, row)));
     element.dataset.row = row;
-    if (row === openRow) element.ariaCurrent = "true";
     return element;
   }
 
@@ -68,17 +69,22 @@ Explorer.on("open", () => {
     return Math.max(0, Math.min(step * ROWS_ABOVE_VIEW, Explorer.rows().length - ROWS_DRAWN));
   }
 
+  function markOpenStar() {
+    table.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    table.querySelector(`[data-row="${Catalogue.rowOf(Explorer.state.star)}"]`)?.setAttribute("aria-current", "true");
+  }
+
   function drawRows() {
     const rows = Explorer.rows();
     const body = table.tBodies[0];
     const focusedRow = body.querySelector("tr:focus-within")?.dataset.row;
-    const openRow = Catalogue.rowOf(Explorer.state.star);
     firstDrawn = firstToDraw();
     const drawn = rows.subarray(firstDrawn, firstDrawn + ROWS_DRAWN);
-    const lines = Array.from(drawn, (row, place) => line(row, firstDrawn + place, openRow));
+    const lines = Array.from(drawn, (row, place) => line(row, firstDrawn + place));
     body.replaceChildren(...spacer(firstDrawn), ...lines, ...spacer(rows.length - firstDrawn - drawn.length));
     body.querySelector(`[data-row="${focusedRow}"] a`)?.focus({ preventScroll: true });
     table.ariaRowCount = rows.length + 1;
+    markOpenStar();
   }
 
   function drawHeadings(names) {
@@ -98,8 +104,19 @@ Explorer.on("open", () => {
     if (String(names) !== String(wantedNames())) return;
     drawHeadings(names);
     drawRows();
-    if (Explorer.state.star !== markedStar) scrollToOpenStar();
+  }
+
+  // A step to the next star must be quick, so it only moves the mark.
+  async function followState() {
+    const view = Address.hashOf({ ...Explorer.state, star: null, period: null });
+    if (view !== drawnView) drawing = draw();
+    drawnView = view;
+    await drawing;
+    if (Explorer.state.star === markedStar) return;
     markedStar = Explorer.state.star;
+    markOpenStar();
+    await Dom.afterPaint();
+    scrollToOpenStar();
   }
 
   function scrollToOpenStar() {
@@ -126,7 +143,10 @@ Explorer.on("open", () => {
   frame.onscroll = () => {
     if (firstToDraw() !== firstDrawn) drawRows();
   };
-  Explorer.on("selection", () => (frame.scrollTop = 0));
-  Explorer.on("state", draw);
+  Explorer.on("selection", () => {
+    frame.scrollTop = 0;
+    drawnView = null;
+  });
+  Explorer.on("state", followState);
   Explorer.on("update", draw);
 });
