@@ -57,7 +57,7 @@ class LinkedPlot {
     const isMap = this.axes.length === 2 && this.rows.length > Traces.MOST_POINTS;
     const shown = Words.stars(this.rows.length) + (isMap ? ", by density" : "");
     const lackingCount = selectedCount - this.rows.length;
-    return lackingCount ? `${shown}; ${Words.count(lackingCount)} lack a value` : shown;
+    return lackingCount ? `${shown}; ${Words.count(lackingCount)} with no value` : shown;
   }
 
   layout(traces) {
