@@ -23,10 +23,12 @@ def read_other_names(db: sa.Connection) -> dict[int, set[str]]:
         .where(has_id)
     )
     named_twins = sa.select(Twin.twin_id, Source.name).join(Source, Source.id == Twin.source_id)
+    queries: list[sa.Select] = [listed, listed_twins, named_twins]
 
-    names = defaultdict(set)
-    for source_id, name in db.execute(sa.union_all(listed, listed_twins, named_twins)):
-        names[source_id].add(name)
+    names: dict[int, set[str]] = defaultdict(set)
+    for query in queries:
+        for source_id, name in db.execute(query):
+            names[source_id].add(name)
     return names
 
 

@@ -48,7 +48,9 @@ def data_script(name: str, content: object) -> str:
     """Return the script that hands `content` to the page, when it asks for `site/<name>`."""
     text = json.dumps(content, separators=(",", ":"), allow_nan=False)
     # A browser reads JSON faster than the same data written as JavaScript.
-    return f"Files.receive({json.dumps(name)}, JSON.parse({json.dumps(text)}));\n"
+    # In single quotes, its many double ones need no escape.
+    escaped = text.replace("\\", "\\\\").replace("'", "\\'")
+    return f"Files.receive({json.dumps(name)}, JSON.parse('{escaped}'));\n"
 
 
 def _kind(field: pa.Field) -> str:

@@ -22,7 +22,7 @@ from tests.support.verdicts import give_verdict
 
 STAR = 32780000005228
 MISSED_STAR = "32780000699533"
-NOTE = '=1+1, "<img src=x onerror=alert(1)>" & é'
+NOTE = r"""=1+1, "<img src=x onerror=alert(1)>" & é, it's \n"""
 CROWD = 3000
 
 
