@@ -72,7 +72,7 @@ const Panel = (() => {
     if (period) text += `, with the period ${Judgements.days(period)}`;
     else if (isNewType) text += ", with the period that fits that type best";
     if (trial && cataloguePeriod) text += ` in place of the catalogue's ${Judgements.days(cataloguePeriod)}`;
-    plan.textContent = period ? `${text}.` : `${text}. To give another period, refold first (P).`;
+    plan.textContent = period ? `${text}.` : `${text}. To give another period, refold first (F).`;
     plan.classList.toggle("changes", trial !== null || isNewType);
   }
 
