@@ -1,36 +1,59 @@
 """Timing, and the inputs that several benchmarks use."""
 
+import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from carpyncho_like.science.core.curves import Curves
-from tests.support.commands import COMMAND
 from tests.support.curves import read_b278
+from tests.support.released import CHECKOUT
 from training import DATA
+
+# A child's peak memory starts at its parent's, so a small process starts it and reports its use.
+LAUNCHER = """
+import os, sys
+child = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:])
+_, status, usage = os.wait4(child, 0)
+print("\\n", status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
+"""
+BYTES_PER_KIB = 1024
 
 
 @dataclass(frozen=True)
 class Cost:
+    """Processor time adds up all of a program's processes; the peak is that of the largest."""
+
     seconds: float
+    processor_seconds: float
     peak_gb: float
+    output: str
     log: str
 
 
-def command(*args: object) -> Cost:
-    """Run `carpyncho-like` as a process of its own. The peak is that of its largest process."""
-    report = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)"
-    launcher = [COMMAND[0], "-S", "-c", report + "[1:], file=sys.stderr)"]
+def python(*args: object, code: Path = CHECKOUT) -> Cost:
+    """Run Python as a process of its own, which imports the package from `code`."""
+    launcher = [sys.executable, "-S", "-c", LAUNCHER]
+    program = [sys.executable, "-P", *map(str, args)]
+    environment = os.environ | {"PYTHONPATH": str(code)}
     started = time.perf_counter()
-    done = subprocess.run([*launcher, *COMMAND, *map(str, args)], capture_output=True, text=True)
+    done = subprocess.run(launcher + program, env=environment, capture_output=True, text=True)
     seconds = time.perf_counter() - started
     log, _, usage = done.stderr.rstrip().rpartition("\n")
-    if not usage.startswith("(0,"):
+    status, processor_seconds, peak_kib = map(float, usage.split())
+    if status:
         raise RuntimeError(log)
-    return Cost(seconds, int(usage.split("ru_maxrss=")[1].split(",")[0]) / 1e6, log)
+    return Cost(seconds, processor_seconds, peak_kib * BYTES_PER_KIB / 1e9, done.stdout, log)
+
+
+def command(*args: object) -> Cost:
+    """Run `carpyncho-like` as a process of its own."""
+    return python("-m", "carpyncho_like", *args)
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:

@@ -1,17 +1,14 @@
 """A workspace that version 0.1.0 really made opens whole. Only commands and SQL are used."""
 
 import hashlib
-import io
 import json
 import os
 import runpy
 import shutil
 import sqlite3
 import subprocess
-import tarfile
 from contextlib import closing
 
-import filelock
 import pandas as pd
 import psycopg2
 import pytest
@@ -20,8 +17,8 @@ from carpyncho_like.engine.settings_file import DEFAULTS_OF_0_1_0
 from tests.conftest import ROOT, unavailable
 from tests.support.commands import COMMAND, Survey
 from tests.support.curves import wave
+from tests.support.released import unpack_released
 
-RELEASED_COMMIT = "2484830"
 HELD_BACK_SOURCES = 5
 PERIOD_DAYS = 0.55
 STORED = {
@@ -35,16 +32,11 @@ STORED = {
 
 
 @pytest.fixture(scope="module")
-def released_code(request):
-    """In pytest's cache, where its compiled kernels last from one session to the next."""
-    folder = request.config.cache.mkdir(f"commit-{RELEASED_COMMIT}")
-    archive = subprocess.run(["git", "archive", RELEASED_COMMIT], cwd=ROOT, capture_output=True)
-    if archive.returncode:
+def released_code():
+    try:
+        return unpack_released()
+    except subprocess.CalledProcessError:
         unavailable("a clone with its history")
-    with filelock.FileLock(folder / "lock"):
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(folder, filter="data")
-        yield folder
 
 
 def test_the_old_defaults_are_those_that_were_released(released_code):
