@@ -1,16 +1,40 @@
-"""Small tables as NumPy record arrays. One star's row costs microseconds, where pandas takes ms."""
+"""Tables of NumPy arrays. One star's row costs microseconds, where pandas takes milliseconds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 
-class Layout:
-    """The columns of a table. A missing text is None; any other missing value is NaN.
+@dataclass(frozen=True)
+class PlainTable:
+    """Columns of floats, in which NaN is missing, and of texts, in which None is.
 
-    Counts and flags are held as floats, so that they can be missing too.
+    `counts` and `flags` name those that stand for integers and booleans. They are held as floats,
+    so that they can be missing too.
+    """
+
+    columns: Mapping[str, np.ndarray]
+    counts: Collection[str] = ()
+    flags: Collection[str] = ()
+
+    def as_frame(self) -> pd.DataFrame:
+        """The table with pandas' own types."""
+        return pd.DataFrame({name: self._with_pandas_type(name) for name in self.columns})
+
+    def _with_pandas_type(self, name: str) -> np.ndarray | pd.api.extensions.ExtensionArray:
+        values = self.columns[name]
+        if name in self.counts:
+            return pd.array(values, pd.Int64Dtype())
+        if name in self.flags:
+            return pd.array(values, pd.BooleanDtype())
+        return pd.array(values, "str") if values.dtype == object else values
+
+
+class Layout:
+    """The fields of a record array, whose values are as in a `PlainTable`.
 
     >>> layout = Layout(numbers=["period"], counts=["points"], flags=[], texts=["reason"])
     >>> rows = layout.blank(2)
@@ -26,45 +50,53 @@ class Layout:
         flags: Sequence[str],
         texts: Sequence[str],
     ) -> None:
-        self._pandas_types = (
-            dict.fromkeys(numbers, "float64")
-            | dict.fromkeys(counts, "Int64")
-            | dict.fromkeys(flags, "boolean")
-            | dict.fromkeys(texts, "str")
-        )
-        fields = [(name, object if name in texts else float) for name in self._pandas_types]
-        missing = tuple(None if name in texts else np.nan for name in self._pandas_types)
+        self.names = [*numbers, *counts, *flags, *texts]
+        self._counts = set(counts)
+        self._flags = set(flags)
+        self._texts = set(texts)
+        fields = [(name, object if name in texts else float) for name in self.names]
+        missing = tuple(None if name in texts else np.nan for name in self.names)
         self._missing_row = np.array([missing], fields)
 
     def blank(self, count: int) -> np.recarray:
         """Rows in which every value is missing."""
         return self._missing_row.repeat(count).view(np.recarray)
 
+    def as_plain(self, columns: Mapping[str, np.ndarray]) -> PlainTable:
+        """Columns as a table, in which those of this layout have their types."""
+        return PlainTable(columns, self._counts, self._flags)
+
     def as_frame(self, rows: np.recarray) -> pd.DataFrame:
         """The rows with pandas' own types."""
-        columns = {name: pd.array(rows[name], kind) for name, kind in self._pandas_types.items()}
-        return pd.DataFrame(columns)
+        return self.as_plain(columns_of(rows, self.names)).as_frame()
 
     def from_frame(self, frame: pd.DataFrame) -> np.recarray:
         """The frame's values in those of the columns that it has."""
         rows = self.blank(len(frame))
-        for name in frame.columns.intersection(list(self._pandas_types)):
-            if self._pandas_types[name] == "str":
+        for name in frame.columns.intersection(self.names):
+            if name in self._texts:
                 rows[name] = frame[name].to_numpy(object, na_value=None)
             else:
                 rows[name] = frame[name].to_numpy(float, na_value=np.nan)
         return rows
 
 
+def columns_of(rows: np.recarray, names: Iterable[str]) -> dict[str, np.ndarray]:
+    """Views of some of the rows' fields."""
+    # A plain array finds a field ten times as fast as a record array does.
+    fields = np.asarray(rows)
+    return {name: fields[name] for name in names}
+
+
 def fill(rows: np.recarray, columns: Mapping[str, ArrayLike], where: np.ndarray | slice) -> None:
     """Put values into the chosen rows."""
-    for name, values in columns.items():
-        rows[name][where] = values
+    for name, field in columns_of(rows, columns).items():
+        field[where] = columns[name]
 
 
 def stacked(rows: np.recarray, names: Sequence[str]) -> np.ndarray:
     """Some columns side by side, as one array."""
-    return np.stack([rows[name] for name in names], axis=-1)
+    return np.stack(list(columns_of(rows, names).values()), axis=-1)
 
 
 def is_none(texts: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Picks, for each star, what the leading one of several accounts has found."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -24,22 +26,41 @@ PRIOR_WEIGHTS = {
 }
 
 
-def leading(table: pd.DataFrame, accounts: tuple[str, ...] = PERIODIC_ACCOUNTS) -> pd.DataFrame:
+def leading_of_arrays(
+    found: Mapping[str, np.ndarray], accounts: tuple[str, ...] = PERIODIC_ACCOUNTS
+) -> dict[str, np.ndarray]:
     """Each star's most likely `account` among these, with its QUANTITIES."""
-    stars = np.arange(len(table))
     of_all = {
-        quantity: table[columns(quantity, accounts)].to_numpy(float, na_value=np.nan)
+        quantity: np.array([found[name] for name in columns(quantity, accounts)]).T
         for quantity in QUANTITIES
     }
     log_odds = of_all["evidence"] + np.log([PRIOR_WEIGHTS[name] for name in accounts])
     best = np.where(np.isnan(of_all["period"]), -np.inf, log_odds).argmax(axis=1)
-    found = {quantity: values[stars, best] for quantity, values in of_all.items()}
-    found["account"] = np.array(accounts, object)[best]
-    return pd.DataFrame(found, table.index)
+    stars = np.arange(len(best))
+    chosen = {quantity: values[stars, best] for quantity, values in of_all.items()}
+    chosen["account"] = np.array(accounts, object)[best]
+    return chosen
+
+
+def leading_peak_of_arrays(found: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The same, with a binary's period and its rival halved, as a periodogram shows them."""
+    chosen = leading_of_arrays(found)
+    is_binary = np.isin(chosen["account"], BINARY_ACCOUNTS)
+    chosen["period"][is_binary] /= 2
+    chosen["rival"][is_binary] /= 2
+    return chosen
+
+
+def leading(table: pd.DataFrame, accounts: tuple[str, ...] = PERIODIC_ACCOUNTS) -> pd.DataFrame:
+    """As `leading_of_arrays`, for a frame."""
+    return pd.DataFrame(leading_of_arrays(_as_arrays(table, accounts), accounts), table.index)
 
 
 def leading_peak(table: pd.DataFrame) -> pd.DataFrame:
-    """As `leading`, with a binary's period and its rival halved, as a periodogram shows them."""
-    found = leading(table)
-    found.loc[found.account.isin(BINARY_ACCOUNTS), ["period", "rival"]] /= 2
-    return found
+    """As `leading_peak_of_arrays`, for a frame."""
+    return pd.DataFrame(leading_peak_of_arrays(_as_arrays(table, PERIODIC_ACCOUNTS)), table.index)
+
+
+def _as_arrays(table: pd.DataFrame, accounts: tuple[str, ...]) -> dict[str, np.ndarray]:
+    names = [name for quantity in QUANTITIES for name in columns(quantity, accounts)]
+    return dict(zip(names, table[names].to_numpy(float, na_value=np.nan).T, strict=True))

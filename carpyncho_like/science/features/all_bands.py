@@ -1,11 +1,10 @@
 """Which stars take their period from all their bands, and what that period is."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
-import pandas as pd
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.visits import Cadence, visit_means, visit_times
@@ -52,20 +51,27 @@ class BandsPeriod:
     on_edge: bool
     span_days: float
 
+    @property
+    def is_sure(self) -> bool:
+        """Whether the peak is beyond doubt. One with no rival has no margin."""
+        return self.log_fap < SURE_LOG_FAP and not self.peak_margin < SURE_MARGIN
+
 
 def periods_of_all_bands(
     ks: Curves, other_bands: Sequence[Curves], periods: PeriodRange, min_points: int, shapes: Shapes
-) -> pd.DataFrame:
-    """The fields of `BandsPeriod`, indexed by star, for those whose other bands add enough to Ks.
+) -> dict[int, BandsPeriod]:
+    """The period of each star whose other bands add enough to Ks, by its index.
 
     Each of `other_bands` has a curve, perhaps empty, for every star of `ks`.
     """
+    if not other_bands:
+        return {}
     stars = _worth_searching(ks, other_bands, periods.visit_days, min_points)
     if len(stars) == 0:
-        return _as_table({})
+        return {}
     means = [visit_means(band.take(stars), periods.visit_days) for band in [ks, *other_bands]]
     found = {}
-    for place, star in enumerate(stars):
+    for place, star in enumerate(stars.tolist()):
         own = reduce(Curves.followed_by, [band.take(np.array([place])) for band in means])
         is_useful = (own.counts >= MIN_VISITS_IN_BAND) & (own.scatter() > MIN_SCATTER_MAG)
         own = own.take(np.flatnonzero(is_useful))
@@ -73,25 +79,23 @@ def periods_of_all_bands(
             bands = Bands.of(own, periods.visit_days)
             if len(bands.in_magnitudes.mag) >= MIN_VISITS:
                 found[star] = period_of_bands(bands, periods, shapes)
-    return _as_table(found)
+    return found
 
 
-def _as_table(found: dict[int, BandsPeriod]) -> pd.DataFrame:
-    kinds = {field.name: field.type for field in fields(BandsPeriod)}
-    index = np.array(list(found), np.int64)
-    return pd.DataFrame([asdict(row) for row in found.values()], index, list(kinds)).astype(kinds)
+def better_than_ks(
+    joint: Mapping[int, BandsPeriod], ks_log_fap: np.ndarray
+) -> dict[int, BandsPeriod]:
+    """The periods that may replace the peak of Ks alone. A sure peak yields only to another.
 
-
-def is_sure(joint: pd.DataFrame) -> pd.Series:
-    """Which rows of `periods_of_all_bands` have a peak beyond doubt."""
-    return (joint.log_fap < SURE_LOG_FAP) & ~(joint.peak_margin < SURE_MARGIN)
-
-
-def better_than_ks(joint: pd.DataFrame, ks_log_fap: pd.Series) -> pd.DataFrame:
-    """The rows that may replace the peak of Ks alone. A sure peak yields only to another."""
-    of_ks = ks_log_fap.reindex(joint.index)
-    is_likelier = (of_ks >= SURE_LOG_FAP) & (joint.log_fap < of_ks)
-    return joint[of_ks.isna() | is_sure(joint) | is_likelier]
+    `ks_log_fap` has a value for every star, which is NaN if Ks gave it no peak.
+    """
+    better = {}
+    for star, found in joint.items():
+        of_ks = ks_log_fap[star]
+        is_likelier = of_ks >= SURE_LOG_FAP and found.log_fap < of_ks
+        if np.isnan(of_ks) or found.is_sure or is_likelier:
+            better[star] = found
+    return better
 
 
 def period_of_bands(bands: Bands, periods: PeriodRange, shapes: Shapes) -> BandsPeriod:

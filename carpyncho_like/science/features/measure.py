@@ -1,20 +1,26 @@
 """From light curves to a row of features for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import fit_series
+from carpyncho_like.science.core.records import PlainTable, is_none
 from carpyncho_like.science.core.trees import Trees
 from carpyncho_like.science.core.visits import Cadence, visit_means
-from carpyncho_like.science.evidence.choice import leading_peak
+from carpyncho_like.science.evidence.choice import leading_peak_of_arrays
 from carpyncho_like.science.evidence.weigh import may_vary, weigh_accounts
-from carpyncho_like.science.features.all_bands import better_than_ks, is_sure, periods_of_all_bands
+from carpyncho_like.science.features.all_bands import (
+    BandsPeriod,
+    better_than_ks,
+    periods_of_all_bands,
+)
 from carpyncho_like.science.features.colours import Photometry, colour_features
+from carpyncho_like.science.features.parts import Part, gathered
 from carpyncho_like.science.features.shape import shape_features
 from carpyncho_like.science.features.statistics import Columns, folded_statistics, statistics
 from carpyncho_like.science.periods.grid import PeriodRange
@@ -63,13 +69,18 @@ class FeatureOptions:
 
 @dataclass(frozen=True)
 class Measured:
-    """`table` has a row for each star, with a `reason` where it lacks features or a period.
+    """`plain` has a row for each star, with a `reason` where it lacks features or a period.
 
     `trend_mag` is what was subtracted from each point, clipped or not.
     """
 
-    table: pd.DataFrame
+    plain: PlainTable
     trend_mag: np.ndarray
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The rows as a frame."""
+        return self.plain.as_frame()
 
 
 def measure(
@@ -87,20 +98,20 @@ def measure(
     photometry = photometry or Photometry.unknown(len(curves))
     if len(curves) == 0:
         no_trends = GroupTrends.none(Cadence.none(trends.width_days))
-        return _measure_group(curves, no_trends, np.empty(0), options, photometry, [])
-    tables = []
+        parts, trend_mag = _measure_group(curves, no_trends, np.empty(0), options, photometry, [])
+        return Measured(gathered(parts, 0), trend_mag)
+    parts = []
     trend_mag = np.zeros(len(curves.mag))
     for stars, group in trends.split(curves):
         members = curves if len(stars) == len(curves) else curves.take(stars)
         zero_points = trends.zero_points_in(group, members)
         others = [band.take(stars) for band in other_bands]
-        measured = _measure_group(
+        of_group, subtracted_mag = _measure_group(
             members, group, zero_points, options, photometry.take(stars), others
         )
-        tables.append(measured.table.set_axis(stars[measured.table.index]))
-        trend_mag[curves.points_of(stars)] = measured.trend_mag
-    # The copy joins the many blocks of columns, over which pandas would warn.
-    return Measured(pd.concat(tables).sort_index().copy(), trend_mag)
+        parts += [Part(stars[part.stars], part.columns) for part in of_group]
+        trend_mag[curves.points_of(stars)] = subtracted_mag
+    return Measured(gathered(parts, len(curves)), trend_mag)
 
 
 def _measure_group(
@@ -110,8 +121,11 @@ def _measure_group(
     options: FeatureOptions,
     photometry: Photometry,
     other_bands: Sequence[Curves],
-) -> Measured:
-    """Measure the stars of one cadence group, given the zero point of each of their points."""
+) -> tuple[list[Part], np.ndarray]:
+    """Measure the stars of one cadence group, given the zero point of each of their points.
+
+    Returns their features, and the trend that was subtracted from each point.
+    """
     kept = curves.unclipped() if options.clip else np.ones(len(curves.mag), bool)
     level = curves.with_mag(curves.mag - zero_points).where(kept)
 
@@ -119,7 +133,7 @@ def _measure_group(
     for star in np.flatnonzero(level.counts < options.min_points):
         reason[star] = f"{level.counts[star]} points; features need {options.min_points}"
     long_enough = np.flatnonzero(level.counts >= options.min_points)
-    searched = np.flatnonzero(pd.isna(reason))
+    searched = np.flatnonzero(is_none(reason))
 
     # The search also finds how strongly each star follows the modes.
     found = search_periods(
@@ -134,66 +148,72 @@ def _measure_group(
     joint = periods_of_all_bands(
         detrended, other_bands, options.periods, options.min_points, options.aids.shapes
     )
-    joint = better_than_ks(joint, pd.Series(found.log_fap, searched))
-    reason[np.setdiff1d(joint.index, searched)] = REASON_IF_ONLY_PERIOD
+    ks_log_fap = np.full(len(curves), np.nan)
+    ks_log_fap[searched] = found.log_fap
+    joint = better_than_ks(joint, ks_log_fap)
+
+    period = np.full(len(curves), np.nan)
+    period[searched] = found.period
+    known_frequency = np.full(len(curves), np.nan)
+    for star, of_bands in joint.items():
+        period[star] = of_bands.peak
+        if of_bands.is_sure:
+            known_frequency[star] = 1 / of_bands.peak
+        if reason[star] is not None:
+            reason[star] = REASON_IF_ONLY_PERIOD
 
     periodic = clean.take(searched)
-    of_ks = pd.DataFrame(_search_columns(found, periodic), index=searched)
-    of_search = _with_joint_periods(of_ks, joint, clean, options)
-    period = of_search.PeriodLS[searched].to_numpy()
+    period = period[searched]
     of_period = {"ppmb": _phase_of_colours(periodic, period, photometry.hmjd[searched])}
     of_period |= folded_statistics(periodic, period)
     of_period |= _fourier(periodic, period, group.cadence, options)
 
-    unclipped = curves.with_mag(curves.mag - zero_points).take(searched)
-    known_frequency = 1 / joint.peak[is_sure(joint)].reindex(searched).to_numpy()
-    of_accounts = _weigh(unclipped, found, known_frequency, group, options)
-    of_accounts = of_accounts.set_axis(searched[of_accounts.index])
-    peak = leading_peak(of_accounts)
-    peak = peak[peak.evidence > MIN_EVIDENCE_FOR_SHAPE]
-    shaped = peak.index.to_numpy()
-    of_shape = shape_features(
-        detrended.take(shaped),
-        kept[curves.points_of(shaped)],
-        peak.period.to_numpy(),
-        options.aids.shapes,
-    )
+    long_curves = clean.take(long_enough)
+    colours = colour_features(photometry.take(long_enough), long_curves.mean(long_curves.mag))
     parts = [
-        pd.DataFrame({"reason": pd.array(reason, "str"), "cnt": level.counts}),
-        of_search,
-        pd.DataFrame(of_period, index=searched),
-        pd.DataFrame(_plain_columns(clean.take(long_enough)), index=long_enough),
-        of_accounts,
-        pd.DataFrame(of_shape, index=shaped),
-        pd.DataFrame(colour_features(photometry, clean.mean(clean.mag))).iloc[long_enough],
+        Part(np.arange(len(curves)), {"reason": reason, "cnt": level.counts}),
+        Part(searched, _search_columns(found, periodic) | of_period),
+        Part(long_enough, _plain_columns(long_curves) | colours),
     ]
-    table = pd.concat(parts, axis=1).replace([np.inf, -np.inf], np.nan)
-    return Measured(table, trend_mag)
+    if joint:
+        parts += _of_all_bands(joint, clean, searched, options)
 
-
-def _weigh(
-    unclipped: Curves,
-    found: Periods,
-    known_frequency: np.ndarray,
-    group: GroupTrends,
-    options: FeatureOptions,
-) -> pd.DataFrame:
-    """What the accounts find, with a row for each of these stars that may vary."""
+    unclipped = curves.with_mag(curves.mag - zero_points).take(searched)
     means = visit_means(unclipped, options.periods.visit_days)
     varies_in_ks = may_vary(means, group.cadence, group.modes, found.log_fap)
-    varying = np.flatnonzero(varies_in_ks | np.isfinite(known_frequency))
-    columns = weigh_accounts(
-        means.take(varying),
-        group.cadence,
-        group.modes,
-        options.periods,
-        options.aids.shapes,
-        known_frequency[varying],
+    is_varying = varies_in_ks | np.isfinite(known_frequency[searched])
+    if is_varying.any():
+        varying = searched[is_varying]
+        of_accounts = weigh_accounts(
+            means.take(np.flatnonzero(is_varying)),
+            group.cadence,
+            group.modes,
+            options.periods,
+            options.aids.shapes,
+            known_frequency[varying],
+        )
+        parts.append(Part(varying, of_accounts))
+        parts.append(_shape_at_leading_peak(parts[-1], detrended, kept, options.aids.shapes))
+    return parts, trend_mag
+
+
+def _shape_at_leading_peak(
+    accounts: Part, detrended: Curves, kept: np.ndarray, shapes: Shapes
+) -> Part:
+    """The shapes of those stars whose leading account has evidence."""
+    peak = leading_peak_of_arrays(accounts.columns)
+    has_shape = peak["evidence"] > MIN_EVIDENCE_FOR_SHAPE
+    stars = accounts.stars[has_shape]
+    if len(stars) == 0:
+        return Part(stars, {})
+    period = peak["period"][has_shape]
+    return Part(
+        stars,
+        shape_features(detrended.take(stars), kept[detrended.points_of(stars)], period, shapes),
     )
-    return pd.DataFrame(columns, index=varying)
 
 
-def _search_columns(found: Periods, curves: Curves) -> dict[str, ArrayLike]:
+def _search_columns(found: Periods, curves: Curves) -> Columns:
     return {
         "PeriodLS": found.period,
         "Period_fit": 10**found.log_fap,
@@ -201,37 +221,36 @@ def _search_columns(found: Periods, curves: Curves) -> dict[str, ArrayLike]:
         "power": found.power,
         "rival_period": found.rival_period,
         "rival_margin": found.rival_margin,
-        "period_on_edge": pd.array(found.on_edge, "boolean"),
+        "period_on_edge": found.on_edge,
         "period_method": np.where(found.shared, "shared visits", "own times"),
-        "visits": pd.array(found.means.counts, "Int64"),
+        "visits": found.means.counts,
         "span_days": curves.span_days,
     }
 
 
-def _with_joint_periods(
-    of_ks: pd.DataFrame, joint: pd.DataFrame, clean: Curves, options: FeatureOptions
-) -> pd.DataFrame:
-    """The columns of the search, with the peak of all bands for the stars that have one."""
-    if joint.empty:
-        return of_ks.assign(period_of_bands=np.nan)
-    in_both = joint.index.intersection(of_ks.index)
-    means = visit_means(clean.take(in_both.to_numpy()), options.periods.visit_days)
-    power = power_at(means, 1 / joint.peak[in_both].to_numpy())
+def _of_all_bands(
+    joint: Mapping[int, BandsPeriod], clean: Curves, searched: np.ndarray, options: FeatureOptions
+) -> list[Part]:
+    """What replaces the columns of the search, for the stars that have a peak of all bands."""
+    stars = np.array(list(joint))
+    periods = joint.values()
+    peak = np.array([found.peak for found in periods])
+    log_fap = np.array([found.log_fap for found in periods], float)
     columns = {
-        "PeriodLS": joint.peak,
-        "Period_fit": 10**joint.log_fap,
-        "log_fap": joint.log_fap,
-        "power": pd.Series(power, in_both),
-        "rival_period": joint.rival_peak,
-        "rival_margin": joint.rival_margin,
-        "period_on_edge": joint.on_edge.astype("boolean"),
-        "period_method": "all bands",
-        "visits": of_ks.visits,
-        "span_days": joint.span_days,
-        "period_of_bands": joint.period,
+        "PeriodLS": peak,
+        "Period_fit": 10**log_fap,
+        "log_fap": log_fap,
+        "rival_period": np.array([found.rival_peak for found in periods]),
+        "rival_margin": np.array([found.rival_margin for found in periods]),
+        "period_on_edge": np.array([found.on_edge for found in periods]),
+        "period_method": np.full(len(stars), "all bands"),
+        "span_days": np.array([found.span_days for found in periods]),
+        "period_of_bands": np.array([found.period for found in periods]),
     }
-    of_bands = pd.DataFrame(columns, joint.index)
-    return pd.concat([of_ks.drop(index=in_both), of_bands]).sort_index()
+    in_ks = np.isin(stars, searched)
+    means = visit_means(clean.take(stars[in_ks]), options.periods.visit_days)
+    power = power_at(means, 1 / peak[in_ks])
+    return [Part(stars, columns), Part(stars[in_ks], {"power": power})]
 
 
 def _plain_columns(curves: Curves) -> Columns:

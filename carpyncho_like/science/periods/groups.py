@@ -45,6 +45,8 @@ OWN_VISIT_DELAY = 0.42
 
 def find_groups(sample: Curves, width_days: float) -> list[Curves]:
     """The stars that stand for each cadence group, in order of rank."""
+    if len(sample) < MIN_STARS_PER_GROUP:
+        return []
     ranked = choose_sample(sample, min_points=1, stars_per_moment=len(sample))
     usual = _without_odd_stars(ranked, width_days)
     sample = choose_sample(usual, min_points=1, stars_per_moment=SAMPLE_STARS)

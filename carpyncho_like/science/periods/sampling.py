@@ -60,6 +60,8 @@ def sample_of_batches(batches: Iterable[Curves], min_points: int) -> Curves:
 
 def _by_rank(curves: Curves) -> Curves:
     """Each curve once. The same photometry at other times is another curve."""
+    if len(curves) < 2:
+        return curves
     of_times = _hash_of_each_star(curves, np.rint(curves.hmjd * HASHED_PER_UNIT).astype(np.int64))
     keys = np.column_stack([sample_rank(curves), of_times])
     _, first_of_each = np.unique(keys, axis=0, return_index=True)

@@ -11,16 +11,20 @@ import pandas as pd
 
 from carpyncho_like.science.classify.var_types import RRAB
 from carpyncho_like.science.core.curves import Curves
-from carpyncho_like.science.core.records import fill, is_none
+from carpyncho_like.science.core.records import fill, is_none, stacked
 from carpyncho_like.science.core.visits import VISIT_DAYS, visit_means
 from carpyncho_like.science.properties.blends import judge_blends
 from carpyncho_like.science.properties.forms import form_of
 from carpyncho_like.science.properties.means import band_means
 from carpyncho_like.science.properties.series import SPARSE_BELOW_VISITS, fit_form, likelihood_gain
 from carpyncho_like.science.rrlyrae.fit import MIN_SIGNIFICANCE, fit_shapes
-from carpyncho_like.science.rrlyrae.metallicity import RRAB_PERIOD_DAYS, RRabModel, metallicity
-from carpyncho_like.science.rrlyrae.oosterhoff import oosterhoff_group
-from carpyncho_like.science.rrlyrae.results import RESULTS
+from carpyncho_like.science.rrlyrae.metallicity import (
+    RRabModel,
+    has_rrab_period,
+    metallicity_of_arrays,
+)
+from carpyncho_like.science.rrlyrae.oosterhoff import group_of_arrays
+from carpyncho_like.science.rrlyrae.results import RESULTS, U_NOISE, U
 from carpyncho_like.science.rrlyrae.shapes import Shapes
 
 OTHER_BANDS = ("J", "H")
@@ -92,11 +96,13 @@ def characterise(stars: Observed, model: RRabModel) -> Characterised:
 
 def _add_abundances(fits: np.recarray, model: RRabModel) -> None:
     """[Fe/H] and the Oosterhoff group of the stars that were fitted with the principal shapes."""
-    has_shapes = np.isfinite(fits.u1)
-    frame = RESULTS.as_frame(fits[has_shapes])
-    found = metallicity(frame, model).assign(oosterhoff=oosterhoff_group(frame))
-    rows = RESULTS.from_frame(found)
-    fill(fits, {name: rows[name] for name in found}, has_shapes)
+    good = np.isfinite(fits.u1) & is_none(fits.reason)
+    if not good.any():
+        return
+    period = fits.period[good]
+    u, u_noise = stacked(fits, U)[good], stacked(fits, U_NOISE)[good]
+    fill(fits, metallicity_of_arrays(period, u, u_noise, model).columns, good)
+    fits.oosterhoff[good] = group_of_arrays(period, fits.a2[good])
 
 
 def fit_each_type(
@@ -152,8 +158,7 @@ def _take_listed_periods(searched: np.recarray, listed: np.recarray) -> None:
     A period that a catalogue gives or confirms is no longer in doubt.
     """
     is_same_peak = np.abs(listed.period - searched.period) < SAME_PEAK_SIGMA * searched.period_err
-    shortest, longest = RRAB_PERIOD_DAYS
-    is_possible = (searched.period >= shortest) & (searched.period <= longest)
+    is_possible = has_rrab_period(searched.period)
     stands_as_rrab = is_possible & (searched.first_pass_cost <= listed.first_pass_cost)
     # A series fits an alias, or half of an orbit, as well as the truth. So it must do far better.
     is_far_better = likelihood_gain(searched, listed) > MIN_SIGNIFICANCE

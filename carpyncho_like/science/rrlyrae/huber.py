@@ -17,7 +17,6 @@ from carpyncho_like.science.rrlyrae.huber_kernel import (
     HUBER_MAG,
     LOWER,
     MEAN,
-    NODES,
     PARAMETERS,
     RATIO2,
     RATIO4,
@@ -120,10 +119,8 @@ def _fit(curves: Curves, starts: np.ndarray, clock: Clock, shapes: Shapes) -> Hu
     lever = days / curves.spread(clock.span_days)
     # A copy, so that the kernel is compiled for one kind of array only.
     mag = np.array(curves.mag, np.float64)
-    # Two further nodes let a phase that rounds to 1 be interpolated too.
-    table = np.ascontiguousarray(shapes.components("Ks", np.arange(NODES + 2) / NODES).T)
     parameters, cost, triangle, residual = fit_stars(
-        curves.starts, cycles, lever, mag, table, _bounds(clock, shapes), starts
+        curves.starts, cycles, lever, mag, shapes.ks_at_nodes, _bounds(clock, shapes), starts
     )
     information = np.tril(triangle) + np.tril(triangle, -1).swapaxes(1, 2)
     return HuberFit(parameters, cost, information, residual, clock)

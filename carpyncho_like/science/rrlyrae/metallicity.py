@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from carpyncho_like.science.rrlyrae.results import U_NOISE, U
+from carpyncho_like.science.core.records import PlainTable
+from carpyncho_like.science.rrlyrae.results import RESULTS, U_NOISE, U
 from carpyncho_like.science.rrlyrae.shapes import COMPONENTS, Shapes
 
 PAPERS_INPUTS = ["period", "a1", "a2", "a3", "phi21", "phi31"]
@@ -130,9 +131,6 @@ def from_c09(feh_c09: np.ndarray, scale: str) -> np.ndarray:
 def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
     """[Fe/H] for each good fit with a period that an RRab can have; missing for the others.
 
-    The value is the mean of the networks. Its error is joins three parts in quadrature: their
-    scatter, the photometric noise carried through the fit, and the calibration's error.
-
     >>> from carpyncho_like.formats.store.model_files import BUNDLED
     >>> fits = pd.DataFrame({"period": [0.55, 1.7], "u1": 0.8, "u2": 0.1, "u3": 0.0, "u4": 0.0})
     >>> metallicity(fits, BUNDLED["rrab"].load(RRabModel)).feh.notna().tolist()
@@ -141,12 +139,20 @@ def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
     # Bare parameters come with no reason and no noise.
     has_no_reason = np.asarray(pd.isna(fits.get("reason")))
     u_noise = fits.reindex(columns=U_NOISE, fill_value=0.0).to_numpy(float)
-    u = fits[U].to_numpy(float)
-    period = fits.period.to_numpy(float)
-    shortest, longest = RRAB_PERIOD_DAYS
-    is_sound = has_no_reason & (np.abs(u) < MAX_U).all(axis=1)
-    good = is_sound & (period >= shortest) & (period <= longest)
+    period = np.where(has_no_reason, fits.period.to_numpy(float), np.nan)
+    found = metallicity_of_arrays(period, fits[U].to_numpy(float), u_noise, model)
+    return found.as_frame().set_axis(fits.index)
 
+
+def metallicity_of_arrays(
+    period: np.ndarray, u: np.ndarray, u_noise: np.ndarray, model: RRabModel
+) -> PlainTable:
+    """[Fe/H] from each star's period, U and U_NOISE; missing if no RRab has such values.
+
+    The value is the mean of the networks. Its error joins three parts in quadrature: their
+    scatter, the photometric noise carried through the fit, and the calibration's error.
+    """
+    good = has_rrab_period(period) & (np.abs(u) < MAX_U).all(axis=1)
     neighbours = _fit_and_neighbours(u[good], u_noise[good], model.shapes)
     inputs = _network_inputs(period[good], neighbours, model)
     by_network = model.networks.predict(inputs[:, 0])
@@ -162,13 +168,23 @@ def metallicity(fits: pd.DataFrame, model: RRabModel) -> pd.DataFrame:
     columns = {
         "feh": feh,
         "feh_err": np.sqrt(spread**2 + noise**2 + calibration**2),
-        "feh_scale": pd.array([model.feh_scale] * len(feh), "str"),
+        "feh_scale": np.full(len(feh), model.feh_scale, object),
         "feh_c09": to_c09(feh, model),
         "feh_spread": spread,
         "feh_noise": noise,
-        "feh_in_range": pd.array((as_jurcsik >= lowest) & (as_jurcsik <= highest), "boolean"),
+        "feh_in_range": (as_jurcsik >= lowest) & (as_jurcsik <= highest),
     }
-    return pd.DataFrame(columns, fits.index[good]).reindex(fits.index)
+    of_all = {}
+    for name, values in columns.items():
+        of_all[name] = np.full(len(period), None if values.dtype == object else np.nan)
+        of_all[name][good] = values
+    return RESULTS.as_plain(of_all)
+
+
+def has_rrab_period(period: np.ndarray) -> np.ndarray:
+    """Which periods an RRab can have."""
+    shortest, longest = RRAB_PERIOD_DAYS
+    return (period >= shortest) & (period <= longest)
 
 
 def _fit_and_neighbours(u: np.ndarray, u_noise: np.ndarray, shapes: Shapes) -> np.ndarray:

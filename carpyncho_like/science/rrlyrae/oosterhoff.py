@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from carpyncho_like.science.rrlyrae.metallicity import RRAB_PERIOD_DAYS
+from carpyncho_like.science.rrlyrae.metallicity import has_rrab_period
 
 # The period at which a star is as likely to be of either group in the I band, as a line in the
 # amplitude of the second Ks harmonic. `python -m benchmarks.oosterhoff` fits and checks it.
@@ -22,9 +22,14 @@ def oosterhoff_group(fits: pd.DataFrame) -> pd.Series:
     >>> oosterhoff_group(fits).tolist()
     ['I', 'II', nan]
     """
-    border_days = BORDER_DAYS + BORDER_DAYS_PER_MAG * fits.a2.to_numpy(float)
-    group = np.where(fits.period.to_numpy(float) > border_days, "II", "I")
-    is_sound = fits.a2.notna() & pd.isna(fits.get("reason"))
-    return pd.Series(group, fits.index, "str").where(
-        is_sound & fits.period.between(*RRAB_PERIOD_DAYS)
-    )
+    groups = group_of_arrays(fits.period.to_numpy(float), fits.a2.to_numpy(float))
+    has_no_reason = np.asarray(pd.isna(fits.get("reason")))
+    return pd.Series(np.where(has_no_reason, groups, np.array(None)), fits.index, "str")
+
+
+def group_of_arrays(period: np.ndarray, a2: np.ndarray) -> np.ndarray:
+    """As `oosterhoff_group`, for sound fits. A star that has no group gets None."""
+    border_days = BORDER_DAYS + BORDER_DAYS_PER_MAG * a2
+    groups = np.where(period > border_days, "II", "I").astype(object)
+    groups[np.isnan(a2) | ~has_rrab_period(period)] = None
+    return groups

@@ -5,9 +5,11 @@ for all stars, and the amplitudes U1 to U4, in magnitudes, tell one star from an
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from carpyncho_like.science.rrlyrae.huber_kernel import NODES
 from carpyncho_like.science.rrlyrae.waves import fourier_basis, fourier_parameters
 
 COMPONENTS = 4
@@ -25,6 +27,12 @@ class Shapes:
     j: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
+
+    @cached_property
+    def ks_at_nodes(self) -> np.ndarray:
+        """The table that the fit interpolates: a row for each node, a column for each component."""
+        # Two further nodes let a phase that rounds to 1 be interpolated too.
+        return np.ascontiguousarray(self.components("Ks", np.arange(NODES + 2) / NODES).T)
 
     def components(self, band: str, phase: np.ndarray) -> np.ndarray:
         """The value of each component (rows) at each phase (columns). H has the shape of Ks."""
