@@ -6,19 +6,28 @@ star's own Lomb-Scargle normalisation. The peaks are then measured exactly by th
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from carpyncho_like.science.core.curves import TINY, Curves
 from carpyncho_like.science.core.kernels import kernel, turn
 from carpyncho_like.science.core.visits import NO_VISIT, Cadence
+from carpyncho_like.science.periods.byte_products import (
+    FREQUENCIES,
+    MAX_SIGNAL,
+    STARS,
+    WAVE_OFFSET,
+    tile_powers,
+)
 from carpyncho_like.science.periods.grid import Grid, PeriodRange
 from carpyncho_like.science.periods.periodogram import periodogram
 
-# Blocks of the product that fit the processor's cache.
-STAR_BLOCK = 128
-FREQUENCY_BLOCK = 256
-# Both factors are rounded to whole numbers, in vectors of about this length. Sums in float32 are
-# then exact in any order, so a star's result depends neither on its batch nor on the BLAS.
-VECTOR_LENGTH = 2048
+# A block of the table fits the processor's first cache.
+FREQUENCY_BLOCK = 12 * FREQUENCIES
+# Both factors are rounded to whole numbers, in vectors no longer than this. Their product then fits
+# in 16 bits, and is exact: a star's result depends neither on its batch nor on the processor.
+MAX_LENGTH = 160
+# A wave has this length if all visits weigh alike. Rounding adds 2% of the noise, at 70 visits.
+WAVE_LENGTH = 128
 # A star uses the shared table if this share of its visits are the group's, ...
 MIN_SHARE_OF_VISITS = 0.9
 # ... and they carry this share of the group's weight.
@@ -48,100 +57,151 @@ def highest_peaks(
     """
     density = COARSE_DENSITY if coarse else 1
     frequency = np.full((len(means), count), periods.min_frequency)
-    height = np.zeros((len(means), count), np.float32)
     shared = shares_cadence(means, cadence)
     if shared.any():
         days = cadence.hmjd - cadence.hmjd.mean()
         grid = periods.grid(density * np.ptp(days))
-        signal = _signal_matrix(means.take(np.flatnonzero(shared)), cadence)
-        found = frequency[shared]
-        _screen(signal, days, cadence.weight, grid, found, height[shared])
-        frequency[shared] = found
+        sharing = means if shared.all() else means.take(np.flatnonzero(shared))
+        signal = _signal_matrix(sharing, cadence)
+        found = np.full((len(signal), count), periods.min_frequency)
+        start = (-WAVE_OFFSET * signal.sum(axis=1, dtype=np.int64)).astype(np.int16)
+        twice_over = signal.view(np.uint16).repeat(2, axis=1).view(np.uint32)
+        _screen(twice_over, start, days, cadence.weight, grid, found)
+        frequency[shared] = found[: len(sharing)]
     for star in np.flatnonzero(~shared):
         curve = means.take(np.array([star]))
         grid = periods.grid(density * curve.span_days[0])
         # A zero beyond each end lets the first and the last frequency be peaks.
         power = np.pad(periodogram(curve, *grid), 1)
-        keep_peaks(power, grid.low - grid.step, grid.step, frequency[star], height[star])
+        height = np.zeros(count, np.float32)
+        keep_peaks(power, grid.low - grid.step, grid.step, frequency[star], height)
     return frequency
 
 
 def _signal_matrix(means: Curves, cadence: Cadence) -> np.ndarray:
-    """Weighted, centred magnitudes, with a row for each star and a column for each visit."""
+    """Weighted, centred magnitudes as bytes, with a row for each star and a column for each visit.
+
+    Zeros fill it up to whole tiles of stars, and to whole pairs of visits.
+    """
     weight = means.err**-2
     signal = weight * means.centred(means.mag, weight)
-    signal *= VECTOR_LENGTH / means.spread(np.sqrt(means.sum(signal**2)) + TINY)
+    stars = len(means) + -len(means) % STARS
+    visits = len(cadence.hmjd) + len(cadence.hmjd) % 2
     visit = cadence.locate(means.hmjd)
-    located = visit != NO_VISIT
-    stars, visits = len(means), len(cadence.hmjd)
-    cell = means.star * visits + visit
-    matrix = np.bincount(cell[located], signal[located], stars * visits)
-    return np.rint(matrix).reshape(stars, visits).astype(np.float32)
+    signal[visit == NO_VISIT] = 0
+    cell = means.star * visits + np.maximum(visit, 0)
+    matrix = np.bincount(cell, signal, stars * visits).reshape(stars, visits)
+    length = np.sqrt(np.einsum("sv,sv->s", matrix, matrix))
+    unit = np.maximum(length / MAX_LENGTH, np.abs(matrix).max(axis=1) / MAX_SIGNAL) + TINY
+    return np.rint(matrix / unit[:, None]).astype(np.int8)
 
 
 @kernel
 def _screen(
     signal: np.ndarray,
+    start: np.ndarray,
     days: np.ndarray,
     weight: np.ndarray,
     grid: Grid,
     frequency: np.ndarray,
-    height: np.ndarray,
 ) -> None:
-    """Fill each star's row of `frequency` and `height` with its highest peaks on the grid."""
+    """Fill each star's row of `frequency` with its highest peaks on the grid."""
     low, step, count = grid
-    table = np.empty((2 * FREQUENCY_BLOCK, len(days)), np.float32)
-    product = np.empty((STAR_BLOCK, 2 * FREQUENCY_BLOCK), np.float32)
-    power = np.empty(FREQUENCY_BLOCK, np.float32)
+    height = np.zeros(frequency.shape, np.float32)
+    lowest = np.zeros(len(signal), np.int16)
+    table = np.empty((signal.shape[1], 2, FREQUENCY_BLOCK), np.uint16)
+    power = np.empty((STARS, FREQUENCY_BLOCK), np.int16)
+    above = np.empty(FREQUENCY_BLOCK // FREQUENCIES, np.uint64)
+    offsets, waves = np.zeros((2, 2 * signal.shape[1], 2, FREQUENCY_BLOCK))
+    places = np.arange(FREQUENCY_BLOCK) * step
+    for visit in range(len(days)):
+        turn(places, days[visit], 0.0, offsets[visit, 0], offsets[visit, 1])
+
     # Blocks overlap by two, so that every frequency is seen once with both its neighbours.
     for first in range(-1, count, FREQUENCY_BLOCK - 2):
-        _fill_table(days, weight, grid, first, table)
-        for block in range(0, len(signal), STAR_BLOCK):
-            rows = signal[block : block + STAR_BLOCK]
-            np.dot(rows, table.T, product[: len(rows)])
-            for star in range(block, block + len(rows)):
-                lowest = height[star, -1] * MIN_SHARE_OF_LOWEST_PEAK
-                # An integer flag, and no branch, so that the loop vectorises.
-                above = np.int32(0)
-                for j in range(FREQUENCY_BLOCK):
-                    sin = product[star - block, j]
-                    cos = product[star - block, FREQUENCY_BLOCK + j]
-                    power[j] = sin * sin + cos * cos
-                    above = np.int32(above | (power[j] > lowest))
-                if above:
-                    keep_peaks(power, low + first * step, step, frequency[star], height[star])
+        first_frequency = low + first * step
+        _fill_waves(days, weight, first_frequency, offsets, waves)
+        _round_waves(waves, len(days), -first, count - first, table)
+        for top in range(0, len(signal), STARS):
+            for tile in range(len(above)):
+                column = tile * FREQUENCIES
+                above[tile] = tile_powers(signal, start, lowest, top, table, column, power)
+            for tile in range(len(above)):
+                flags = above[tile]
+                while flags:
+                    row, lane = divmod(np.int64(trailing_zeros(flags)), FREQUENCIES)
+                    flags &= flags - np.uint64(1)
+                    j = tile * FREQUENCIES + lane
+                    if not 0 < j < FREQUENCY_BLOCK - 1:
+                        continue
+                    left, middle, right = power[row, j - 1], power[row, j], power[row, j + 1]
+                    if left < middle >= right:
+                        shift, peak = _top_of_parabola(left, middle, right)
+                        star = top + row
+                        _insert(frequency, height, star, first_frequency + (j + shift) * step, peak)
+                        lowest[star] = height[star, -1] * MIN_SHARE_OF_LOWEST_PEAK
 
 
 @kernel
-def _fill_table(
-    days: np.ndarray, weight: np.ndarray, grid: Grid, first: int, table: np.ndarray
+def _fill_waves(
+    days: np.ndarray, weight: np.ndarray, frequency: float, offsets: np.ndarray, waves: np.ndarray
 ) -> None:
-    """Sines, then cosines, for one block of frequencies, zero beyond the ends of the grid.
+    """The sine and cosine at each visit, for a block of frequencies from this one up.
 
     Each pair is centred and made orthonormal under the weights, by Gram-Schmidt.
     """
-    low, step, count = grid
-    waves = np.empty((2, len(days)))
-    sin, cos = waves[0], waves[1]
+    first_sin, first_cos = np.empty((2, len(days)))
+    turn(days, frequency, 0.0, first_sin, first_cos)
+    s, c, ss, sc = np.zeros((4, FREQUENCY_BLOCK))
+    for i in range(len(days)):
+        w, sin_0, cos_0 = weight[i], first_sin[i], first_cos[i]
+        for j in range(FREQUENCY_BLOCK):
+            waves[i, 0, j] = sin_0 * offsets[i, 1, j] + cos_0 * offsets[i, 0, j]
+            waves[i, 1, j] = cos_0 * offsets[i, 1, j] - sin_0 * offsets[i, 0, j]
+        for j in range(FREQUENCY_BLOCK):
+            sin, cos = waves[i, 0, j], waves[i, 1, j]
+            s[j] += w * sin
+            c[j] += w * cos
+            ss[j] += w * sin * sin
+            sc[j] += w * sin * cos
+
     ridge = RIDGE_IN_VISITS / len(days)
+    overlap, sin_scale, cos_scale = np.empty((3, FREQUENCY_BLOCK))
     for j in range(FREQUENCY_BLOCK):
-        turn(days, low + (first + j) * step, 0.0, sin, cos)
-        s = c = ss = sc = 0.0
-        for i in range(len(days)):
-            s += weight[i] * sin[i]
-            c += weight[i] * cos[i]
-            ss += weight[i] * sin[i] * sin[i]
-            sc += weight[i] * sin[i] * cos[i]
-        sin_variance = ss - s * s + ridge
-        overlap = (sc - s * c) / sin_variance
-        cos_variance = 1 - ss - c * c + ridge - overlap * overlap * sin_variance
-        scale = VECTOR_LENGTH / np.sqrt(len(days)) if 0 <= first + j < count else 0.0
-        sin_scale, cos_scale = scale / np.sqrt(sin_variance), scale / np.sqrt(cos_variance)
-        for i in range(len(days)):
-            table[j, i] = np.rint((sin[i] - s) * sin_scale)
-            table[FREQUENCY_BLOCK + j, i] = np.rint(
-                (cos[i] - c - overlap * (sin[i] - s)) * cos_scale
-            )
+        sin_variance = ss[j] - s[j] * s[j] + ridge
+        overlap[j] = (sc[j] - s[j] * c[j]) / sin_variance
+        cos_variance = 1 - ss[j] - c[j] * c[j] + ridge - overlap[j] ** 2 * sin_variance
+        sin_scale[j] = 1 / np.sqrt(sin_variance)
+        cos_scale[j] = 1 / np.sqrt(cos_variance)
+    for i in range(len(days)):
+        for j in range(FREQUENCY_BLOCK):
+            sin = waves[i, 0, j] - s[j]
+            waves[i, 0, j] = sin * sin_scale[j]
+            waves[i, 1, j] = (waves[i, 1, j] - c[j] - overlap[j] * sin) * cos_scale[j]
+
+
+@kernel
+def _round_waves(waves: np.ndarray, visits: int, first: int, stop: int, table: np.ndarray) -> None:
+    """Put the waves into the table as bytes. Columns before `first` or from `stop` on are zero."""
+    scale = np.empty(FREQUENCY_BLOCK)
+    for wave in range(2):
+        scale[:] = TINY
+        for i in range(visits):
+            for j in range(FREQUENCY_BLOCK):
+                scale[j] += waves[i, wave, j] ** 2
+        for j in range(FREQUENCY_BLOCK):
+            allowed = min(WAVE_LENGTH / np.sqrt(visits), MAX_LENGTH / np.sqrt(scale[j]))
+            scale[j] = allowed if first <= j < stop else 0.0
+        for pair in range(len(table)):
+            for j in range(FREQUENCY_BLOCK):
+                low_byte = _as_byte(waves[2 * pair, wave, j] * scale[j])
+                high_byte = _as_byte(waves[2 * pair + 1, wave, j] * scale[j])
+                table[pair, wave, j] = np.int32(low_byte + 256 * high_byte)
+
+
+@kernel
+def _as_byte(value: float) -> float:
+    return min(max(np.rint(value) + WAVE_OFFSET, 0.0), 255.0)
 
 
 @kernel
@@ -149,23 +209,30 @@ def keep_peaks(
     power: np.ndarray, low: float, step: float, frequency: np.ndarray, height: np.ndarray
 ) -> None:
     """Merge the local maxima of `power` into a list that is sorted by falling height."""
+    frequencies, heights = frequency[None], height[None]
     lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
-    for j in range(len(power) - 2):
-        if power[j + 1] <= lowest:
-            continue
-        left = power[j]
-        middle = power[j + 1]
-        right = power[j + 2]
-        if middle <= left or middle < right:
-            continue
-        # The top of a parabola through the three. At an end of the grid there is none.
-        shift = 0.5 * (left - right) / (left - 2 * middle + right) if left * right > 0 else 0.0
-        top = middle - 0.25 * (left - right) * shift
-        place = len(height) - 1
-        if top > height[place]:
-            while place > 0 and top > height[place - 1]:
-                height[place], frequency[place] = height[place - 1], frequency[place - 1]
-                place -= 1
-            height[place] = top
-            frequency[place] = low + (j + 1 + shift) * step
+    for j in range(1, len(power) - 1):
+        if power[j] > lowest and power[j - 1] < power[j] >= power[j + 1]:
+            shift, peak = _top_of_parabola(power[j - 1], power[j], power[j + 1])
+            _insert(frequencies, heights, 0, low + (j + shift) * step, peak)
             lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
+
+
+@kernel
+def _top_of_parabola(left: float, middle: float, right: float) -> tuple[float, float]:
+    """Its place, in steps from the middle, and its height. At an end of the grid there is none."""
+    shift = 0.5 * (left - right) / (left - 2 * middle + right) if left * right > 0 else 0.0
+    return shift, middle - 0.25 * (left - right) * shift
+
+
+@kernel
+def _insert(frequency: np.ndarray, height: np.ndarray, star: int, at: float, peak: float) -> None:
+    """Put a peak into a star's list, if it is high enough."""
+    place = height.shape[1] - 1
+    if peak > height[star, place]:
+        while place > 0 and peak > height[star, place - 1]:
+            height[star, place] = height[star, place - 1]
+            frequency[star, place] = frequency[star, place - 1]
+            place -= 1
+        height[star, place] = peak
+        frequency[star, place] = at
