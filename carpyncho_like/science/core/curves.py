@@ -135,6 +135,11 @@ class Curves:
         return np.diff(self.starts)
 
     @cached_property
+    def weight(self) -> np.ndarray:
+        """1 / err^2 for each point."""
+        return 1 / (self.err * self.err)
+
+    @cached_property
     def star(self) -> np.ndarray:
         """The index of each point's star."""
         return np.repeat(np.arange(len(self)), self.counts)
@@ -161,8 +166,10 @@ class Curves:
 
     def sum(self, values: np.ndarray) -> np.ndarray:
         """Each star's sum of a value that every point has."""
-        total = np.zeros(len(self))
         seen = self.counts > 0
+        if len(values) and seen.all():
+            return np.add.reduceat(values, self.starts[:-1], dtype=np.float64)
+        total = np.zeros(len(self))
         total[seen] = np.add.reduceat(values, self.starts[:-1][seen], dtype=np.float64)
         return total
 
@@ -237,10 +244,13 @@ class Curves:
         """The same stars, with only the points marked."""
         if keep.all():
             return self
-        return self._subset(self.sum(keep).astype(np.int64), keep)
+        places = np.flatnonzero(keep)
+        return self._subset(np.diff(np.searchsorted(places, self.starts)), places)
 
     def take(self, stars: np.ndarray) -> Self:
         """The stars at these indices, in that order."""
+        if np.array_equal(stars, np.arange(len(self))):
+            return self
         return self._subset(self.counts[stars], self.points_of(stars))
 
     def points_of(self, stars: np.ndarray) -> np.ndarray:

@@ -43,9 +43,7 @@ class Cadence:
         """The visit that each time belongs to, or `NO_VISIT`."""
         if len(self.hmjd) == 0:
             return np.full(len(hmjd), NO_VISIT)
-        midpoints = (self.hmjd[1:] + self.hmjd[:-1]) / 2
-        nearest = np.searchsorted(midpoints, hmjd)
-        return np.where(np.abs(self.hmjd[nearest] - hmjd) <= self.width_days, nearest, NO_VISIT)
+        return _nearest_visit(self.hmjd, self.width_days, hmjd)
 
 
 def find_cadence(curves: Curves, width_days: float, min_stars: float = 1) -> Cadence:
@@ -59,7 +57,7 @@ def find_cadence(curves: Curves, width_days: float, min_stars: float = 1) -> Cad
 
     # Each star has a total weight of 1, which it shares among its visits.
     means = visit_means(curves, width_days)
-    share = means.err**-2 / means.spread(means.sum(means.err**-2))
+    share = means.weight / means.spread(means.sum(means.weight))
     visit = np.searchsorted(firsts, means.hmjd + ROUNDING_DAYS, side="right") - 1
     shared = np.bincount(visit, minlength=len(firsts)) >= min_stars
     if shared.sum() > MAX_SHARED_VISITS:
@@ -89,16 +87,14 @@ def visit_means(curves: Curves, width_days: float) -> Curves:
     [14.0, 14.3]
     """
     opens = _opens_visit(curves.starts, curves.hmjd, width_days)
-    visits_before = np.concatenate([[0], np.cumsum(opens)])
-    visits = visits_before[-1]
+    visits = np.count_nonzero(opens)
     hmjd, mag, err = np.empty((3, visits))
-    means = Curves(visits_before[curves.starts], hmjd, mag, err, np.zeros(visits, np.int32))
+    means = Curves(np.zeros_like(curves.starts), hmjd, mag, err, np.zeros(visits, np.int32))
     # Errors as they would be at the star's mean magnitude: otherwise the bright phases, and
     # bright outliers, would outweigh the rest.
-    offset = np.clip(curves.centred(curves.mag), -MAX_GROWTH_MAG, MAX_GROWTH_MAG)
-    weight = (curves.err * np.exp(-ERROR_GROWTH_PER_MAG * offset)) ** -2.0
-    bounds = np.append(np.flatnonzero(opens), len(opens))
-    _average(bounds, curves.hmjd, curves.mag, weight, means.hmjd, means.mag, means.err)
+    offset = curves.centred(curves.mag).clip(-MAX_GROWTH_MAG, MAX_GROWTH_MAG)
+    weight = np.exp(2 * ERROR_GROWTH_PER_MAG * offset) / (curves.err * curves.err)
+    _average(curves.starts, opens, curves.hmjd, curves.mag, weight, means.starts, hmjd, mag, err)
     return means
 
 
@@ -117,25 +113,49 @@ def _opens_visit(starts: np.ndarray, hmjd: np.ndarray, width_days: float) -> np.
 
 @kernel
 def _average(
-    bounds: np.ndarray,
+    starts: np.ndarray,
+    opens: np.ndarray,
     hmjd: np.ndarray,
     mag: np.ndarray,
     weight: np.ndarray,
+    mean_starts: np.ndarray,
     mean_hmjd: np.ndarray,
     mean_mag: np.ndarray,
     mean_err: np.ndarray,
 ) -> None:
-    """Fill the last three arrays. Sums count from a visit's first point, to keep their digits."""
-    for visit in range(len(bounds) - 1):
-        first, stop = bounds[visit], bounds[visit + 1]
-        total = days = shift = squares = 0.0
-        for i in range(first, stop):
-            total += weight[i]
-            days += weight[i] * (hmjd[i] - hmjd[first])
-            shift += weight[i] * (mag[i] - mag[first])
-            squares += weight[i] * (mag[i] - mag[first]) ** 2
-        steadied_chi2 = STEADYING_POINTS + squares - shift * shift / total
-        excess = max(1.0, steadied_chi2 / (STEADYING_POINTS - 1 + stop - first))
-        mean_hmjd[visit] = hmjd[first] + days / total
-        mean_mag[visit] = mag[first] + shift / total
-        mean_err[visit] = np.sqrt(excess / total + ERROR_FLOOR_MAG**2)
+    """Fill the last four arrays. Sums count from a visit's first point, to keep their digits."""
+    visit = 0
+    for star in range(len(starts) - 1):
+        first = starts[star]
+        while first < starts[star + 1]:
+            total = weight[first]
+            days = shift = squares = 0.0
+            stop = first + 1
+            while stop < starts[star + 1] and not opens[stop]:
+                total += weight[stop]
+                days += weight[stop] * (hmjd[stop] - hmjd[first])
+                shift += weight[stop] * (mag[stop] - mag[first])
+                squares += weight[stop] * (mag[stop] - mag[first]) ** 2
+                stop += 1
+            steadied_chi2 = STEADYING_POINTS + squares - shift * shift / total
+            excess = max(1.0, steadied_chi2 / (STEADYING_POINTS - 1 + stop - first))
+            mean_hmjd[visit] = hmjd[first] + days / total
+            mean_mag[visit] = mag[first] + shift / total
+            mean_err[visit] = np.sqrt(excess / total + ERROR_FLOOR_MAG**2)
+            visit += 1
+            first = stop
+        mean_starts[star + 1] = visit
+
+
+@kernel
+def _nearest_visit(visit_hmjd: np.ndarray, width_days: float, hmjd: np.ndarray) -> np.ndarray:
+    """Times mostly come in order, so each search walks on from the last one's end."""
+    visits = np.empty(len(hmjd), np.int64)
+    at = 0
+    for i in range(len(hmjd)):
+        if at > 0 and hmjd[i] <= (visit_hmjd[at - 1] + visit_hmjd[at]) / 2:
+            at = 0
+        while at + 1 < len(visit_hmjd) and hmjd[i] > (visit_hmjd[at] + visit_hmjd[at + 1]) / 2:
+            at += 1
+        visits[i] = at if abs(visit_hmjd[at] - hmjd[i]) <= width_days else NO_VISIT
+    return visits

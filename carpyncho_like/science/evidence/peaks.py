@@ -63,12 +63,12 @@ def find_peaks(
     frequency[is_known, :known_places] = np.outer(known_frequency[is_known], MULTIPLES_OF_KNOWN)
     is_spare[is_known] = np.arange(frequency.shape[1]) >= known_places
 
-    scatter = means.scatter(weights=means.err**-2) + MIN_SCATTER_MAG
-    noisy = means.with_errors_scaled(NOISE_SHARE * scatter * np.sqrt(means.mean(means.err**-2)))
+    scatter = means.scatter(weights=means.weight) + MIN_SCATTER_MAG
+    noisy = means.with_errors_scaled(NOISE_SHARE * scatter * np.sqrt(means.mean(means.weight)))
     sines = fit_series(noisy, frequency, harmonic_prior=scatter[:, None])
     evidence = -0.5 * means.counts[:, None] * np.log(sines.chi2 + TINY)
     sin, cos = sines.coefficients[..., 1], sines.coefficients[..., 2]
     # The sines count their time from its weighted mean, and the templates from the plain one.
-    lag_days = means.mean(means.centred(means.hmjd), weights=means.err**-2)
+    lag_days = means.mean(means.centred(means.hmjd), weights=means.weight)
     faint_phase = np.arctan2(sin, cos) / (2 * np.pi) + frequency * lag_days[:, None]
     return Peaks(frequency, faint_phase, np.where(is_spare, -np.inf, evidence))

@@ -38,6 +38,8 @@ MAX_AMPLITUDE_STEP = 0.7
 FIRST_STEPS = 3
 FINALISTS = 2
 FINAL_STEPS = 7
+# A fit stops sooner once a step changes ln of its evidence by less than this.
+SETTLED_EVIDENCE = 0.005
 # A running product is emptied into its logarithm before it can overflow.
 MAX_PRODUCT = 1e200
 
@@ -198,10 +200,13 @@ def _climb(
             step[row] -= z[row]
             evidence -= 0.5 * z[row] ** 2
         evidence -= 0.5 * solve(matrix, step)
+        has_settled = abs(evidence - best) < SETTLED_EVIDENCE
         if evidence > best:
             best, best_scale = evidence, scale
             for row in range(len(z)):
                 best_z[row] = z[row]
+        if has_settled:
+            break
         limit = MAX_AMPLITUDE_STEP / shape.amplitude_sigma
         step[AMPLITUDE] = min(max(step[AMPLITUDE], -limit), limit)
         for row in range(len(z)):
@@ -218,28 +223,39 @@ def _linearise(star: _Star, shape: Shape, start: tuple[float, float, float], z: 
     amplitude = _amplitude(shape, z)
     level = LEVEL_SIGMA_MAG * z[LEVEL]
     table, design, days, residual = shape.table, star.design, star.days, star.residual
+    z1, z2, z3 = z[FIRST_VARIATION], z[FIRST_VARIATION + 1], z[FIRST_VARIATION + 2]
+    # The residuals' row first holds each visit's place in the table.
     for i in range(len(days)):
         phase = days[i] * frequency + phase_zero
         if shape.is_periodic:
             phase -= np.floor(phase)
         # In this order, even a phase that is NaN stays inside the table.
-        place = min(NODES - 1e-9, max(0.0, phase * NODES))
-        node = np.uint32(place)
-        next_node = np.uint32(node + 1)
-        part = place - node
-        slope = table[next_node, 0] - table[node, 0]
-        value = table[node, 0] + part * slope
-        for k in range(VARIATIONS):
-            rise = table[next_node, k + 1] - table[node, k + 1]
-            variation = table[node, k + 1] + part * rise
-            design[FIRST_VARIATION + k, i] = amplitude * variation
-            value += z[FIRST_VARIATION + k] * variation
-            slope += z[FIRST_VARIATION + k] * rise
-        mag_per_cycle = amplitude * slope * NODES
-        design[AMPLITUDE, i] = shape.amplitude_sigma * amplitude * value
+        residual[i] = min(NODES - 1e-9, max(0.0, phase * NODES))
+    # Only this loop looks things up, so the other two work on several visits at once.
+    for i in range(len(days)):
+        node = np.uint32(residual[i])
+        after = np.uint32(node + 1)
+        part = residual[i] - node
+        rise0 = table[after, 0] - table[node, 0]
+        rise1 = table[after, 1] - table[node, 1]
+        rise2 = table[after, 2] - table[node, 2]
+        rise3 = table[after, 3] - table[node, 3]
+        typical = table[node, 0] + part * rise0
+        variation1 = table[node, 1] + part * rise1
+        variation2 = table[node, 2] + part * rise2
+        variation3 = table[node, 3] + part * rise3
+        design[FIRST_VARIATION, i] = amplitude * variation1
+        design[FIRST_VARIATION + 1, i] = amplitude * variation2
+        design[FIRST_VARIATION + 2, i] = amplitude * variation3
+        design[AMPLITUDE, i] = typical + z1 * variation1 + z2 * variation2 + z3 * variation3
+        design[PHASE, i] = rise0 + z1 * rise1 + z2 * rise2 + z3 * rise3
+    for i in range(len(days)):
+        model = amplitude * design[AMPLITUDE, i]
+        mag_per_cycle = amplitude * NODES * design[PHASE, i]
+        design[AMPLITUDE, i] = shape.amplitude_sigma * model
         design[PHASE, i] = PHASE_SIGMA * mag_per_cycle
         design[FREQUENCY, i] = frequency_sigma * days[i] * mag_per_cycle
-        residual[i] = star.mag[i] - level - amplitude * value
+        residual[i] = star.mag[i] - level - model
     add_rows(design[FIRST_MODE:], z[FIRST_MODE:], -1.0, residual)
 
 

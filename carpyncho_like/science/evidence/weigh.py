@@ -150,13 +150,13 @@ def may_vary(means: Curves, cadence: Cadence, modes: Modes, log_fap: np.ndarray)
 
 def _prepare(means: Curves, cadence: Cadence, modes: Modes) -> _Stars:
     soft = softened(means)
-    scatter_mag = np.maximum(soft.scatter(weights=soft.err**-2), MIN_SCATTER_MAG)
+    scatter_mag = np.maximum(soft.scatter(weights=soft.weight), MIN_SCATTER_MAG)
     mode_rows = modes.at(cadence.locate(means.hmjd)) * modes.strength[:, None]
     visits = Visits(
         starts=means.starts,
         days=means.centred(means.hmjd),
         mag=means.mag - means.spread(means.median(means.mag)),
-        weight=means.err**-2,
+        weight=means.weight,
         modes=np.ascontiguousarray(mode_rows * means.spread(scatter_mag)),
     )
     first_scale = FIRST_NOISE_SHARE * scatter_mag * np.sqrt(means.mean(visits.weight))

@@ -21,7 +21,7 @@ def log_false_alarm_probability(
 
     where W = max_frequency * sqrt(4 pi Var(t)). The probability is 1 - (1 - p) exp(-tau).
     """
-    weight = means.err**-2
+    weight = means.weight
     n = means.counts
     time_variance = means.mean(means.centred(means.hmjd, weight) ** 2, weight)
     bandwidth = max_frequency * np.sqrt(4 * np.pi * time_variance)

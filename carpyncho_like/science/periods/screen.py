@@ -83,8 +83,7 @@ def _signal_matrix(means: Curves, cadence: Cadence) -> np.ndarray:
 
     Zeros fill it up to whole tiles of stars, and to whole pairs of visits.
     """
-    weight = means.err**-2
-    signal = weight * means.centred(means.mag, weight)
+    signal = means.weight * means.centred(means.mag, means.weight)
     stars = len(means) + -len(means) % STARS
     visits = len(cadence.hmjd) + len(cadence.hmjd) % 2
     visit = cadence.locate(means.hmjd)
@@ -112,7 +111,9 @@ def _screen(
     table = np.empty((signal.shape[1], 2, FREQUENCY_BLOCK), np.uint16)
     power = np.empty((STARS, FREQUENCY_BLOCK), np.int16)
     above = np.empty(FREQUENCY_BLOCK // FREQUENCIES, np.uint64)
-    offsets, waves = np.zeros((2, 2 * signal.shape[1], 2, FREQUENCY_BLOCK))
+    waves = np.zeros((2 * signal.shape[1], 2, FREQUENCY_BLOCK))
+    # The sine and cosine of what each frequency of a block adds to the first one's phase.
+    offsets = np.empty_like(waves)
     places = np.arange(FREQUENCY_BLOCK) * step
     for visit in range(len(days)):
         turn(places, days[visit], 0.0, offsets[visit, 0], offsets[visit, 1])
@@ -136,7 +137,7 @@ def _screen(
                         continue
                     left, middle, right = power[row, j - 1], power[row, j], power[row, j + 1]
                     if left < middle >= right:
-                        shift, peak = _top_of_parabola(left, middle, right)
+                        shift, peak = _top_of_parabola(float(left), float(middle), float(right))
                         star = top + row
                         _insert(frequency, height, star, first_frequency + (j + shift) * step, peak)
                         lowest[star] = height[star, -1] * MIN_SHARE_OF_LOWEST_PEAK
@@ -150,9 +151,10 @@ def _fill_waves(
 
     Each pair is centred and made orthonormal under the weights, by Gram-Schmidt.
     """
-    first_sin, first_cos = np.empty((2, len(days)))
+    first_sin, first_cos = np.empty_like(days), np.empty_like(days)
     turn(days, frequency, 0.0, first_sin, first_cos)
-    s, c, ss, sc = np.zeros((4, FREQUENCY_BLOCK))
+    sums = np.zeros((4, FREQUENCY_BLOCK))
+    s, c, ss, sc = sums[0], sums[1], sums[2], sums[3]
     for i in range(len(days)):
         w, sin_0, cos_0 = weight[i], first_sin[i], first_cos[i]
         for j in range(FREQUENCY_BLOCK):
@@ -166,7 +168,8 @@ def _fill_waves(
             sc[j] += w * sin * cos
 
     ridge = RIDGE_IN_VISITS / len(days)
-    overlap, sin_scale, cos_scale = np.empty((3, FREQUENCY_BLOCK))
+    factors = np.empty((3, FREQUENCY_BLOCK))
+    overlap, sin_scale, cos_scale = factors[0], factors[1], factors[2]
     for j in range(FREQUENCY_BLOCK):
         sin_variance = ss[j] - s[j] * s[j] + ridge
         overlap[j] = (sc[j] - s[j] * c[j]) / sin_variance

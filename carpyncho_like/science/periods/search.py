@@ -61,7 +61,7 @@ class Modes:
 
     def at(self, visit: np.ndarray) -> np.ndarray:
         """The modes' values at these visits; zero at `NO_VISIT`."""
-        return np.pad(self.shapes, ((0, 0), (0, 1)))[:, visit]
+        return np.hstack([self.shapes, np.zeros((len(self.shapes), 1))]).take(visit, axis=1)
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def search_periods(
 
     # The highest peak tells the noise better.
     residual = model.fit(means, peaks[:, 0]).residual
-    noise = NOISE_PER_RESIDUAL_VARIANCE * means.mean(residual**2, means.err**-2)
+    noise = NOISE_PER_RESIDUAL_VARIANCE * means.mean(residual**2, means.weight)
     means = _with_noise(means, np.maximum(noise, MIN_NOISE_SHARE * model.scatter**2))
 
     # Weigh every peak, and choose one.
@@ -235,9 +235,9 @@ def softened(means: Curves) -> Curves:
 
 
 def _scatter(means: Curves) -> np.ndarray:
-    return means.scatter(weights=means.err**-2)
+    return means.scatter(weights=means.weight)
 
 
 def _with_noise(means: Curves, variance: np.ndarray) -> Curves:
     """The same relative errors, scaled so that a typical point has this variance."""
-    return means.with_errors_scaled(np.sqrt(variance * means.mean(means.err**-2)))
+    return means.with_errors_scaled(np.sqrt(variance * means.mean(means.weight)))
