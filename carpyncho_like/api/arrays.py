@@ -1,6 +1,7 @@
 """The science on arrays, which needs no workspace or database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,20 +9,21 @@ import pandas as pd
 from astropy.table import Table
 from numpy.typing import ArrayLike
 
-from carpyncho_like.api.units import with_units
+from carpyncho_like.api.units import plain_with_units, with_units
 from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.bands import MAX_BANDS
-from carpyncho_like.formats.curves.in_memory import as_points, in_unit
+from carpyncho_like.formats.curves.in_memory import Points, as_points, in_unit
 from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
 from carpyncho_like.formats.curves.small_files import read_named_curves
 from carpyncho_like.formats.tables.column_names import band_name
 from carpyncho_like.operations.features_from_files import feature_table
 from carpyncho_like.repository.model_store import find_model, load_classifier
 from carpyncho_like.repository.options import trends_of
-from carpyncho_like.science.core.curves import Curves, is_heliocentric
+from carpyncho_like.science.core.curves import Curves, as_floats, is_heliocentric
 from carpyncho_like.science.periods.sampling import choose_sample
-from carpyncho_like.science.rrlyrae import metallicity as near_infrared
+from carpyncho_like.science.rrlyrae.metallicity import RRabModel, metallicity_of_arrays
+from carpyncho_like.science.rrlyrae.results import U_NOISE, U
 from carpyncho_like.support.pandas_modes import pandas_3_modes
 
 
@@ -96,13 +98,17 @@ def features(
     0.55
     """
     chosen = load_settings(**settings)
-    names, points = as_points(hmjd, mag, err, ids)
-    points["band"] = _bands_of_points(band, len(points))
-    ks = _curves_in_band(points, "Ks", len(names))
-    other_names = sorted(set(points.band.dropna()) - {"Ks"})
-    others = [_curves_in_band(points, name, len(names)) for name in other_names]
+    points = as_points(hmjd, mag, err, ids)
+    by_band = _curves_by_band(points, band)
+    ks = by_band.pop("Ks")
+    others = [by_band[name] for name in sorted(by_band)]
     trends = trends_of(choose_sample(ks, chosen.MIN_POINTS), chosen)
-    return with_units(feature_table(pd.DataFrame({"id": names}), ks, trends, chosen, others))
+    found = feature_table(ks, trends, chosen, others)
+    numbered = {"id": np.arange(len(ks)), **found.columns}
+    table = plain_with_units(replace(found, columns=numbered, counts={"id", *found.counts}))
+    if ids is not None:
+        table["id"] = with_units(pd.DataFrame({"id": points.ids}))["id"]
+    return table
 
 
 @pandas_3_modes()
@@ -121,8 +127,9 @@ def score(
     >>> print(score(features(hmjd, noise, np.full(80, 0.02)))["is_candidate"][0])
     False
     """
-    rows = features if isinstance(features, pd.DataFrame) else Table(features).to_pandas()
     classifier = load_classifier(find_model(None, model, "classifier"))
+    needs = {*classifier.needs, "source_id"}
+    rows = features if isinstance(features, pd.DataFrame) else _as_frame(features, needs)
     return with_units(classifier.score(rows, threshold))
 
 
@@ -144,26 +151,46 @@ def metallicity(period: ArrayLike, u: ArrayLike, model: str | Path | None = None
     >>> print(np.isclose(again["feh"][0], star["feh"][0]))
     True
     """
-    amplitudes = u.to_pandas() if isinstance(u, Table) else u
-    fits = pd.DataFrame(np.atleast_2d(in_unit(amplitudes, "mag")), columns=["u1", "u2", "u3", "u4"])
-    fits["period"] = in_unit(period, "d")
-    rrab_model = find_model(None, model, "rrab").load(near_infrared.RRabModel)
-    return with_units(near_infrared.metallicity(fits, rrab_model))
+    if isinstance(u, Table):
+        u = np.column_stack([as_floats(column) for column in u.itercols()])
+    amplitudes = np.atleast_2d(in_unit(u, "mag"))
+    period_days = in_unit(period, "d").ravel()
+    stars = len(amplitudes)
+    if amplitudes.shape != (stars, len(U)) or len(period_days) not in (1, stars):
+        raise CarpynchoError("each star must have one period, and a row of u1 to u4")
+    no_noise = np.zeros((stars, len(U_NOISE)))
+    rrab_model = find_model(None, model, "rrab").load(RRabModel)
+    found = metallicity_of_arrays(np.resize(period_days, stars), amplitudes, no_noise, rrab_model)
+    return plain_with_units(found)
 
 
-def _bands_of_points(band: str | Sequence[str], count: int) -> pd.Series:
-    """Each point's band, spelled as `import` stores it. A point without one gets none."""
+def _curves_by_band(points: Points, band: str | Sequence[str]) -> dict[str, Curves]:
+    """The curves in Ks and in each other band, which is spelled as `import` stores it."""
     if isinstance(band, str):
-        return pd.Series(band_name(band), range(count), "category")
-    if len(band) != count:
-        raise CarpynchoError(f"there are {len(band)} bands for {count} points")
-    given = pd.Series(np.ma.asarray(band).tolist(), dtype="str").astype("category")
-    if len(given.cat.categories) > MAX_BANDS:
+        name = band_name(band)
+        curves = {name: points.curves()}
+        return curves if name == "Ks" else {"Ks": points.curves(slice(0)), **curves}
+    if len(band) != len(points.mag):
+        raise CarpynchoError(f"there are {len(band)} bands for {len(points.mag)} points")
+    # A point without a band gets the code -1, and is in no curve.
+    codes, spellings = pd.factorize(pd.array(np.ma.asarray(band).tolist(), "str"))
+    if len(spellings) > MAX_BANDS:
         raise CarpynchoError(f"the points name over {MAX_BANDS} bands")
-    return given.map(band_name, na_action="ignore")
+    codes_of_band: dict[str, list[int]] = {"Ks": []}
+    for code, spelling in enumerate(spellings):
+        codes_of_band.setdefault(band_name(spelling), []).append(code)
+    return {name: points.curves(np.isin(codes, own)) for name, own in codes_of_band.items()}
 
 
-def _curves_in_band(points: pd.DataFrame, band: str, stars: int) -> Curves:
-    own = points[points.band == band]
-    hmjd, mag, err = own[["hmjd", "mag", "err"]].to_numpy().T
-    return Curves.from_points(own.star.to_numpy(), hmjd, mag, err, stars=stars)
+def _as_frame(features: Table, names: Collection[str]) -> pd.DataFrame:
+    """Those of the named columns that the table has, with NaN for masked values."""
+    table = features if isinstance(features, Table) else Table(features)
+    present = [name for name in table.colnames if name in names]
+    numbers = np.empty((len(present), len(table)))
+    for row, name in zip(numbers, present, strict=True):
+        row[:] = np.asarray(table[name])
+        row[np.ma.getmaskarray(table[name])] = np.nan
+    frame = pd.DataFrame(numbers.T, columns=present)
+    if "source_id" in present:  # Too long for a float.
+        frame["source_id"] = np.asarray(table["source_id"], np.int64)
+    return frame

@@ -93,8 +93,10 @@ def _table_of_arrays(
     ids: Ids | None,
     band: str | Sequence[str] | None,
 ) -> pd.DataFrame:
-    names, points = as_points(hmjd, mag, err, ids)
-    points["id"] = names[points.pop("star")]
+    given = as_points(hmjd, mag, err, ids)
+    points = pd.DataFrame(
+        {"hmjd": given.hmjd, "mag": given.mag, "err": given.err, "id": given.ids[given.star]}
+    )
     if band is None or isinstance(band, str):
         points["band"] = band or "Ks"
     elif len(band) == len(points):

@@ -8,12 +8,18 @@ from astropy.table import Table
 from numpy.typing import ArrayLike
 
 from carpyncho_like.api.scratch_files import FileOrTable, scratch_folder
-from carpyncho_like.api.units import with_units
+from carpyncho_like.api.units import plain_with_units, with_units
 from carpyncho_like.config import load_settings
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.curves.in_memory import as_curves, in_unit
+from carpyncho_like.formats.curves.in_memory import as_points, in_unit
 from carpyncho_like.formats.curves.read import ReadNotes, ReadOptions
-from carpyncho_like.operations.fits_from_files import FitFiles, Method, fit_curves, fit_many_files
+from carpyncho_like.operations.fits_from_files import (
+    NO_POINTS,
+    FitFiles,
+    Method,
+    fit_curves,
+    fit_many_files,
+)
 from carpyncho_like.repository.model_store import find_model
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.properties.characterise import Observed
@@ -85,7 +91,8 @@ def fit(
         fit_type=given.fit_type(),
         fix_period=fix_period,
     )
-    return with_units(fit_curves(star, given, _method(model, fix_period, settings)).table)
+    fitted = fit_curves(star, given, _method(model, fix_period, settings))
+    return plain_with_units(fitted.published)
 
 
 @pandas_3_modes()
@@ -138,7 +145,4 @@ def _one_number(name: str, value: float | None, unit: str) -> float | None:
 
 
 def _curve(points: Points | None) -> Curves:
-    if points is None:
-        return Curves.from_points([], [], [], [])
-    _, curve = as_curves(*points)
-    return curve
+    return NO_POINTS if points is None else as_points(*points).curves()

@@ -7,7 +7,7 @@ import pandas as pd
 from astropy.table import Table
 from numpy.typing import ArrayLike
 
-from carpyncho_like.api.units import with_units
+from carpyncho_like.api.units import plain_with_units
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.in_memory import in_unit
 from carpyncho_like.formats.reference.ridge_files import read_ridge, write_ridge
@@ -38,10 +38,10 @@ def optical_metallicity(
     >>> print(optical_metallicity(0.604163, a1=0.2556, a2=0.1301, phi31=5.5733)["oosterhoff"][0])
     II
     """
-    given = _as_frame(period, a1, a2, phi31)
+    given = _as_series(period, a1, a2, phi31)
     if not isinstance(ridge, Ridge):
         ridge = read_ridge(Path(ridge))
-    return with_units(optical.optical_metallicity(given, ridge).drop(columns=given.columns))
+    return plain_with_units(optical.optical_metallicity_of_arrays(given, ridge))
 
 
 @pandas_3_modes()
@@ -61,7 +61,7 @@ def refit_ridge(
         plot: A figure of the fit to write: .png, .pdf or .svg.
         save: A JSON file to write the ridge to.
     """
-    stars = _as_frame(period, a1, a2, phi31)
+    stars = pd.DataFrame(_as_series(period, a1, a2, phi31)._asdict())
     if optical.looks_like_cosine(stars.phi31):
         raise CarpynchoError("phi31 looks like that of a cosine series; add pi")
     refit = optical_refit.refit(stars)
@@ -72,13 +72,15 @@ def refit_ridge(
     return refit.ridge
 
 
-def _as_frame(period: ArrayLike, a1: ArrayLike, a2: ArrayLike, phi31: ArrayLike) -> pd.DataFrame:
-    columns = {
-        "period": np.atleast_1d(in_unit(period, "d")),
-        "a1": np.atleast_1d(in_unit(a1, "mag")),
-        "a2": np.atleast_1d(in_unit(a2, "mag")),
-        "phi31": np.atleast_1d(in_unit(phi31, "rad")),
-    }
-    if len({values.shape for values in columns.values()}) > 1:
+def _as_series(
+    period: ArrayLike, a1: ArrayLike, a2: ArrayLike, phi31: ArrayLike
+) -> optical.SineSeries:
+    series = optical.SineSeries(
+        period=np.atleast_1d(in_unit(period, "d")),
+        a1=np.atleast_1d(in_unit(a1, "mag")),
+        a2=np.atleast_1d(in_unit(a2, "mag")),
+        phi31=np.atleast_1d(in_unit(phi31, "rad")),
+    )
+    if {values.shape for values in series} != {(len(series.period),)}:
         raise CarpynchoError("period, a1, a2 and phi31 must each have one value for each star")
-    return pd.DataFrame(columns)
+    return series

@@ -1,14 +1,14 @@
 """Features from file to file, with no workspace. They equal those that `import` and `run` give."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from carpyncho_like.catalog.bulk import to_arrow
 from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.catalog.queries import SOURCES_PER_BATCH
 from carpyncho_like.config import Settings
@@ -18,6 +18,7 @@ from carpyncho_like.formats.curves.staging import Staging
 from carpyncho_like.formats.tables.opening import naming_file
 from carpyncho_like.repository.options import feature_options, trends_of
 from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.core.records import PlainTable
 from carpyncho_like.science.features import feets_bridge
 from carpyncho_like.science.features.measure import measure
 from carpyncho_like.science.periods.sampling import sample_of_batches
@@ -25,6 +26,7 @@ from carpyncho_like.science.periods.trends import Trends
 
 # Enough to keep the workers busy, and few enough to hold in memory.
 BATCHES_PER_WORKER = 4
+_FEATURE_NAMES = [column.key for column in feature.columns if column.key != "source_id"]
 
 
 @dataclass(frozen=True)
@@ -101,29 +103,25 @@ def _trends_by_tile(batches: Iterator[_Batch], settings: Settings) -> dict[str, 
 
 def _measure(settings: Settings, task: _Task) -> pd.DataFrame:
     batch = task.batch
-    return feature_table(batch.names, batch.curves, task.trends, settings, batch.other_bands)
+    table = feature_table(batch.curves, task.trends, settings, batch.other_bands)
+    return pd.concat([batch.names, table.as_frame()], axis=1)
 
 
 def feature_table(
-    names: pd.DataFrame,
-    curves: Curves,
-    trends: Trends,
-    settings: Settings,
-    other_bands: Sequence[Curves] = (),
-) -> pd.DataFrame:
-    """`names`, followed by each star's period and the features of its Ks curve."""
+    curves: Curves, trends: Trends, settings: Settings, other_bands: Sequence[Curves] = ()
+) -> PlainTable:
+    """Each star's period, and the features of its Ks curve in the order of the table `feature`."""
     options = feature_options(settings)
     measured = measure(curves, trends, options, other_bands=other_bands)
-    columns = [column.key for column in feature.columns if column.key != "source_id"]
-    # By way of Arrow, so that the columns have the types that they have in the catalogue.
-    table = to_arrow(feature, measured.table.reindex(columns=columns))
-    frame = table.to_pandas(types_mapper=pd.ArrowDtype)
-    frame = pd.concat(
-        [names.assign(period=frame.period_of_bands.fillna(frame.PeriodLS)), frame], axis=1
-    )
+    found = measured.plain.columns
+    of_bands = found["period_of_bands"]
+    columns = {"period": np.where(np.isnan(of_bands), found["PeriodLS"], of_bands)}
+    missing = np.full(len(curves), np.nan)
+    columns |= {name: found.get(name, missing) for name in _FEATURE_NAMES}
     if settings.FEETS_FEATURES:
         clean = curves.with_mag(curves.mag - measured.trend_mag)
         extra = feets_bridge.extra_features(curves, clean, settings.FEETS_FEATURES, options)
-        # A feature of feets that has the name of one of ours gets a suffix.
-        frame = frame.join(extra.rename(columns={name: f"{name}_feets" for name in frame}))
-    return frame
+        for name, values in extra.reindex(range(len(curves))).items():
+            # A feature of feets that has the name of one of ours gets a suffix.
+            columns[f"{name}_feets" if name in columns else str(name)] = values.to_numpy()
+    return replace(measured.plain, columns=columns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from carpyncho_like.formats.tables.opening import FileError
 from carpyncho_like.repository.options import calibration
 from carpyncho_like.science.classify.var_types import RRAB
 from carpyncho_like.science.core.curves import BANDS, MAX_SPAN_DAYS, Curves
-from carpyncho_like.science.core.records import is_none
+from carpyncho_like.science.core.records import PlainTable, columns_of, is_none
 from carpyncho_like.science.core.sky import with_heliocentric_times
 from carpyncho_like.science.properties.characterise import (
     OTHER_BANDS,
@@ -37,9 +38,12 @@ from carpyncho_like.science.rrlyrae.results import RESULTS, WORKING_COLUMNS
 
 # Bounds the memory that the fits of a large file take.
 STARS_PER_PASS = 2000
+# One star, with an empty curve.
+NO_POINTS = Curves.from_points([], [], [], [])
 # Columns that say nothing to someone who gives the curves and the periods.
 _UNPUBLISHED = [*WORKING_COLUMNS, "aperture", "period_origin", "period_is_doubtful"]
 _UNPUBLISHED += ["rival_period", "rival_margin"]
+_PUBLISHED = [name for name in RESULTS.names if name not in _UNPUBLISHED]
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,14 @@ class Fitted:
     """The stars' rows, with the curves that were fitted and which Ks points were kept."""
 
     fits: np.recarray
-    table: pd.DataFrame
+    published: PlainTable
     curves: dict[str, Curves]
     kept: np.ndarray
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The published columns as a frame."""
+        return self.published.as_frame()
 
 
 @dataclass(frozen=True)
@@ -98,14 +107,14 @@ def fit_curves(stars: Observed, given: Given, method: Method) -> Fitted:
     given.apply_to(fits)
     add_distances(fits, calibration(method.settings, method.model))
     _say_why_no_abundance(fits)
-    table = RESULTS.as_frame(fits).drop(columns=_UNPUBLISHED)
-    table["given"] = pd.array(given.in_words(fits, stars.fix_period), "str")
-    return Fitted(fits, table, curves, found.kept[best])
+    columns = columns_of(fits, _PUBLISHED)
+    columns["given"] = np.array(given.in_words(fits, stars.fix_period), object)
+    return Fitted(fits, RESULTS.as_plain(columns), curves, found.kept[best])
 
 
 def fit_one_file(files: FitFiles, period: float, given: Given, method: Method) -> Fitted:
     """Fit the one star that the files hold. If its Ks file has several apertures, use the best."""
-    apertures = {band: [_no_points()] for band in BANDS}
+    apertures = {band: [NO_POINTS] for band in BANDS}
     unread = files.paths()
     ks_apertures = read_apertures(files.ks, files.options, files.notes)
     if ks_apertures:
@@ -119,10 +128,10 @@ def fit_one_file(files: FitFiles, period: float, given: Given, method: Method) -
         apertures |= {name: [curves] for name, curves in found.bands.items()}
     star = Observed(apertures, np.array([period]), given.fit_type(), method.fix_period)
     fitted = fit_curves(star, given, method)
-    if fitted.table.period.isna().all():
-        raise CarpynchoError(f"{files.ks}: {fitted.table.reason[0]}")
-    fitted.table["aperture"] = pd.array(fitted.fits.aperture, "Int64")
-    return fitted
+    if np.isnan(fitted.fits.period[0]):
+        raise CarpynchoError(f"{files.ks}: {fitted.fits.reason[0]}")
+    columns = {**fitted.published.columns, "aperture": fitted.fits.aperture}
+    return replace(fitted, published=RESULTS.as_plain(columns))
 
 
 def fit_many_files(
@@ -178,19 +187,16 @@ def _curves_in_order(files: FitFiles, names: pd.Series, stars_file: Path) -> dic
         # Absent stars point to an empty curve, which is put after the file's own.
         rows[is_absent] = len(found.names)
         for band, in_band in found.bands.items():
-            curves[band] = in_band.followed_by(_no_points()).take(rows)
+            curves[band] = in_band.followed_by(NO_POINTS).take(rows)
     return curves
 
 
 def _require_one_time_system(fits: np.recarray, curves: dict[str, Curves]) -> None:
     for band in OTHER_BANDS:
+        if len(curves[band].mag) == 0:
+            continue
         apart = days_from_fit(fits, curves[band]).max(initial=0)
         if apart > MAX_SPAN_DAYS:
             raise CarpynchoError(
                 f"the {band} times lie {apart:,.0f} days from those of Ks; give both in one system"
             )
-
-
-def _no_points() -> Curves:
-    """One star, with an empty curve."""
-    return Curves.from_points([], [], [], [])

@@ -1,13 +1,16 @@
 """Rectified [Fe/H] of RRab stars from the I band (Smolec 2005; Hajdu et al. 2018)."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 import pandas as pd
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import best_period_nearby, fit_series
+from carpyncho_like.science.core.records import PlainTable
 from carpyncho_like.science.rrlyrae.fit import CLIP_SIGMA, NO_SIGNAL, SIGMA_PER_MAD
 from carpyncho_like.science.rrlyrae.huber import PERIOD_FREEDOM_DAYS
-from carpyncho_like.science.rrlyrae.metallicity import JURCSIK_SCALE, RRAB_PERIOD_DAYS, to_carretta
+from carpyncho_like.science.rrlyrae.metallicity import JURCSIK_SCALE, has_rrab_period, to_carretta
 from carpyncho_like.science.rrlyrae.optical_ridge import PUBLISHED_RIDGE, Ridge
 from carpyncho_like.science.rrlyrae.waves import from_pi_to_3_pi
 
@@ -25,6 +28,20 @@ COSINE_PHI31_RAD = 1.5, 4.2
 # (2017), about which it scatters by 2%.
 AMPLITUDE_PER_A1 = 1.91
 AMPLITUDE_PER_A1_PER_R31 = 3.12
+
+
+class SineSeries(NamedTuple):
+    """Each star's period, and the parameters of its I-band curve."""
+
+    period: np.ndarray
+    a1: np.ndarray
+    a2: np.ndarray
+    phi31: np.ndarray
+
+    @classmethod
+    def of_frame(cls, stars: pd.DataFrame) -> Self:
+        """From the columns of the same names."""
+        return cls(*stars[list(cls._fields)].to_numpy(float, na_value=np.nan).T)
 
 
 def a1_from_amplitude(amplitude: np.ndarray, r31: np.ndarray) -> np.ndarray:
@@ -62,44 +79,53 @@ def optical_parameters(curves: Curves, period: np.ndarray) -> pd.DataFrame:
     return table.assign(period=1 / fit.frequency[:, 0], reason=reason)
 
 
-def raw_metallicity(stars: pd.DataFrame) -> pd.Series:
+def raw_metallicity(stars: SineSeries) -> np.ndarray:
     """Smolec's relation, or NaN for a star whose parameters no RRab has."""
-    period = stars.period.where(stars.period.between(*RRAB_PERIOD_DAYS))
-    raw = -6.125 - 4.795 * period + 1.181 * _wrapped_phi31(stars) + 7.876 * stars.a2
+    period = np.where(has_rrab_period(stars.period), stars.period, np.nan)
+    raw = -6.125 - 4.795 * period + 1.181 * _wrapped(stars.phi31) + 7.876 * stars.a2
     has_possible_amplitudes = (stars.a2 >= 0) & (stars.a2 < stars.a1) & (stars.a1 < MAX_A1_MAG)
-    return raw.where(has_possible_amplitudes & raw.between(*POSSIBLE_DEX))
+    lowest, highest = POSSIBLE_DEX
+    return np.where(has_possible_amplitudes & (raw >= lowest) & (raw <= highest), raw, np.nan)
 
 
 def optical_metallicity(stars: pd.DataFrame, ridge: Ridge = PUBLISHED_RIDGE) -> pd.DataFrame:
     """Add [Fe/H] and the Oosterhoff group to `period`, `a1`, `a2` and the sine series' `phi31`.
-
-    Smolec's relation is [Fe/H] = -6.125 - 4.795 P + 1.181 phi31 + 7.876 A2. Along the Oosterhoff I
-    ridge it drifts with the amplitude, so for stars of that group the drift is taken out.
 
     >>> star = pd.DataFrame({"period": [0.604163], "a1": 0.2556, "a2": 0.1301, "phi31": 5.5733})
     >>> found = optical_metallicity(star)
     >>> print(f"{found.feh[0]:.2f}, group {found.oosterhoff[0]}")
     -1.42, group II
     """
-    raw = raw_metallicity(stars)
-    a1 = stars.a1.to_numpy()
-    is_group_one = ridge.is_group_one(stars.period, a1, raw)
-    feh = raw.mask(is_group_one, ridge.rectified(a1, raw))
-    group = pd.Series(np.where(is_group_one, "I", "II"), stars.index, "str")
-
-    reason = pd.Series("no RRab has this period and shape", stars.index, "str").where(raw.isna())
+    series = SineSeries.of_frame(stars)
+    found = optical_metallicity_of_arrays(series, ridge).as_frame().set_axis(stars.index)
     if "reason" in stars:
-        reason = stars.reason.fillna(reason)
-    return stars.assign(
-        phi31=_wrapped_phi31(stars),
-        feh=feh,
-        feh_scale=JURCSIK_SCALE,
-        feh_c09=to_carretta(feh),
-        feh_unrectified=raw,
-        oosterhoff=group.where(raw.notna()),
-        reason=reason,
-    )
+        found["reason"] = stars.reason.fillna(found.reason)
+    return stars.assign(phi31=_wrapped(series.phi31), **found)
 
 
-def _wrapped_phi31(stars: pd.DataFrame) -> np.ndarray:
-    return from_pi_to_3_pi(stars.phi31.where(stars.phi31.abs() < MAX_PHI31_RAD))
+def optical_metallicity_of_arrays(stars: SineSeries, ridge: Ridge) -> PlainTable:
+    """Each star's [Fe/H] and Oosterhoff group, or the reason that it has none.
+
+    Smolec's relation is [Fe/H] = -6.125 - 4.795 P + 1.181 phi31 + 7.876 A2. Along the Oosterhoff I
+    ridge it drifts with the amplitude, so for stars of that group the drift is taken out.
+    """
+    raw = raw_metallicity(stars)
+    is_group_one = ridge.is_group_one(stars.period, stars.a1, raw)
+    feh = np.where(is_group_one, ridge.rectified(stars.a1, raw), raw)
+    group = np.where(is_group_one, "I", "II").astype(object)
+    group[np.isnan(raw)] = None
+    reason = np.full(len(raw), None, object)
+    reason[np.isnan(raw)] = "no RRab has this period and shape"
+    columns = {
+        "feh": feh,
+        "feh_scale": np.full(len(raw), JURCSIK_SCALE, object),
+        "feh_c09": to_carretta(feh),
+        "feh_unrectified": raw,
+        "oosterhoff": group,
+        "reason": reason,
+    }
+    return PlainTable(columns)
+
+
+def _wrapped(phi31: np.ndarray) -> np.ndarray:
+    return from_pi_to_3_pi(np.where(np.abs(phi31) < MAX_PHI31_RAD, phi31, np.nan))

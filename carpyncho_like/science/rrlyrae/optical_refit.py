@@ -17,7 +17,7 @@ from scipy.signal import find_peaks
 from scipy.stats import theilslopes
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.science.rrlyrae.optical_metallicity import raw_metallicity
+from carpyncho_like.science.rrlyrae.optical_metallicity import SineSeries, raw_metallicity
 from carpyncho_like.science.rrlyrae.optical_ridge import NEAREST_NODES, PUBLISHED_RIDGE, Ridge
 
 MIN_STARS = 300
@@ -80,7 +80,8 @@ class Refit:
 
 def refit(sample: pd.DataFrame) -> Refit:
     """Fit to `period`, `a1`, `a2` and `phi31`. A sample that cannot give a ridge is refused."""
-    stars = sample[["period", "a1"]].assign(raw_dex=raw_metallicity(sample)).dropna()
+    raw_dex = raw_metallicity(SineSeries.of_frame(sample))
+    stars = sample[["period", "a1"]].assign(raw_dex=raw_dex).dropna()
     _check_sample(stars)
 
     period_peaks = _period_peaks(stars)
