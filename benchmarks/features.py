@@ -16,10 +16,12 @@ from carpyncho_like.science.periods.grid import STEP_PER_SPAN
 from carpyncho_like.science.periods.group_trends import find_group_trends
 from carpyncho_like.science.periods.search import search_periods
 from tests.support.commands import Survey
-from tests.support.curves import as_table, read_b278
+from tests.support.curves import as_table, read_b278, simulated
 from tests.support.servers import PostgresServer
 
-CURVES = 100_000
+CURVES = 50_000
+VISITS = 70
+RR_LYRAE_SHARE = 1 / 2000
 CURVES_PER_BATCH = 5000
 CURVES_ON_OWN_TIMES = 300
 # The peers take one curve at a time, and are timed on so many.
@@ -33,12 +35,14 @@ REPEATS = 3
 def main(folder: Path) -> None:
     """Print every figure. Files and workspaces are made in `folder`."""
     count_right_periods(folder)
-    curves = real_cadence_curves(CURVES)
-    time_period_search(curves)
+    variables = real_cadence_curves(CURVES_PER_BATCH)
+    time_period_search(variables)
     time_statistics()
     points_file = folder / "large.parquet"
-    as_table(curves).to_parquet(points_file)
-    file_seconds = time_features_command(curves, points_file)
+    time_features_command("all RR Lyrae", real_cadence_curves(CURVES // 5), points_file)
+    points = simulated(CURVES, VISITS, rr_lyrae_share=RR_LYRAE_SHARE)[1]
+    field = Curves.from_points(points.id, points.hmjd, points.mag, points.err)
+    file_seconds = time_features_command("a field", field, points_file)
     time_databases(points_file, file_seconds)
     show("--help", f"{command('--help').seconds:.2f} s")
 
@@ -89,19 +93,20 @@ def time_statistics() -> None:
     show("our 26 plain features; light-curve's 19", f"{ours * 1e6:.1f}; {theirs * 1e6:.1f} us")
 
 
-def time_features_command(curves: Curves, points_file: Path) -> float:
+def time_features_command(name: str, curves: Curves, points_file: Path) -> float:
     """The command `features` beside feets. Returns the seconds that the whole command took."""
     sample = each(curves, CURVES_FOR_PEERS)
     extract = feets_features()
     feets = seconds(lambda: [extract(*curve) for curve in sample], 1) / len(sample)
+    as_table(curves).to_parquet(points_file)
     one_curve = points_file.with_name("small.parquet")
     out = points_file.with_name("out.parquet")
     as_table(real_cadence_curves(1)).to_parquet(one_curve)
     start_up = _quickest("features", one_curve, "-o", out)
     whole = command("features", points_file, "-o", out, "--workers", 1).seconds
     ours = (whole - start_up) / len(curves)
-    show("feets", f"{feets * 1e3:.0f} ms")
-    show("features, file to file, less start-up", f"{ours * 1e3:.3f} ms, {feets / ours:.0f}x")
+    figures = f"{feets * 1e3:.0f}; {ours * 1e3:.3f} ms, {feets / ours:.0f}x"
+    show(f"{name}: feets; features, file to file, less start-up", figures)
     return whole
 
 

@@ -8,7 +8,6 @@ two facts that are never both needed, and `Curves` gives each a name:
 - Zero or below, the point was imported, its chip is unknown, and it is a `time_system`.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -132,7 +131,7 @@ class Curves:
     @cached_property
     def counts(self) -> np.ndarray:
         """The number of points of each star."""
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @cached_property
     def weight(self) -> np.ndarray:
@@ -166,9 +165,9 @@ class Curves:
 
     def sum(self, values: np.ndarray) -> np.ndarray:
         """Each star's sum of a value that every point has."""
-        seen = self.counts > 0
-        if len(values) and seen.all():
+        if self._all_have_points:
             return np.add.reduceat(values, self.starts[:-1], dtype=np.float64)
+        seen = self.counts > 0
         total = np.zeros(len(self))
         total[seen] = np.add.reduceat(values, self.starts[:-1][seen], dtype=np.float64)
         return total
@@ -198,7 +197,7 @@ class Curves:
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """A value of each star, repeated for each of its points."""
-        return np.repeat(values, self.counts)
+        return values.repeat(self.counts)
 
     def merged(self, other: Self) -> Self:
         """The points of both, for the same stars."""
@@ -234,7 +233,7 @@ class Curves:
 
     def with_mag(self, mag: np.ndarray) -> Self:
         """The same points with other magnitudes."""
-        return replace(self, mag=mag)
+        return type(self)(self.starts, self.hmjd, mag, self.err, self.origin)
 
     def with_errors_scaled(self, factor: np.ndarray) -> Self:
         """The same points, with each star's errors multiplied by its `factor`."""
@@ -259,11 +258,13 @@ class Curves:
         shift = self.starts[stars] - _starts(counts)[:-1]
         return np.repeat(shift, counts) + np.arange(counts.sum())
 
-    def by_length(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def by_length(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each length of curve: its stars, and their points' indices with a row for each."""
-        for count in np.unique(self.counts[self.counts > 0]):
+        groups = []
+        for count in sorted(set(self.counts.tolist()) - {0}):
             stars = np.flatnonzero(self.counts == count)
-            yield stars, self.starts[stars, None] + np.arange(count)
+            groups.append((stars, self.starts[stars, None] + np.arange(count)))
+        return groups
 
     def unclipped(self) -> np.ndarray:
         """Carpyncho's clipping: keep errors under 3 times their mean and points within 3 sigma."""
@@ -272,6 +273,10 @@ class Curves:
         near = (np.abs(deviation) < CLIP_SIGMAS * sigma) | (sigma == 0)
         precise = self.err < CLIP_MEAN_ERRORS * self.spread(self.mean(self.err))
         return near & precise
+
+    @cached_property
+    def _all_have_points(self) -> bool:
+        return len(self) > 0 and bool(self.counts.all())
 
     def _subset(self, counts: np.ndarray, points: np.ndarray) -> Self:
         return type(self)(
@@ -311,6 +316,9 @@ def _point_order(
     star: np.ndarray, hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray
 ) -> np.ndarray:
     """By star, time, magnitude and error, so that the order of the input leaves no trace."""
+    star_step = np.diff(star)
+    if np.all((star_step > 0) | ((star_step == 0) & (np.diff(hmjd) > 0))):
+        return np.arange(len(star))
     order = np.argsort(hmjd, kind="stable")
     # NumPy sorts 16-bit integers by radix, several times faster.
     small = star.astype(np.uint16) if star.max(initial=0) < 2**16 else star

@@ -1,10 +1,13 @@
 """What each type of periodic star is expected to look like in Ks: shape, period and amplitude."""
 
+import math
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from carpyncho_like.science.core.kernels import kernel
 from carpyncho_like.science.evidence import templates
 from carpyncho_like.science.evidence.templates import Template
 from carpyncho_like.science.rrlyrae.shapes import Shapes
@@ -45,26 +48,44 @@ class Account:
 
     def log_prior(self, frequency: np.ndarray) -> np.ndarray:
         """ln of the prior's density at these frequencies, for each cycle a day."""
-        median, sigma = self.period_days
-        shortest, longest = self.period_limits
-        sigmas = np.log(frequency * median) / sigma
-        usual = np.exp(-0.5 * sigmas**2) / (np.sqrt(2 * np.pi) * sigma)
-        odd = 1 / np.log(longest / shortest)
-        density = ((1 - ODD_PERIOD_SHARE) * usual + ODD_PERIOD_SHARE * odd) / frequency
-        is_possible = (frequency * longest >= 1) & (frequency * shortest <= 1)
-        return np.where(is_possible, np.log(density), -np.inf)
+        median, sigma = map(float, self.period_days)
+        shortest, longest = map(float, self.period_limits)
+        return _log_prior(frequency, median, sigma, shortest, longest)
+
+
+@kernel
+def _log_prior(
+    frequency: np.ndarray, median: float, sigma: float, shortest: float, longest: float
+) -> np.ndarray:
+    log_density = np.empty(frequency.shape)
+    odd = ODD_PERIOD_SHARE / math.log(longest / shortest)
+    peak = (1 - ODD_PERIOD_SHARE) / (math.sqrt(2 * math.pi) * sigma)
+    for star in range(frequency.shape[0]):
+        for place in range(frequency.shape[1]):
+            f = frequency[star, place]
+            if f * longest >= 1 and f * shortest <= 1:
+                usual = peak * math.exp(-0.5 * (math.log(f * median) / sigma) ** 2)
+                log_density[star, place] = math.log((usual + odd) / f)
+            else:
+                log_density[star, place] = -np.inf
+    return log_density
 
 
 def periodic_accounts(shapes: Shapes) -> dict[str, Account]:
     """The accounts by name."""
+    rrab = Account(
+        templates=(templates.rrab(shapes),),
+        period_days=LogNormal(0.557, 0.16),
+        period_limits=(0.33, 1.2),
+        amplitudes_mag={LogNormal(0.27, 0.27): 0.9, BLENDED_RRAB_MAG: 0.1},
+        wave_trials=16,
+    )
+    return {"rrab": rrab, **_other_accounts()}
+
+
+@cache
+def _other_accounts() -> dict[str, Account]:
     return {
-        "rrab": Account(
-            templates=(templates.rrab(shapes),),
-            period_days=LogNormal(0.557, 0.16),
-            period_limits=(0.33, 1.2),
-            amplitudes_mag={LogNormal(0.27, 0.27): 0.9, BLENDED_RRAB_MAG: 0.1},
-            wave_trials=16,
-        ),
         "rrc": Account(
             templates=(templates.wave(second=0.05 + 0.04j, spread=0.07),),
             period_days=LogNormal(0.311, 0.145),

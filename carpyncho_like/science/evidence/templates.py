@@ -4,12 +4,15 @@ The figures are rounded means and scatters of real curves (see `docs/methods.md`
 be roughly right, since the classifier learns what an evidence is worth.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
 
 from carpyncho_like.science.rrlyrae.shapes import Shapes
+from carpyncho_like.science.rrlyrae.waves import fourier_basis
 
 NODES = 512
 # With the first node repeated at the end, for interpolation.
@@ -20,6 +23,7 @@ VARIATIONS = 3
 RRAB_VARIATIONS = (0.29, 0.09, 0.08)
 # An event's table spans this many of its half widths.
 EVENT_WIDTHS = 100
+_FOURIER_BASIS = fourier_basis(PHASES)
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,19 @@ class Template:
         table -= table.mean(axis=0)
         return cls(table / (np.ptp(typical) or 1), is_periodic)
 
+    @cached_property
+    def scatter(self) -> float:
+        """The standard deviation of the typical curve."""
+        return float(self.table[:, 0].std())
+
     def faint_phase(self, harmonic: int) -> float:
         """The phase at which this harmonic of the typical curve is faintest."""
         typical = self.table[:, 0]
-        angle = np.arctan2(typical @ _sin(harmonic), typical @ _cos(harmonic))
-        return float(angle / (2 * np.pi * harmonic))
+        angle = math.atan2(typical @ _sin(harmonic), typical @ _cos(harmonic))
+        return angle / (2 * np.pi * harmonic)
 
 
+@cache
 def flat() -> Template:
     """A constant star."""
     return Template.of(np.zeros(len(PHASES)))
@@ -55,7 +65,7 @@ def flat() -> Template:
 
 def rrab(shapes: Shapes) -> Template:
     """The first principal component of RRab curves, varied by the other three."""
-    first, *others = shapes.components("Ks", PHASES)
+    first, *others = shapes.ks @ _FOURIER_BASIS
     variations = [sigma * other for sigma, other in zip(RRAB_VARIATIONS, others, strict=True)]
     return Template.of(first, *variations)
 
@@ -84,6 +94,7 @@ def eclipses(width: float) -> Template:
     return Template.of(primary + secondary + tide, 0.4 * (primary - secondary), widened, 0.7 * tide)
 
 
+@cache
 def event() -> Template:
     """One symmetric brightening, with the broad wings or the sharp core of microlensing."""
     widths = EVENT_WIDTHS * (PHASES - 0.5)
@@ -98,9 +109,11 @@ def _dip(centre: float, width: float) -> np.ndarray:
     return np.exp(-0.5 * (distance / width) ** 2)
 
 
+@cache
 def _cos(harmonic: int) -> np.ndarray:
     return np.cos(2 * np.pi * harmonic * PHASES)
 
 
+@cache
 def _sin(harmonic: int) -> np.ndarray:
     return np.sin(2 * np.pi * harmonic * PHASES)

@@ -1,9 +1,9 @@
 """Weighs every account of each star, and finds the period that each periodic one would give."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logsumexp
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import fit_series
@@ -72,7 +72,7 @@ class _Stars:
     first_scale: np.ndarray
 
     def fit(self, template: Template, prior: LogNormal, trials: Trials) -> Fits:
-        is_flat = not template.table.any()
+        is_flat = template.scatter == 0
         absorbed_visits = 1.0 if is_flat else ABSORBED_VISITS
         median, sigma = float(prior.median), float(prior.sigma)
         shape = Shape(template.table, template.is_periodic, median, sigma, absorbed_visits)
@@ -193,13 +193,12 @@ def _fit_account(stars: _Stars, account: Account, waves: Peaks, dips: Peaks) -> 
     reach = REACH_IN_PEAK_WIDTHS / stars.means.span_days[:, None]
     fits = []
     for harmonic in account.harmonics:
-        chosen = [
-            _most_promising(waves, account, harmonic, account.wave_trials),
-            _most_promising(dips, account, harmonic, account.dip_trials),
-        ]
-        frequency = np.hstack([peaks.frequency for peaks in chosen]) / harmonic
-        faint_phase = np.hstack([peaks.faint_phase for peaks in chosen]) / harmonic
-        is_peak = np.hstack([peaks.evidence for peaks in chosen]) > -np.inf
+        chosen = [_most_promising(waves, account, harmonic, account.wave_trials)]
+        if account.dip_trials:
+            chosen.append(_most_promising(dips, account, harmonic, account.dip_trials))
+        frequency = _side_by_side([peaks.frequency for peaks in chosen]) / harmonic
+        faint_phase = _side_by_side([peaks.faint_phase for peaks in chosen]) / harmonic
+        is_peak = _side_by_side([peaks.evidence for peaks in chosen]) > -np.inf
         sigma = np.minimum(reach / harmonic, frequency / 4)
         # A shape that repeats within its cycle fits equally well at each repeat.
         repeats = max(account.harmonics)
@@ -207,12 +206,16 @@ def _fit_account(stars: _Stars, account: Account, waves: Peaks, dips: Peaks) -> 
         log_prior = np.where(is_peak, account.log_prior(frequency) + np.log(share), -np.inf)
         for template in account.templates:
             phase = template.faint_phase(repeats) - faint_phase
-            amplitude = stars.scatter_mag / template.table[:, 0].std()
+            amplitude = stars.scatter_mag / template.scatter
             trials = Trials(frequency, sigma, phase, log_prior, amplitude, stars.first_scale)
             for amplitude_mag, amplitude_share in account.amplitudes_mag.items():
                 shared = trials._replace(log_prior=log_prior + np.log(amplitude_share))
                 fits.append(stars.fit(template, amplitude_mag, shared))
-    return Fits(*map(np.hstack, zip(*fits, strict=True)))
+    return Fits(*map(_side_by_side, zip(*fits, strict=True)))
+
+
+def _side_by_side(trials: Sequence[np.ndarray]) -> np.ndarray:
+    return trials[0] if len(trials) == 1 else np.concatenate(trials, axis=1)
 
 
 def _most_promising(peaks: Peaks, account: Account, harmonic: int, count: int) -> Peaks:
@@ -245,7 +248,7 @@ def _fit_event(stars: _Stars) -> Fits:
 def _against(fits: Fits, constant: Fits) -> np.ndarray:
     """ln of the evidence of all trials together, over that of a constant."""
     relative = np.maximum(fits.evidence - constant.evidence, LOWEST_EVIDENCE)
-    return logsumexp(relative, axis=1)
+    return np.logaddexp.reduce(relative, axis=1)
 
 
 def _summarise(fits: Fits, constant: Fits, cycles_per_frequency: np.ndarray) -> Columns:

@@ -42,6 +42,8 @@ RIDGE_IN_VISITS = 0.5
 
 def shares_cadence(means: Curves, cadence: Cadence) -> np.ndarray:
     """Which stars lie on the group's visits, and on enough of them for its weights to apply."""
+    if len(cadence.hmjd) == 0:
+        return np.zeros(len(means), bool)
     visit = cadence.locate(means.hmjd)
     covered = means.sum(np.append(cadence.weight, 0)[visit])
     on_visits = means.sum(visit != NO_VISIT) >= MIN_SHARE_OF_VISITS * means.counts
@@ -72,7 +74,8 @@ def highest_peaks(
         curve = means.take(np.array([star]))
         grid = periods.grid(density * curve.span_days[0])
         # A zero beyond each end lets the first and the last frequency be peaks.
-        power = np.pad(periodogram(curve, *grid), 1)
+        power = np.zeros(grid.size + 2, np.float32)
+        power[1:-1] = periodogram(curve, *grid)
         height = np.zeros(count, np.float32)
         keep_peaks(power, grid.low - grid.step, grid.step, frequency[star], height)
     return frequency
