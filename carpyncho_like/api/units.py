@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from astropy.table import Column, MaskedColumn, Table
+from astropy.table.column import BaseColumn
 from astropy.units import UnitBase
 
 from carpyncho_like.formats.tables.write import to_astropy
@@ -20,7 +21,7 @@ MISSING_INTEGER = np.iinfo(np.int64).min
 class _Meaning(NamedTuple):
     unit: UnitBase | None
     description: str | None
-    meta: dict[str, str] | None
+    meta: dict[str, str]
 
 
 def with_units(table: pd.DataFrame | pa.Table) -> Table:
@@ -43,28 +44,35 @@ def plain_with_units(plain: PlainTable) -> Table:
 def _column(plain: PlainTable, name: str, meaning: _Meaning) -> Column:
     """A masked column if any value is missing. It has NaN, zero or empty text beneath the mask."""
     values = plain.columns[name]
-    fill_value = None
-    is_missing = is_none(values) if values.dtype == object else np.isnan(values)
-    if values.dtype == object:
+    is_text = values.dtype.kind == "O"
+    is_missing = is_none(values) if is_text else np.isnan(values)
+    if is_text:
         data = np.array([text or "" for text in values], str)
     elif name in plain.counts:
         data = np.where(is_missing, 0, values).astype(np.int64)
-        fill_value = MISSING_INTEGER
     elif name in plain.flags:
         data = values == 1
     else:
         data = values.copy()
 
-    unit, description, meta = meaning
+    # These views do what the columns' constructors do, at half the cost.
+    described = data.view(BaseColumn)
+    described.name = name
+    described.unit = meaning.unit
+    described.description = meaning.description
+    if meaning.meta:
+        described.meta.update(meaning.meta)
     if np.count_nonzero(is_missing) == 0:
-        return Column(data, name, unit=unit, description=description, meta=meta)
-    return MaskedColumn(
-        data, name, is_missing, fill_value, unit=unit, description=description, meta=meta
-    )
+        return described.view(Column)
+    column = described.view(MaskedColumn)
+    column.mask = is_missing
+    if name in plain.counts:
+        column.fill_value = MISSING_INTEGER
+    return column
 
 
 @lru_cache
 def _meanings(names: tuple[str, ...]) -> list[_Meaning]:
-    """Parsing the units is slow. Each column takes its own copy of `meta`."""
+    """What `with_units` would give these columns. Parsing their units is slow."""
     empty = with_units(pa.table(dict.fromkeys(names, pa.nulls(0))))
-    return [_Meaning(each.unit, each.description, each.meta or None) for each in empty.itercols()]
+    return [_Meaning(each.unit, each.description, each.meta) for each in empty.itercols()]

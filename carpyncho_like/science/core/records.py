@@ -33,6 +33,18 @@ class PlainTable:
         return pd.array(values, "str") if values.dtype == object else values
 
 
+class _Rows(np.recarray):
+    """A record array whose attributes skip NumPy's check of all fields, which is slow."""
+
+    __getattribute__ = np.ndarray.__getattribute__
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        try:
+            return self[name]
+        except ValueError:
+            raise AttributeError(name) from None
+
+
 class Layout:
     """The fields of a record array, whose values are as in a `PlainTable`.
 
@@ -60,7 +72,7 @@ class Layout:
 
     def blank(self, count: int) -> np.recarray:
         """Rows in which every value is missing."""
-        return self._missing_row.repeat(count).view(np.recarray)
+        return self._missing_row.repeat(count).view(_Rows)
 
     def as_plain(self, columns: Mapping[str, np.ndarray]) -> PlainTable:
         """Columns as a table, in which those of this layout have their types."""
@@ -83,7 +95,6 @@ class Layout:
 
 def columns_of(rows: np.recarray, names: Iterable[str]) -> dict[str, np.ndarray]:
     """Views of some of the rows' fields."""
-    # A plain array finds a field ten times as fast as a record array does.
     fields = np.asarray(rows)
     return {name: fields[name] for name in names}
 

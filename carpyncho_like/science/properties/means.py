@@ -9,9 +9,8 @@ import numpy as np
 from carpyncho_like.science.core.curves import MAX_SPAN_DAYS, Curves
 from carpyncho_like.science.core.records import is_none
 from carpyncho_like.science.properties.fitted_curve import at_points, band_waves, days_since_epoch
-from carpyncho_like.science.rrlyrae.results import MEAN_PHASES, intensity_mean
+from carpyncho_like.science.rrlyrae.results import at_mean_phases, intensity_mean
 from carpyncho_like.science.rrlyrae.shapes import Shapes
-from carpyncho_like.science.rrlyrae.waves import at_phases
 
 # What the predicted J shape, and the Ks shape taken for H, miss of the real ones.
 SHAPE_ERROR_MAG = 0.02
@@ -32,7 +31,7 @@ def band_means(
     if len(curves.mag) == 0 and undated is None:
         return {f"n_{name}": curves.counts}
     waves = band_waves(fits, band, shapes)
-    shape = at_phases(waves, MEAN_PHASES)
+    shape = at_mean_phases(waves)
     shape_variance = shape.var(axis=1)
     # Points that count their days from another zero have no phase.
     is_good = is_none(fits.reason) & (days_from_fit(fits, curves) <= MAX_SPAN_DAYS)

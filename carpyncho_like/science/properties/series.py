@@ -21,9 +21,14 @@ from carpyncho_like.science.rrlyrae.fit import (
     unclipped_points,
 )
 from carpyncho_like.science.rrlyrae.huber import huber_cost
-from carpyncho_like.science.rrlyrae.results import MEAN_PHASES, RESULTS, WAVES, intensity_mean
+from carpyncho_like.science.rrlyrae.results import (
+    MEAN_PHASES,
+    RESULTS,
+    WAVES,
+    at_mean_phases,
+    intensity_mean,
+)
 from carpyncho_like.science.rrlyrae.waves import (
-    at_phases,
     fourier_basis,
     fourier_parameters,
     shifted,
@@ -136,7 +141,7 @@ def _as_rows(curves: Curves, fit: Series, prior: np.ndarray) -> np.recarray:
     level = fit.coefficients[:, 0, 0]
     waves = np.zeros((len(curves), len(WAVES)))
     waves[:, : 2 * prior.shape[1]] = fit.coefficients[:, 0, 1:]
-    shape = at_phases(waves, MEAN_PHASES)
+    shape = at_mean_phases(waves)
 
     # The series counts time from the weighted mean time, and we from minimum light.
     middle_hmjd = curves.mean(curves.hmjd, weights=curves.err**-2)

@@ -16,11 +16,11 @@ from carpyncho_like.science.core.visits import VISIT_DAYS, visit_means
 from carpyncho_like.science.rrlyrae import huber
 from carpyncho_like.science.rrlyrae.huber_kernel import DRIFT, HOLDING_FACTOR, MEAN, PARAMETERS, U1
 from carpyncho_like.science.rrlyrae.results import (
-    MEAN_PHASES,
     RESULTS,
     U_NOISE,
     WAVES,
     U,
+    at_mean_phases,
     intensity_mean,
 )
 from carpyncho_like.science.rrlyrae.shapes import Shapes
@@ -170,7 +170,8 @@ def _as_rows(
     bounded = fit.parameters[:, huber.SHAPE_PARAMETERS]
     to_bound = np.minimum(bounded - shapes.lower, shapes.upper - bounded)
     u = fit.u
-    shape = shapes.curves(u, "Ks", MEAN_PHASES)
+    waves = np.einsum("sc,ck->sk", u, shapes.ks)
+    shape = at_mean_phases(waves)
     noise = _noise_of_u(fit, covariance).reshape(-1, len(U_NOISE))
     columns = {
         "period": fit.period,
@@ -190,7 +191,7 @@ def _as_rows(
         "n_visits": visit_means(curves, VISIT_DAYS).counts,
         "on_bound": (to_bound < ON_BOUND_WITHIN).any(axis=1),
         **dict(zip(U_NOISE, noise.T, strict=True)),
-        **dict(zip(WAVES, np.einsum("sc,ck->ks", u, shapes.ks), strict=True)),
+        **dict(zip(WAVES, waves.T, strict=True)),
     }
     fits = RESULTS.blank(len(curves))
     fill(fits, columns, slice(None))

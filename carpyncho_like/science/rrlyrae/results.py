@@ -4,7 +4,7 @@ import numpy as np
 
 from carpyncho_like.science.core.records import Layout
 from carpyncho_like.science.rrlyrae.shapes import COMPONENTS
-from carpyncho_like.science.rrlyrae.waves import HARMONICS
+from carpyncho_like.science.rrlyrae.waves import HARMONICS, fourier_basis
 
 U = ["u1", "u2", "u3", "u4"]
 # Four independent steps of one sigma in U1 to U4, for the error of [Fe/H].
@@ -13,6 +13,7 @@ U_NOISE = [f"noise_{step}{u}" for step in range(COMPONENTS) for u in range(COMPO
 WAVES = [f"wave_{term}" for term in range(2 * HARMONICS)]
 # The phases at which a fitted curve is averaged.
 MEAN_PHASES = np.arange(200) / 200
+MEAN_BASIS = fourier_basis(MEAN_PHASES)
 
 # fmt: off
 RESULTS = Layout(
@@ -36,6 +37,11 @@ RESULTS = Layout(
 # fmt: on
 # What only the fits themselves need.
 WORKING_COLUMNS = ["significance", *U_NOISE, *WAVES]
+
+
+def at_mean_phases(waves: np.ndarray) -> np.ndarray:
+    """Each curve (rows) at each of MEAN_PHASES (columns)."""
+    return np.einsum("sk,kp->sp", waves, MEAN_BASIS)
 
 
 def intensity_mean(shape: np.ndarray) -> np.ndarray:
