@@ -50,24 +50,23 @@ class Account:
         """ln of the prior's density at these frequencies, for each cycle a day."""
         median, sigma = map(float, self.period_days)
         shortest, longest = map(float, self.period_limits)
-        return _log_prior(frequency, median, sigma, shortest, longest)
+        in_a_row = _log_prior(frequency.ravel(), median, sigma, shortest, longest)
+        return in_a_row.reshape(frequency.shape)
 
 
 @kernel
 def _log_prior(
     frequency: np.ndarray, median: float, sigma: float, shortest: float, longest: float
 ) -> np.ndarray:
-    log_density = np.empty(frequency.shape)
+    log_density = np.empty(len(frequency))
     odd = ODD_PERIOD_SHARE / math.log(longest / shortest)
     peak = (1 - ODD_PERIOD_SHARE) / (math.sqrt(2 * math.pi) * sigma)
-    for star in range(frequency.shape[0]):
-        for place in range(frequency.shape[1]):
-            f = frequency[star, place]
-            if f * longest >= 1 and f * shortest <= 1:
-                usual = peak * math.exp(-0.5 * (math.log(f * median) / sigma) ** 2)
-                log_density[star, place] = math.log((usual + odd) / f)
-            else:
-                log_density[star, place] = -np.inf
+    for i, f in enumerate(frequency):
+        if f * longest >= 1 and f * shortest <= 1:
+            usual = peak * math.exp(-0.5 * (math.log(f * median) / sigma) ** 2)
+            log_density[i] = math.log((usual + odd) / f)
+        else:
+            log_density[i] = -np.inf
     return log_density
 
 
