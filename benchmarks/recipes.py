@@ -1,15 +1,19 @@
 """Both recipes on a simulated tile with the real mix of stars: their quality and their cost.
 
 The figures are for finding RRab stars. A true RRc that is called an RRab counts as a false alarm.
+SOURCES in the environment sets the tile's size.
 """
 
 import os
+from pathlib import Path
 
-from benchmarks.tools import command, show
+from benchmarks.raw_tile import RR_LYRAE_SHARE, SOURCES, TILE, VISITS, TileRun, run_tile
+from benchmarks.released import CURRENT
+from benchmarks.tools import show
+from carpyncho_like.operations.simulate import SimulatedTile
 from carpyncho_like.science.classify import metrics
 from carpyncho_like.science.classify.experiments import HIGH_RECALL
 from carpyncho_like.science.classify.train import PAPERS_TREES
-from tests.support.commands import Survey
 
 # A forest's time is in proportion to its trees, so the paper's 500 are timed from these.
 TREES = int(os.environ.get("TREES", "20"))
@@ -17,12 +21,13 @@ TREES = int(os.environ.get("TREES", "20"))
 SHORTEST_RRAB_DAYS = 0.38
 
 
-def compare_recipes(survey: Survey) -> None:
+def main(folder: Path) -> None:
     """Train by each recipe, then score the tile with those two models and the bundled one."""
-    train = ["-w", survey.root, "train"]
-    ours = command(*train, "--name", "ours")
-    papers = command(*train, "--name", "papers", "--recipe", "cabral2020", "--trees", TREES)
-    one_tree = command(*train, "--recipe", "cabral2020", "--trees", 1)
+    tile = SimulatedTile(TILE, SOURCES, VISITS, RR_LYRAE_SHARE, seed=0)
+    (survey,) = run_tile(folder, tile, [CURRENT])
+    ours = survey.command("train", "--name", "ours")
+    papers = survey.command("train", "--name", "papers", "--recipe", "cabral2020", "--trees", TREES)
+    one_tree = survey.command("train", "--recipe", "cabral2020", "--trees", 1)
     seconds_per_tree = (papers.seconds - one_tree.seconds) / (TREES - 1)
     extrapolated = one_tree.seconds + seconds_per_tree * (PAPERS_TREES - 1)
     show("training: ours", f"{ours.seconds:.0f} s, {ours.peak_gb:.2f} GB")
@@ -34,10 +39,10 @@ def compare_recipes(survey: Survey) -> None:
         show_quality(survey, model)
 
 
-def show_quality(survey: Survey, model: str) -> None:
+def show_quality(survey: TileRun, model: str) -> None:
     """Precision and recall for RRab at the model's threshold, and precision at a high recall."""
-    command("-w", survey.root, "models", "use", model)
-    command("-w", survey.root, "run", "--workers", 2, "--step", "classify")
+    survey.command("models", "use", model)
+    survey.command("run", "--workers", 2, "--step", "classify")
     stars = survey.sql(
         "select vs_type, probability, subtype, period from catalog"
         " where probability > 0.001 or vs_type like 'RRLyr%'"

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -64,6 +65,12 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - started)
     return float(np.median(times[1:]))
+
+
+def processor_seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The least processor time of some calls, after one that warms up."""
+    work()
+    return min(timeit.repeat(work, timer=time.process_time, repeat=repeats, number=1))
 
 
 def show(what: str, figure: str) -> None:
