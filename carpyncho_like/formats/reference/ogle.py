@@ -7,6 +7,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.tables.column_names import plain_name
@@ -22,7 +23,7 @@ _IDENT = (
     rf"(?P<ra>{_SEXAGESIMAL}|\d+\.\d+)\s+(?P<dec>[-+] ?{_SEXAGESIMAL}|[-+]\d+\.\d+)(?:\s|$)"
 )
 # The subtype is the last word before the position. Names of fields have a dot, and are none.
-_SUBTYPE = r"(?:^|\s)([^\s.]*[A-Za-z][^\s.]*)\s+$"
+_SUBTYPE = r"(?:^|\s)(?P<subtype>[^\s.]*[A-Za-z][^\s.]*)\s+$"
 # OGLE-III gives a field with its chip, and the star's number: `BLG100.1  123`.
 _THIRD_PHASE = r"[A-Z]+\d+\.\d\s+\d+\s"
 # An id, two magnitudes or dashes, and a further number.
@@ -31,9 +32,9 @@ _PARAMETERS = r"^\S+(?:\s+(?:-|-?\d\d?\.\d+)){2}\s+[-\d.]+(?:\s|$)"
 _PERIOD_COLUMN = 3
 _ROTATION_PERIOD_COLUMN = 5
 # The list of BLAPs has the period in the same row, with its error: `0.0196215026(24)`.
-_PERIOD_WITH_ERROR = r"\s(\d+\.\d+)\(\d+\)"
+_PERIOD_WITH_ERROR = r"\s(?P<period>\d+\.\d+)\(\d+\)"
 # `OGLE-BLG-RRLYR-00001`, or with no field `OGLE-BLAP-001`.
-_FAMILY = r"^OGLE-(?:[A-Z]+-)?([A-Z][A-Z\d]*)-\d+$"
+_FAMILY = r"^OGLE-(?:[A-Z]+-)?(?P<family>[A-Z][A-Z\d]*)-\d+$"
 _FAMILY_NAMES = {
     "RRLYR": "RRLyr",
     "CEP": "Cep",
@@ -62,27 +63,27 @@ def read_ogle_file(text: str) -> pd.DataFrame:
           vs_type      ra   dec
     0  RRLyr-RRab  270.75 -30.5
     """
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     lines = pd.Series(text.splitlines(), dtype="str").str.strip()
     is_below_title = lines.str.startswith("OGLE-").cummax()
     starts_with_word = lines.str.contains(r"^\w")
     lines = lines[is_below_title & starts_with_word].reset_index(drop=True)
-    ids = lines.str.extract(r"^(\S+)", expand=False)
+    ids = _extract(lines, r"^(?P<id>\S+)").id
     mostly_parameters = lines.str.contains(_PARAMETERS).mean() > 0.5
     if mostly_parameters:
         return pd.DataFrame({"catalog": "OGLE-4", "vs_id": ids, "period": _periods(lines, ids)})
 
-    cells = lines.str.extract(_IDENT)
+    cells = _extract(lines, _IDENT)
     _require_in_every_row("a position", cells.ra, lines)
     ra, dec = read_positions(Table(cells))
-    with_error = lines[lines.str.contains("(", regex=False)]
     return pd.DataFrame(
         {
             "catalog": "OGLE-3" if cells.between.str.match(_THIRD_PHASE).all() else "OGLE-4",
             "vs_id": ids,
-            "vs_type": ogle_types(ids, cells.between.str.extract(_SUBTYPE, expand=False)),
+            "vs_type": ogle_types(ids, _extract(cells.between, _SUBTYPE).subtype),
             "ra": ra,
             "dec": dec,
-            "period": with_error.str.extract(_PERIOD_WITH_ERROR, expand=False).astype(float),
+            "period": _extract(lines, _PERIOD_WITH_ERROR).period.astype(float),
         }
     )
 
@@ -95,16 +96,21 @@ def ogle_types(ids: pd.Series, subtypes: pd.Series) -> pd.Series:
     return types.replace(_USUAL_NAMES)
 
 
+def _extract(texts: pd.Series, pattern: str) -> pd.DataFrame:
+    """A column for each named group. Only for Arrow's own type does pandas avoid a Python loop."""
+    return texts.astype(pd.ArrowDtype(pa.large_string())).str.extract(pattern).astype("str")
+
+
 def _families(ids: pd.Series) -> pd.Series:
-    return ids.str.extract(_FAMILY, expand=False)
+    return _extract(ids, _FAMILY).family
 
 
 def _periods(lines: pd.Series, ids: pd.Series) -> np.ndarray:
     is_rotating = _families(ids[:1]).eq("ROT").all()
     column = _ROTATION_PERIOD_COLUMN if is_rotating else _PERIOD_COLUMN
-    cells = lines.str.split(n=column + 1, expand=True).reindex(columns=[column])
-    _require_in_every_row("a period", cells[column], lines)
-    return Table(cells).numbers(column)
+    cells = _extract(lines, rf"^(?:\S+\s+){{{column}}}(?P<period>\S+)")
+    _require_in_every_row("a period", cells.period, lines)
+    return Table(cells).numbers("period")
 
 
 def _require_in_every_row(what: str, values: pd.Series, lines: pd.Series) -> None:
