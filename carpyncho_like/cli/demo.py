@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 
 from carpyncho_like.cli.common import WorkspaceOption, print_frame, require_workspace, say
 from carpyncho_like.cli.running import progress_bars, run_and_report
-from carpyncho_like.engine import upgrading
+from carpyncho_like.engine import pools, upgrading
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.operations import demo as demonstration
 from carpyncho_like.operations import simulate as simulator
@@ -53,16 +54,12 @@ def demo(
     workspace = upgrading.create_workspace(directory)
     demonstration.require_no_other_tile(workspace, DEMO_TILE)
     truth_file = workspace.root / "truth" / f"{DEMO_TILE}.parquet"
-    if not truth_file.exists():
-        say(
-            f"simulating {DEMO_SOURCES:,} stars on {DEMO_VISITS} visits, "
-            "with 20 times the usual share of variables"
-        )
-        simulated = simulator.SimulatedTile(
-            DEMO_TILE, DEMO_SOURCES, DEMO_VISITS, DEMO_RR_LYRAE_SHARE, seed=0
-        )
-        _write(simulated, workspace.root, known_share=0)
-    exit_code = run_and_report(workspace)
+    is_new = not truth_file.exists()
+    has_spare_core = (workspace.settings.WORKERS or pools.available_cores()) > 1
+    with demonstration.compiling_kernels() if is_new and has_spare_core else nullcontext():
+        if is_new:
+            _write_demo_tile(workspace.root)
+        exit_code = run_and_report(workspace)
 
     recovery = demonstration.recovery(workspace, truth_file)
     print_frame(recovery.stars)
@@ -73,6 +70,17 @@ def demo(
         f"and {recovery.false_candidates} other stars"
     )
     raise typer.Exit(exit_code)
+
+
+def _write_demo_tile(root: Path) -> None:
+    say(
+        f"simulating {DEMO_SOURCES:,} stars on {DEMO_VISITS} visits, "
+        "with 20 times the usual share of variables"
+    )
+    tile = simulator.SimulatedTile(
+        DEMO_TILE, DEMO_SOURCES, DEMO_VISITS, DEMO_RR_LYRAE_SHARE, seed=0
+    )
+    _write(tile, root, known_share=0)
 
 
 def _write(tile: simulator.SimulatedTile, root: Path, known_share: float) -> Path:

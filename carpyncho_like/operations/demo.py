@@ -1,8 +1,14 @@
-"""Sets what the pipeline found in a simulated tile beside that tile's truth."""
+"""Prepares the run of a simulated tile, and sets what was found beside that tile's truth."""
 
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from carpyncho_like.catalog import bulk
@@ -11,11 +17,17 @@ from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.classify.var_types import OTHER, VAR_TYPES
-from carpyncho_like.science.simulate.variables import CONSTANT
+from carpyncho_like.science.simulate import field
+from carpyncho_like.science.simulate.variables import CONSTANT, draw_variables
 
 SHOWN = ["name", "is_candidate", "probability", "var_type", "period", "true_vs_type", "true_period"]
 # A period within this share of the true one is right.
 PERIOD_TOLERANCE = 0.01
+# Bright RRab stars on shared visits, which pass through all the kernels from the search to the fit.
+WARM_UP_STARS = 40
+WARM_UP_VISITS = 50
+WARM_UP_MAG = 14
+WARM_UP_ERROR_MAG = 0.02
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,34 @@ def require_no_other_tile(workspace: Workspace, tile: str) -> None:
         raise CarpynchoError(
             f"{workspace.database} or its workspace holds other tiles; use an empty one"
         )
+
+
+@contextmanager
+def compiling_kernels() -> Iterator[None]:
+    """Classify a few stars in another process, so that Numba's cache has its kernels early.
+
+    A first run would otherwise compile them only after loading and matching, on one core. Nothing
+    depends on the process: whatever it has not compiled in time, the run compiles itself.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        points = Path(folder, "points.parquet")
+        _warm_up_points().to_parquet(points)
+        command = [sys.executable, "-m", "carpyncho_like", "classify", str(points)]
+        options = ["--workers", "1", "--output", str(points.with_stem("stars"))]
+        with subprocess.Popen(command + options, cwd=folder, stderr=subprocess.DEVNULL) as process:
+            try:
+                yield
+            finally:
+                process.terminate()
+
+
+def _warm_up_points() -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    variables = draw_variables(rng, np.full(WARM_UP_STARS, "RRLyr-RRab"))
+    star = np.repeat(np.arange(WARM_UP_STARS), WARM_UP_VISITS)
+    hmjd = np.tile(field.draw_visits(rng, WARM_UP_VISITS).mjd, WARM_UP_STARS)
+    mag = rng.normal(WARM_UP_MAG + variables.signal(star, hmjd), WARM_UP_ERROR_MAG)
+    return pd.DataFrame({"id": star, "hmjd": hmjd, "mag": mag, "err": WARM_UP_ERROR_MAG})
 
 
 def recovery(workspace: Workspace, truth_file: Path) -> Recovery:
