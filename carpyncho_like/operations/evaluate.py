@@ -15,7 +15,7 @@ from carpyncho_like.formats.store.model_files import Model
 from carpyncho_like.operations.report_subject import bundled_training_tile, subject, training_tiles
 from carpyncho_like.repository.labelled import read_labelled
 from carpyncho_like.repository.model_store import load_classifier
-from carpyncho_like.science.classify import against_labels, caveats, metrics
+from carpyncho_like.science.classify import against_labels, caveats, metrics, thinning
 from carpyncho_like.science.classify.classifier import Classifier
 from carpyncho_like.science.classify.experiments import Experiments
 from carpyncho_like.science.classify.missed_stars import missed_stars
@@ -77,7 +77,7 @@ def evaluate(
         by_tile=against_labels.precision_curves(stars),
     )
     if trees:
-        _add_experiments(report, table, trees, say)
+        add_experiments(report, table, trees, say)
     return report
 
 
@@ -106,9 +106,10 @@ def _caveats(stars: pd.DataFrame, model: Model, classifier: Classifier) -> list[
     return found
 
 
-def _add_experiments(
+def add_experiments(
     report: Evaluation, table: pd.DataFrame, trees: int, say: Callable[[str], None]
 ) -> None:
+    """Run the paper's experiments on a table of labelled features, or say why they cannot run."""
     try:
         experiments = Experiments(table, RELEASED_FEATURES, trees)
     except CarpynchoError as cause:
@@ -117,6 +118,8 @@ def _add_experiments(
         return
     report["parts"] = experiments.part_sizes()
     report["trained_on"] = experiments.trained_on
+    if thinning.needs_thinning(experiments.sample):
+        report["thinned_to"] = thinning.MAX_NEGATIVES
     say("experiment: across tiles")
     report["across_tiles"] = experiments.across_tiles()
     say("experiment: classifiers")

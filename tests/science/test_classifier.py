@@ -16,7 +16,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.store.arrays import save_arrays
 from carpyncho_like.formats.store.model_files import BUNDLED, FEATURE_MODELS
 from carpyncho_like.repository.options import feature_options, trends_of
-from carpyncho_like.science.classify import metrics, train
+from carpyncho_like.science.classify import metrics, thinning, train
 from carpyncho_like.science.classify.classifier import Classifier
 from carpyncho_like.science.classify.var_types import VAR_TYPES
 from carpyncho_like.science.core.curves import Curves
@@ -265,11 +265,17 @@ def test_a_model_of_other_features_or_a_damaged_one_is_refused(survey):
 
 
 @pytest.mark.parametrize("tiles", [[], ["--tile", "a"]])
-def test_the_report_holds_every_experiment(labelled, tiles):
+def test_the_report_holds_every_experiment(labelled, tiles, monkeypatch):
+    if tiles:
+        monkeypatch.setattr(thinning, "RANDOM_NEGATIVES", 60)
+        monkeypatch.setattr(thinning, "HARD_NEGATIVES", 40)
+        monkeypatch.setattr(thinning, "MAX_NEGATIVES", 100)
     labelled("evaluate", "--trees", 10, "-o", "r.html", *tiles)
     report = json.loads(Path("r.json").read_text())
     page = Path("r.html").read_text()
     assert list(report["across_tiles"]) == (["a A", "a B"] if tiles else ["a", "b"])
+    assert report.get("thinned_to") == (100 if tiles else None)
+    assert ("no forest learns from more than 100 other" in page) == bool(tiles)
     assert len(report["classifiers"]) == 4
     subsets = report["feature_subsets"]
     assert list(subsets) == ["all", "without the period", "only the period"]

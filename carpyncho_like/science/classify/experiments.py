@@ -20,6 +20,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.classify.classifier import matrix
 from carpyncho_like.science.classify.metrics import precision_at, precision_curve, threshold_at
 from carpyncho_like.science.classify.reports import Mistake, NamedCurves, PartSize, TunedClassifier
+from carpyncho_like.science.classify.thinning import thinned, undersample
 from carpyncho_like.science.classify.train import (
     PAPERS_FOLDS,
     papers_forest,
@@ -97,7 +98,7 @@ class Experiments:
             "without the period": [name for name in self.features if not _PERIODIC.match(name)],
             "only the period": [name for name in self.features if _PERIODIC.match(name)],
         }
-        train = _undersample(self.train, LARGE_SAMPLE)
+        train = undersample(self.train, LARGE_SAMPLE)
         curves = {}
         for name, features in subsets.items():
             if name == "all" or features != self.features:
@@ -121,10 +122,13 @@ class Experiments:
 
         results = {}
         for name, size in sizes.items():
-            scores = self._test_scores(_undersample(self.train, size), self.features)
-            test = self.test.assign(score=scores)
+            if name == "full":
+                scores = self._full_scores()
+            else:
+                scores = self._test_scores(undersample(self.train, size), self.features)
+            test = self.test[["is_rr_lyrae"]].assign(score=scores)
             kept = max(round(test_negatives * size / train_negatives), 1)
-            sample = _undersample(test, kept)
+            sample = undersample(test, kept)
             share_kept = kept / test_negatives
             results[name] = {
                 "on the sample": precision_curve(sample.is_rr_lyrae, sample.score),
@@ -143,8 +147,8 @@ class Experiments:
         }
 
     def _tune(self, model: BaseEstimator, grid: Grid) -> TunedClassifier:
-        train = _undersample(self.train, SMALL_SAMPLE)
-        test = _undersample(self.test, LARGE_SAMPLE)
+        train = undersample(self.train, SMALL_SAMPLE)
+        test = undersample(self.test, LARGE_SAMPLE)
         steps = [
             ("fill", SimpleImputer(strategy="median")),
             ("scale", StandardScaler()),
@@ -173,7 +177,8 @@ class Experiments:
     def _cross_scores(self) -> dict[str, pd.DataFrame]:
         """For each part, a column of scores from each other part's forest."""
         scores: dict[str, dict[str, np.ndarray]] = {name: {} for name in self.parts}
-        for trained_on, train in self.parts.items():
+        for trained_on, whole_part in self.parts.items():
+            train = thinned(whole_part, self.features)
             forest = papers_forest(self.trees).fit(matrix(train, self.features), train.is_rr_lyrae)
             for name, part in self.parts.items():
                 if name != trained_on:
@@ -187,6 +192,11 @@ class Experiments:
             self.parts[name].assign(probability=scores.mean(axis=1).to_numpy())
             for name, scores in self._cross_scores.items()
         )
+
+    def _full_scores(self) -> np.ndarray:
+        """The test sources' scores from the forest of the whole training part."""
+        tested = [name for name in self.parts if name != self.trained_on]
+        return np.concatenate([self._cross_scores[name][self.trained_on] for name in tested])
 
     def _test_scores(self, train: pd.DataFrame, features: list[str]) -> np.ndarray:
         forest = papers_forest(self.trees).fit(matrix(train, features), train.is_rr_lyrae)
@@ -215,13 +225,6 @@ def _split(sample: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _size(part: pd.DataFrame) -> PartSize:
     rr_lyrae = int(part.is_rr_lyrae.sum())
     return PartSize(rr_lyrae=rr_lyrae, others=len(part) - rr_lyrae)
-
-
-def _undersample(part: pd.DataFrame, negatives: int) -> pd.DataFrame:
-    """Every RR Lyrae with some negatives. A smaller sample is a part of each larger one."""
-    shuffled = part.sample(frac=1, random_state=0)
-    negatives_so_far = (~shuffled.is_rr_lyrae).cumsum()
-    return shuffled[shuffled.is_rr_lyrae | (negatives_so_far <= negatives)]
 
 
 def _first_mistakes(stars: pd.DataFrame) -> list[Mistake]:

@@ -1,6 +1,6 @@
 """What parts the RR Lyrae that a forest misses from those it finds (Cabral et al. 2020).
 
-A forest is trained on all sources, and each RR Lyrae is scored by the trees that did not see it,
+A forest is trained on all tiles, and each RR Lyrae is scored by the trees that did not see it,
 "out of bag". A second forest then learns to tell the missed stars from the found ones. The
 importance that it gives each feature is the paper's Figure 16; the distributions of the most
 important ones, by subtype, are its Figure 17.
@@ -24,6 +24,7 @@ from carpyncho_like.science.classify.reports import (
     MissedStars,
     SeparatingFeature,
 )
+from carpyncho_like.science.classify.thinning import thinned
 from carpyncho_like.science.classify.train import papers_forest
 
 MIN_MISSED = 10
@@ -39,6 +40,7 @@ MAX_CHANCE_PROBABILITY = 0.05
 
 def missed_stars(sample: pd.DataFrame, features: Mapping[str, str], trees: int) -> MissedStars:
     """Study the RR Lyrae missed at HIGH_RECALL. `features` gives each one's description."""
+    sample = thinned(sample, list(features))
     _, probability = _out_of_bag(sample, list(features), sample.is_rr_lyrae, trees)
     stars = sample[sample.is_rr_lyrae & probability.notna()]
     probability = probability[stars.index]

@@ -150,6 +150,7 @@ class Evaluation(Report):
     no_experiments: NotRequired[str]  # Why they could not be run.
     parts: NotRequired[dict[str, PartSize]]
     trained_on: NotRequired[str]
+    thinned_to: NotRequired[int]  # The most other sources in a forest, if there were more.
     across_tiles: NotRequired[dict[str, NamedCurves]]
     classifiers: NotRequired[dict[str, TunedClassifier]]
     feature_subsets: NotRequired[NamedCurves]
