@@ -8,18 +8,28 @@ LOWEST_TESTS := tests/catalog/test_catalog.py tests/test_using.py tests/test_old
 	tests/test_docs.py::test_the_tutorial \
 	tests/engine/test_crashes.py::test_no_secret_passes_through_the_scheduler
 
-.PHONY: demo test test-lowest lint bench fuzz soak
+# Old libraries must not overwrite the kernels that the new ones have compiled.
+LOWEST_CACHE := NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/numba
+
+.PHONY: demo test test-lowest kernels kernels-lowest lint bench fuzz soak
 
 demo: .venv/product
 	$(BIN)/carpyncho-like demo demo
 
+# With worksteal, a file's tests mostly stay in one worker, so its fixtures are made once.
 test: .venv/tools
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 # Old libraries call what their newer dependencies have deprecated.
 test-lowest: $(LOWEST)/tools
-	NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/numba \
+	$(LOWEST_CACHE) \
 		$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning $(LOWEST_TESTS)
+
+kernels: .venv/tools
+	$(BIN)/python -m tests.compile_kernels
+
+kernels-lowest: $(LOWEST)/tools
+	$(LOWEST_CACHE) $(LOWEST)/bin/python -m tests.compile_kernels
 
 fuzz: .venv/tools
 	$(BIN)/python -m tests.fuzz
@@ -33,21 +43,28 @@ lint: .venv/tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/tools
+bench: .venv/peers
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ONLY)
 
-.venv/product: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/tools: .venv/product
-	$(BIN)/pip install --quiet --editable '.[dev]'
+# Most of these libraries' modules are never imported, so pip need not compile them.
+.venv/tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation carpyncho==0.3
+	touch $@ .venv/product
+
+.venv/peers: .venv/tools
+	$(BIN)/pip install --quiet --editable '.[bench]'
 	touch $@
 
 # Each floor in pyproject.toml becomes an exact version.
-$(LOWEST)/tools: pyproject.toml
+$(LOWEST)/tools: pyproject.toml | $(BIN)/pip
 	$(PYTHON) -m venv --clear $(LOWEST)
 	sed -nE 's/^ +"([a-z0-9-]+)>=([0-9.]+)",$$/\1==\2/p' pyproject.toml > $(LOWEST)/floors.txt
 	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/floors.txt \

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -11,6 +12,7 @@ from carpyncho_like.support.pandas_modes import PANDAS_3_MODES
 from carpyncho_like.support.threads import ONE_THREAD
 
 os.environ.update(ONE_THREAD | PANDAS_3_MODES)
+os.environ.pop("CARPYNCHO_DATABASE_URL", None)
 
 from tests.support.commands import Survey, started
 from tests.support.curves import read_b278
@@ -19,6 +21,11 @@ from tests.support.servers import PostgresServer, browser_tab, watch_for_problem
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 ROOT = Path(__file__).parents[1]
+
+
+def pytest_collection_finish():
+    """Otherwise every full garbage collection searches all the libraries that are now imported."""
+    gc.freeze()
 
 
 def unavailable(what):
@@ -37,7 +44,8 @@ def data():
 def postgres():
     if PostgresServer.programs() is None:
         unavailable("PostgreSQL")
-    with PostgresServer() as server:
+    # Only a crash of the whole machine would need fsync.
+    with PostgresServer(fsync="off") as server:
         yield server
 
 
@@ -56,10 +64,24 @@ def no_process_stays():
             process.kill()
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """An empty catalogue's file. To copy it is quicker than to run the migrations for each test."""
+    return Survey(tmp_path_factory.mktemp("sqlite") / "survey").root / "catalog.db"
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres, tmp_path_factory):
+    """The name of a database with an empty catalogue, to copy likewise."""
+    url = postgres.new_database()
+    Survey(tmp_path_factory.mktemp("postgres") / "survey", url)
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-def survey(tmp_path):
+def survey(tmp_path, migrated_sqlite):
     """An empty workspace on SQLite."""
-    return Survey(tmp_path / "survey")
+    return Survey(tmp_path / "survey", sqlite_file=migrated_sqlite)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -67,8 +89,11 @@ def new_survey(request, tmp_path):
     """Makes empty workspaces, on each database in turn."""
 
     def make():
-        server = request.param == "postgres" and request.getfixturevalue("postgres")
-        return Survey(tmp_path / uuid.uuid4().hex[:8], server.new_database() if server else None)
+        root = tmp_path / uuid.uuid4().hex[:8]
+        if request.param == "sqlite":
+            return Survey(root, sqlite_file=request.getfixturevalue("migrated_sqlite"))
+        template = request.getfixturevalue("migrated_postgres")
+        return Survey(root, request.getfixturevalue("postgres").new_database(template))
 
     return make
 

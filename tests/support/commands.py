@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 import uuid
@@ -47,9 +48,11 @@ def refusal(*args):
 
 
 class Survey:
-    def __init__(self, root, url=None):
+    def __init__(self, root, url=None, sqlite_file=None):
         self.root, self.url = root, url
         root.mkdir()
+        if sqlite_file:
+            shutil.copy(sqlite_file, root)
         self.set(DATABASE_URL=url, WORKERS=1)
         cli("init", root)
 

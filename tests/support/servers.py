@@ -34,6 +34,9 @@ class PostgresServer:
         )
         return found and Path(found).parent
 
+    def __init__(self, fsync="on"):
+        self.fsync = fsync
+
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp())
         self.port = free_port()
@@ -50,15 +53,15 @@ class PostgresServer:
         shutil.rmtree(self.folder)
 
     def control(self, action):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={self.fsync}"
         self._call("pg_ctl", action, "-w", "-m", "immediate", "-o", options, "-l", "log")
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"d{uuid.uuid4().hex}"
         url = f"postgresql://survey:{self.PASSWORD}@127.0.0.1:{self.port}"
         with closing(psycopg2.connect(f"{url}/postgres")) as connection:
             connection.autocommit = True
-            connection.cursor().execute(f"CREATE DATABASE {name}")
+            connection.cursor().execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{url}/{name}"
 
     def _call(self, program, *args):
