@@ -58,12 +58,3 @@ def is_vague(vs_type: pd.Series) -> pd.Series:
     says_little = words.str.fullmatch(_SAYS_LITTLE, na=False)
     is_in_doubt = words.str.contains(_IN_DOUBT, na=False)
     return says_little | is_in_doubt
-
-
-def is_undecided(vs_type: pd.Series) -> pd.Series:
-    """Whether a catalogue leaves it open that the star is an RRab."""
-    subtype = rr_lyrae_subtype(vs_type)
-    is_unlisted = vs_type.isna()
-    lacks_subtype = subtype.eq("RR")
-    could_be_anything = is_vague(vs_type) & subtype.isna()
-    return is_unlisted | lacks_subtype | could_be_anything
