@@ -35,6 +35,7 @@ QUERIES = (
     "curve",
     "cone",
     "amplitudes",
+    "distances",
     "metallicity",
     "completeness",
     "known_types",
