@@ -11,7 +11,7 @@ from benchmarks.tools import show
 from tests.support.curves import read_b278
 from training import DATA
 
-STARS = 20
+STARS = 10
 # The versions take turns, so that a busy spell of the machine slows both.
 TURNS = 3
 PAIR = ["features", "fit"]
