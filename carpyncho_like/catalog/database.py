@@ -23,13 +23,14 @@ _OUTAGES = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqli
 
 
 class Database:
-    """A database's address. Connections are never pooled, so none can leak into another process."""
+    """A database's address. A connection ends with its block, unless it is to be kept."""
 
     def __init__(self, address: str | None, folder: Path) -> None:
         self.url = _parse(address or "sqlite:///catalog.db", folder)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         # A statement outside `transaction` or `snapshot` is a transaction of its own.
         self._engine = self._create_engine(isolation_level="AUTOCOMMIT")
+        self._kept: list[sa.Connection] = []
 
     def __str__(self) -> str:
         if self.is_sqlite:
@@ -48,10 +49,13 @@ class Database:
         return Path(str(self.url.database)).resolve()
 
     @contextmanager
-    def connect(self) -> Iterator[sa.Connection]:
-        """A damaged or read-only database ends the block with an error that names it."""
+    def connect(self, keep: bool = False) -> Iterator[sa.Connection]:
+        """A damaged or read-only database ends the block with an error that names it.
+
+        With `keep`, the connection serves the next such block too, until `close_kept`.
+        """
         try:
-            with self._open() as db:
+            with self._open_kept() if keep else self._open() as db:
                 yield db
         except Exception as error:  # SQLAlchemy's, or the driver's own.
             if self.is_sqlite and is_damage(error):
@@ -63,6 +67,11 @@ class Database:
             if not self.is_sqlite and postgres.is_refusal(_cause(error)):
                 raise CarpynchoError(f"{self}: {first_line(error)}") from None
             raise
+
+    def close_kept(self) -> None:
+        """Close the connections that `connect` has kept."""
+        while self._kept:
+            self._kept.pop().close()
 
     def session_engine(self) -> sa.Engine:
         """An engine with the driver's ordinary transactions, for the ORM."""
@@ -91,6 +100,17 @@ class Database:
 
     def _open(self) -> AbstractContextManager[sa.Connection]:
         return self._open_without_log() if self._lacks_log else self._engine.connect()
+
+    @contextmanager
+    def _open_kept(self) -> Iterator[sa.Connection]:
+        """After an error nothing is known of the connection's state, so it is not kept."""
+        db = self._kept.pop() if self._kept else self._engine.connect()
+        try:
+            yield db
+        except BaseException:
+            db.close()
+            raise
+        self._kept.append(db)
 
     @contextmanager
     def _open_without_log(self) -> Iterator[sa.Connection]:
@@ -131,6 +151,18 @@ def prefer_indexes(db: sa.Connection) -> None:
         db.exec_driver_sql(
             "SET enable_seqscan = off; SET enable_mergejoin = off; SET enable_hashjoin = off"
         )
+
+
+def wait_for_disk(db: sa.Connection, wait: bool) -> None:
+    """Whether this connection's commits return only once they are on the disk.
+
+    If not, a power cut may undo the last of them, each as a whole. A kill undoes none, and the
+    next commit that does wait takes all earlier ones to the disk.
+    """
+    if is_sqlite(db):
+        db.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if wait else 'NORMAL'}")
+    else:
+        db.exec_driver_sql(f"SET synchronous_commit = {'DEFAULT' if wait else 'off'}")
 
 
 def snapshot(db: sa.Connection) -> AbstractContextManager[None]:

@@ -1,6 +1,7 @@
 """Small queries that the engine and many steps share."""
 
 import re
+from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,14 +22,25 @@ _ZONE_NUMBERS = {"b": 3000, "d": 4000}
 _OTHER_NUMBERS = range(5000, 895_000)
 
 
-def tile_id(tile: str) -> sa.ScalarSelect[int]:
+# In place of a tile's name, in a statement that is built once and run with `{"tile": name}`.
+# Building a small statement takes several times as long as running it.
+ANY_TILE = sa.bindparam("tile", type_=sa.Text)
+TileName = str | sa.BindParameter[str]
+
+
+def tile_id(tile: TileName) -> sa.ScalarSelect[int]:
     return sa.select(Tile.id).where(Tile.name == tile).scalar_subquery()
 
 
-def in_tile(tile: str, batch: int | None = None) -> sa.ColumnElement[bool]:
+@lru_cache(1)  # A unit asks several times for its own.
+def in_tile(tile: TileName, batch: int | None = None) -> sa.ColumnElement[bool]:
     """A condition on `source`."""
     of_tile = Source.tile_id == tile_id(tile)
     return of_tile if batch is None else of_tile & (Source.batch == batch)
+
+
+# As `in_tile`, for a statement that is run with a `tile` and a `batch`.
+IN_ANY_BATCH = in_tile(ANY_TILE) & (Source.batch == sa.bindparam("batch"))
 
 
 def tile_names(db: sa.Connection, wanted: list[str] | None = None) -> list[str]:
@@ -40,7 +52,7 @@ def tile_names(db: sa.Connection, wanted: list[str] | None = None) -> list[str]:
     return sorted(set(wanted)) if wanted else names
 
 
-def latest_verdicts(tile: str) -> sa.Select[Any]:
+def latest_verdicts(tile: TileName) -> sa.Select[Any]:
     """The verdict that counts for each reviewed source of a tile, with its `batch`, by id."""
     later = Verdict.__table__.alias()
     is_overruled = sa.exists().where(
@@ -69,14 +81,39 @@ def ensure_tile(db: sa.Connection, name: str, imported: bool) -> sa.Row[Any]:
 
 
 def insert_unless_present(db: sa.Connection, table: TableLike, rows: list[dict[str, Any]]) -> None:
-    db.execute(_insert(db, table).on_conflict_do_nothing(), rows)
+    db.execute(_insert(is_sqlite(db), table).on_conflict_do_nothing(), rows)
 
 
-def upsert(db: sa.Connection, table: TableLike, row: dict[str, Any], **changes: Any) -> None:
-    """Insert a row. If its key exists, replace that row, or apply only `changes` if given."""
-    keys = as_table(table).primary_key.columns
-    statement = _insert(db, table).values(row)
-    db.execute(statement.on_conflict_do_update(index_elements=keys, set_=changes or row))
+def upsert(db: sa.Connection, table: TableLike, row: dict[str, Any]) -> None:
+    """Insert a row. If its key exists, give that row these values."""
+    upsert_all(db, table, [row], changing=tuple(row))
+
+
+def upsert_all(
+    db: sa.Connection, table: TableLike, rows: list[dict[str, Any]], changing: tuple[str, ...]
+) -> None:
+    """Insert rows. Where a key exists, only the columns in `changing` take the new values."""
+    if rows:
+        db.execute(_upsert(is_sqlite(db), as_table(table), changing), rows)
+
+
+def count_up(db: sa.Connection, table: TableLike, counter: str, key: dict[str, Any]) -> None:
+    """Add one to a column of the row with this key. A new row starts at one."""
+    db.execute(_count_up(is_sqlite(db), as_table(table), counter), {**key, counter: 1})
+
+
+@cache
+def _upsert(on_sqlite: bool, table: sa.Table, changing: tuple[str, ...]) -> sa.Executable:
+    insert = _insert(on_sqlite, table)
+    changes = {name: insert.excluded[name] for name in changing}
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+
+
+@cache
+def _count_up(on_sqlite: bool, table: sa.Table, counter: str) -> sa.Executable:
+    changes = {counter: table.c[counter] + 1}
+    insert = _insert(on_sqlite, table)
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
 
 
 def _free_number(db: sa.Connection, name: str) -> int:
@@ -91,6 +128,6 @@ def _free_number(db: sa.Connection, name: str) -> int:
     return number
 
 
-def _insert(db: sa.Connection, table: TableLike) -> Any:
-    dialect = sqlite if is_sqlite(db) else postgres
+def _insert(on_sqlite: bool, table: TableLike) -> Any:
+    dialect = sqlite if on_sqlite else postgres
     return dialect.insert(as_table(table))

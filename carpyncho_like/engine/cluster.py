@@ -28,6 +28,8 @@ TIMEOUT_SECONDS = 10
 class Cluster(Pool):
     """A pool whose workers are those of a Dask scheduler."""
 
+    is_private = False
+
     def __init__(self, address: str, workspace: Workspace) -> None:
         """Refuses a cluster whose workers cannot do the work."""
         if workspace.database.is_sqlite:

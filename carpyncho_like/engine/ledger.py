@@ -10,7 +10,7 @@ import sqlalchemy as sa
 import xxhash
 
 from carpyncho_like.catalog.models import Exclusion, Failure, Revision, Unit
-from carpyncho_like.catalog.queries import latest_verdicts, upsert
+from carpyncho_like.catalog.queries import ANY_TILE, count_up, latest_verdicts
 
 # The "tile" of a unit that serves every tile, such as a list of known variables.
 ALL_TILES = ""
@@ -19,14 +19,20 @@ WHOLE_TILE = ""
 # In place of the fingerprint of a unit that must make its file again.
 LOST = "lost"
 
-# Built once, as every unit runs them twice.
-_TILE = sa.bindparam("tile", type_=sa.Text)
-_UNITS = sa.select(Unit.key, Unit.step, Unit.tile, Unit.fingerprint, Unit.digest).where(
-    (Unit.tile == _TILE) | (Unit.tile == ALL_TILES)
-)
+# One statement for all three tables, built once, as every unit runs it twice.
+_UNITS = sa.select(
+    sa.literal("unit").label("kind"), Unit.key, Unit.step, Unit.tile, Unit.fingerprint, Unit.digest
+).where((Unit.tile == ANY_TILE) | (Unit.tile == ALL_TILES))
 _SOME_UNITS = _UNITS.where((Unit.key == sa.bindparam("key")) | (Unit.key == WHOLE_TILE))
-_FAILURES = sa.select(Failure.step, Failure.key, Failure.fingerprint).where(Failure.tile == _TILE)
-_REMOVED = sa.select(Exclusion.step, Exclusion.key).where(Exclusion.tile == _TILE)
+_FAILURES = sa.select(
+    sa.literal("failure"), Failure.key, Failure.step, Failure.tile, Failure.fingerprint, sa.null()
+).where(Failure.tile == ANY_TILE)
+_REMOVED = sa.select(
+    sa.literal("removed"), Exclusion.key, Exclusion.step, Exclusion.tile, sa.null(), sa.null()
+).where(Exclusion.tile == ANY_TILE)
+_ENTRIES: sa.Executable = sa.union_all(_UNITS, _FAILURES, _REMOVED)
+_SOME_ENTRIES: sa.Executable = sa.union_all(_SOME_UNITS, _FAILURES, _REMOVED)
+_VERDICTS = latest_verdicts(ANY_TILE)
 
 
 def fingerprint(*parts: object) -> str:
@@ -45,12 +51,12 @@ def safe_name(name: str) -> str:
 
 
 def store_folder(store: Path, step: str, tile: str) -> Path:
-    return store / "tiles" / safe_name(tile) / safe_name(step)
+    return store.joinpath("tiles", safe_name(tile), safe_name(step))
 
 
 def lock_tile(db: sa.Connection, tile: str) -> None:
     """Inside a transaction: keep other writers out of the tile, and note that it has changed."""
-    upsert(db, Revision, {"tile": tile, "number": 1}, number=Revision.number + 1)
+    count_up(db, Revision, "number", {"tile": tile})
 
 
 class Ledger:
@@ -67,21 +73,24 @@ class Ledger:
         self.digests: dict[str, dict[str, str]] = defaultdict(dict)
         self.fingerprints: dict[str, dict[str, str]] = defaultdict(dict)
         self.failures: dict[str, dict[str, str]] = defaultdict(dict)
-        values = {"tile": tile, "key": only}
-        units = db.execute(_UNITS if only is None else _SOME_UNITS, values).all()
-        for key, step, owner, inputs, digest in sorted(units, key=itemgetter(0)):
-            self.digests[step][key] = digest
-            if inputs is not None and owner == tile:
-                self.fingerprints[step][key] = inputs
-        for step, key, inputs in db.execute(_FAILURES, values):
-            self.failures[step][key] = inputs
-        self._removed = set(map(tuple, db.execute(_REMOVED, values)))
+        self._removed: set[tuple[str, str]] = set()
+        query = _ENTRIES if only is None else _SOME_ENTRIES
+        entries = db.execute(query, {"tile": tile, "key": only}).all()
+        for kind, key, step, owner, inputs, digest in sorted(entries, key=itemgetter(1)):
+            if kind == "failure":
+                self.failures[step][key] = inputs
+            elif kind == "removed":
+                self._removed.add((step, key))
+            else:
+                self.digests[step][key] = digest
+                if inputs is not None and owner == tile:
+                    self.fingerprints[step][key] = inputs
 
     @cached_property
     def verdicts(self) -> dict[str, str]:
         """For each batch that has any, a hash of the verdicts that count."""
         by_batch = defaultdict(list)
-        for row in self.db.execute(latest_verdicts(self.tile)):
+        for row in self.db.execute(_VERDICTS, {"tile": self.tile}):
             by_batch[batch_key(row.batch)].append(tuple(row))
         return {key: fingerprint(rows) for key, rows in by_batch.items()}
 

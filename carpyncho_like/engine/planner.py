@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import snapshot, transaction
 from carpyncho_like.catalog.models import Revision
-from carpyncho_like.catalog.queries import upsert
+from carpyncho_like.catalog.queries import upsert_all
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import ALL_TILES, LOST, Ledger, fingerprint, lock_tile
 from carpyncho_like.engine.repair import mark_lost
@@ -39,7 +39,10 @@ class Planner:
         self.workspace = workspace
         self.db = db
         self.loaders = workspace.pipeline.loaders
+        self._signatures: dict[str, object] = {}
         self._ledgers: dict[str, Ledger] = {}
+        # By tile and step, the fingerprints of the planned units. They last as long as the ledger.
+        self._plans: dict[str, dict[str, dict[str, str]]] = {}
 
     def tiles(self) -> list[str]:
         """The tiles in the database and under `input/`, after the workspace itself."""
@@ -49,14 +52,14 @@ class Planner:
 
     def unsettled(self, tiles: list[str]) -> dict[str, str]:
         """The tiles changed since nothing was last pending, each with a hash of its state."""
-        self._ledgers.clear()
+        self.forget(ALL_TILES)
         with snapshot(self.db):
             revisions = {row.tile: row for row in self.db.execute(sa.select(Revision))}
-            signatures = [
-                (step.name, step.needs, step.signature(self.workspace, self.db))
-                for step in self.workspace.pipeline.steps
-            ]
-        code = fingerprint(signatures)
+            steps = self.workspace.pipeline.steps
+            self._signatures = {
+                step.name: step.signature(self.workspace, self.db) for step in steps
+            }
+        code = fingerprint([(step.name, step.needs, self._signatures[step.name]) for step in steps])
         numbers = {tile: revision.number for tile, revision in revisions.items()}
         changed = {}
         for tile in tiles:
@@ -70,21 +73,22 @@ class Planner:
     def ledger(self, tile: str) -> Ledger:
         """The tile's ledger, which is read once and kept until `forget`."""
         if tile not in self._ledgers:
-            with snapshot(self.db):
-                self._ledgers[tile] = Ledger(self.db, tile)
+            self._ledgers[tile] = Ledger(self.db, tile)
         return self._ledgers[tile]
 
     def forget(self, tile: str) -> None:
         """Drop the ledgers that work on this tile has outdated."""
         if tile == ALL_TILES:
             self._ledgers.clear()
+            self._plans.clear()
         else:
             self._ledgers.pop(tile, None)
+            self._plans.pop(tile, None)
 
     def pending(self, step: Step, tile: str) -> Iterator[tuple[Task, str]]:
         """The step's pending units, each with the reason."""
         ledger = self.ledger(tile)
-        for key, inputs in step.fingerprints(self.workspace, ledger).items():
+        for key, inputs in self._planned(step, tile).items():
             if ledger.is_pending(step.name, key, inputs):
                 last_done = ledger.fingerprints[step.name].get(key)
                 last = last_done or ledger.failures[step.name].get(key)
@@ -96,12 +100,13 @@ class Planner:
         Says whether there was any such thing.
         """
         ledger = self.ledger(tile)
-        if not (self._obsolete(step, ledger) or lost_files(self.workspace, step, ledger)):
+        obsolete = _obsolete(step, ledger, self._planned(step, tile))
+        if not (obsolete or lost_files(self.workspace, step, ledger)):
             return False
         with transaction(self.db):
             lock_tile(self.db, tile)
             ledger = Ledger(self.db, tile)  # Another run may have changed it before the lock.
-            obsolete = self._obsolete(step, ledger)
+            obsolete = _obsolete(step, ledger, step.fingerprints(self.workspace, ledger))
             mark_lost(self.db, step.name, tile, lost_files(self.workspace, step, ledger))
             for key in obsolete.results:
                 commits.withdraw(Job(self.workspace, step, tile, key), self.db)
@@ -113,27 +118,36 @@ class Planner:
     def is_finished(self, tile: str) -> bool:
         """Whether no step has anything to do or to withdraw."""
         for step in self.workspace.pipeline.steps:
-            if any(self.pending(step, tile)) or self._obsolete(step, self.ledger(tile)):
+            obsolete = _obsolete(step, self.ledger(tile), self._planned(step, tile))
+            if obsolete or any(self.pending(step, tile)):
                 return False
         return True
 
     def settle(self, tile: str, state: str) -> None:
         """Note that nothing is pending in this state."""
+        row = {"tile": tile, "number": 0, "settled": state}
         with transaction(self.db):
-            upsert(self.db, Revision, {"tile": tile, "number": 0, "settled": state}, settled=state)
+            upsert_all(self.db, Revision, [row], changing=("settled",))
 
-    def _obsolete(self, step: Step, ledger: Ledger) -> _Obsolete:
-        planned = step.fingerprints(self.workspace, ledger)
-        done = ledger.fingerprints[step.name]
-        # What a loader has stored outlives its file.
-        results = set() if isinstance(step, Loader) else done.keys() - planned.keys()
-        # A failure is moot once its unit is gone, or is back at the inputs of its last result.
-        failures = {
-            key
-            for key in ledger.failures[step.name]
-            if key not in planned or planned[key] == done.get(key)
-        }
-        return _Obsolete(results, failures)
+    def _planned(self, step: Step, tile: str) -> dict[str, str]:
+        plans = self._plans.setdefault(tile, {})
+        if step.name not in plans:
+            signature = self._signatures.get(step.name)
+            plans[step.name] = step.fingerprints(self.workspace, self.ledger(tile), signature)
+        return plans[step.name]
+
+
+def _obsolete(step: Step, ledger: Ledger, planned: dict[str, str]) -> _Obsolete:
+    done = ledger.fingerprints[step.name]
+    # What a loader has stored outlives its file.
+    results = set() if isinstance(step, Loader) else done.keys() - planned.keys()
+    # A failure is moot once its unit is gone, or is back at the inputs of its last result.
+    failures = {
+        key
+        for key in ledger.failures[step.name]
+        if key not in planned or planned[key] == done.get(key)
+    }
+    return _Obsolete(results, failures)
 
 
 def _reason(step: Step, last: str | None, inputs: str) -> str:

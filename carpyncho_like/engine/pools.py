@@ -34,6 +34,9 @@ class Pool:
     {-1: 1, -2: 2}
     """
 
+    # Whether the workers serve this command alone, and so may keep a connection between units.
+    is_private = True
+
     def __init__(self, workers: int | None) -> None:
         self.workers = workers or available_cores()
         self._executor: loky.ProcessPoolExecutor | None = None

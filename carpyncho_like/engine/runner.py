@@ -3,11 +3,13 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.database import wait_for_disk
 from carpyncho_like.catalog.models import Failure
 from carpyncho_like.catalog.schema import refresh_statistics
 from carpyncho_like.catalog.user_tables import ensure_own_tables
@@ -47,7 +49,8 @@ class Runner:
     def run(self, tiles: Sequence[str] = (), steps: Sequence[str] = ()) -> Summary:
         """Go through the pipeline until a pass finds nothing to do."""
         chosen = steps_named(self.workspace, steps)
-        with self.workspace.database.connect() as db:
+        with self.workspace.database.connect() as db, ExitStack() as at_end:
+            at_end.callback(self.workspace.database.close_kept)
             own_tables = [table for step in self.workspace.pipeline.steps for table in step.tables]
             ensure_own_tables(self.workspace.database, db, own_tables)
             planner = Planner(self.workspace, db)
@@ -55,6 +58,7 @@ class Runner:
             unsettled = self._run_passes(planner, chosen, names)
             if self.summary.outcomes:
                 refresh_statistics(db)
+            wait_for_disk(db, False)  # A tile that is not noted as settled is only looked at again.
             for tile, state in unsettled.items():
                 sweep(self.workspace, db, tile)
                 if planner.is_finished(tile):
@@ -93,7 +97,8 @@ class Runner:
         self._report(step, total)
         for wait in (False, True):
             busy = []
-            for task, outcome in self.pool.map(partial(perform, self.workspace, wait=wait), tasks):
+            work = partial(perform, self.workspace, wait=wait, keep_connection=self.pool.is_private)
+            for task, outcome in self.pool.map(work, tasks):
                 if outcome is Outcome.BUSY:
                     busy.append(task)
                 else:
@@ -125,5 +130,6 @@ def tiles_named(planner: Planner, names: Sequence[str]) -> list[str]:
 
 def _failures(db: sa.Connection, tiles: list[str], steps: list[Step]) -> list[sa.Row]:
     step_names = {step.name for step in steps}
+    tile_names = set(tiles)
     failures = db.execute(sa.select(Failure).order_by(Failure.tile, Failure.step, Failure.key))
-    return [row for row in failures if row.tile in tiles and row.step in step_names]
+    return [row for row in failures if row.tile in tile_names and row.step in step_names]

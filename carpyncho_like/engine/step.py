@@ -5,6 +5,7 @@ import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
@@ -13,7 +14,7 @@ import sqlalchemy as sa
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Source
 from carpyncho_like.catalog.models.base import TableLike, as_table
-from carpyncho_like.catalog.queries import in_tile, tile_id
+from carpyncho_like.catalog.queries import ANY_TILE, IN_ANY_BATCH, in_tile, tile_id
 from carpyncho_like.engine.ledger import (
     ALL_TILES,
     WHOLE_TILE,
@@ -48,6 +49,11 @@ class Job:
     def sources(self) -> sa.ColumnElement[bool]:
         """A condition on the table `source` that picks this unit's stars."""
         return in_tile(self.tile, int(self.key) if self.step.per_batch else None)
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        """The values for a statement that was built with `ANY_TILE` or `IN_ANY_BATCH`."""
+        return {"tile": self.tile, "batch": int(self.key) if self.step.per_batch else None}
 
     @property
     def draft(self) -> Path:
@@ -141,26 +147,35 @@ class Step(Generic[Inputs]):
     def clear(self, job: Job, db: sa.Connection) -> None:
         """Delete the unit's rows, which are told by their `source_id` or their `tile_id`."""
         for table in map(as_table, reversed(self.tables)):
-            if "source_id" in table.c:
-                own = table.c.source_id.in_(sa.select(Source.id).where(job.sources))
-                db.execute(table.delete().where(own))
-            else:
-                db.execute(table.delete().where(table.c.tile_id == tile_id(job.tile)))
+            db.execute(_delete_rows_of_unit(table, self.per_batch), job.parameters)
 
     def current(self, job: Job, db: sa.Connection) -> tuple[Ledger, str | None]:
         """The ledger as one unit needs it, and the fingerprint of that unit's inputs now."""
         ledger = Ledger(db, job.tile, job.key if self.narrow else None)
         return ledger, self.fingerprints(job.workspace, ledger).get(job.key)
 
-    def fingerprints(self, workspace: "Workspace", ledger: Ledger) -> dict[str, str]:
-        """For each planned unit, a hash of the signature, a colon, and a hash of its inputs."""
+    def fingerprints(
+        self, workspace: "Workspace", ledger: Ledger, signature: object = None
+    ) -> dict[str, str]:
+        """For each planned unit, a hash of the signature, a colon, and a hash of its inputs.
+
+        Whoever looks at many tiles may give the `signature`, which they all share.
+        """
         if self.shared != (ledger.tile == ALL_TILES) or self.name in workspace.pipeline.left_out:
             return {}
-        signature = fingerprint(self.signature(workspace, ledger.db))
+        of_step = fingerprint(signature or self.signature(workspace, ledger.db))
         return {
-            key: f"{signature}:{fingerprint(at)}"
-            for key, at in self.plan(workspace, ledger).items()
+            key: f"{of_step}:{fingerprint(at)}" for key, at in self.plan(workspace, ledger).items()
         }
+
+
+@lru_cache
+def _delete_rows_of_unit(table: sa.Table, per_batch: bool) -> sa.Delete:
+    """Takes a `tile`, and perhaps a `batch`."""
+    if "source_id" not in table.c:
+        return table.delete().where(table.c.tile_id == tile_id(ANY_TILE))
+    sources = sa.select(Source.id).where(IN_ANY_BATCH if per_batch else in_tile(ANY_TILE))
+    return table.delete().where(table.c.source_id.in_(sources))
 
 
 class Loader(Step[list[Path]]):
@@ -186,9 +201,11 @@ class Loader(Step[list[Path]]):
     ) -> dict[str, list[tuple[str, int, int]]]:
         """The name, size and time of the files of each unit, or of `only` one."""
         found: dict[str, list[tuple[str, int, int]]] = {}
-        folder = self.place(workspace, tile)
         serves_tile = tile == ALL_TILES if self.shared else workspace.pipeline.can_have_folder(tile)
-        if not (serves_tile and folder.is_dir()):
+        if not serves_tile:
+            return found
+        folder = self.place(workspace, tile)
+        if not folder.is_dir():
             return found
         # Plain strings, since an idle run looks at every file, and Path is slower.
         for name in sorted(os.listdir(folder)):  # noqa: PTH208

@@ -51,9 +51,10 @@ def _recorded_files(workspace: Workspace, step: Step, ledger: Ledger) -> dict[st
 
 def _stray_files(workspace: Workspace, step: Step, ledger: Ledger) -> dict[str, list[Path]]:
     """The files in the step's folder that the ledger does not name, by their unit's key."""
-    present = set(store_folder(workspace.store, step.name, ledger.tile).glob("*"))
-    if not present:
+    folder = store_folder(workspace.store, step.name, ledger.tile)
+    if not folder.is_dir():
         return {}
+    present = set(folder.iterdir())
     strays = defaultdict(list)
     for path in present - set(_recorded_files(workspace, step, ledger).values()):
         strays[_key_of(path)].append(path)

@@ -30,10 +30,10 @@ def attempted_units(db: sa.Connection, steps: Collection[str]) -> list[UnitName]
     return [UnitName(row.tile, row.step, row.key) for row in db.execute(finished.union(failed))]
 
 
-def digests_by_tile(db: sa.Connection, step: str) -> dict[str, str]:
-    """Return the digest of each tile's result, for a step that works on whole tiles."""
-    query = sa.select(Unit.tile, Unit.digest).where(Unit.step == step, Unit.key == WHOLE_TILE)
-    return {row.tile: row.digest for row in db.execute(query)}
+def digest_of_tile(step: str, tile: sa.SQLColumnExpression[str]) -> sa.ScalarSelect[str]:
+    """Return, as a column, the digest of a tile's result for a step that works on whole tiles."""
+    of_tile = (Unit.tile == tile) & (Unit.step == step) & (Unit.key == WHOLE_TILE)
+    return sa.select(Unit.digest).where(of_tile).scalar_subquery()
 
 
 def forget_unit(db: sa.Connection, unit: UnitName) -> None:

@@ -6,7 +6,14 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.database import is_outage, now, prefer_indexes, snapshot, transaction
+from carpyncho_like.catalog.database import (
+    is_outage,
+    now,
+    prefer_indexes,
+    snapshot,
+    transaction,
+    wait_for_disk,
+)
 from carpyncho_like.catalog.models import Failure
 from carpyncho_like.catalog.queries import upsert
 from carpyncho_like.engine import commits
@@ -31,11 +38,11 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"  # Another run has done it, or its inputs changed or are being repaired.
 
 
-def perform(workspace: Workspace, task: Task, wait: bool) -> Outcome:
+def perform(workspace: Workspace, task: Task, wait: bool, keep_connection: bool = False) -> Outcome:
     """Claim the unit, read, compute, and commit if its inputs are still the same."""
     try:
         database = workspace.database
-        with database.connect() as db, database.claim(db, task.claim, wait) as held:
+        with database.connect(keep_connection) as db, database.claim(db, task.claim, wait) as held:
             return _attempt(workspace, db, task) if held else Outcome.BUSY
     except Exception as error:
         cause = outage_cause(error)
@@ -47,6 +54,9 @@ def perform(workspace: Workspace, task: Task, wait: bool) -> Outcome:
 def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
     prefer_indexes(db)
     step = workspace.pipeline[task.step]
+    # Once its unit has committed, a loaded or replaced file may be deleted. Any other unit is
+    # merely done again, if a power cut undoes it.
+    wait_for_disk(db, isinstance(step, Loader) or bool(step.suffix))
     job = Job(workspace, step, task.tile, task.key)
     inputs = None
     try:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.database import now, transaction
 from carpyncho_like.catalog.models import ImportedFile, Source, Tile
-from carpyncho_like.catalog.queries import ensure_tile, in_tile, tile_id, upsert
+from carpyncho_like.catalog.queries import ensure_tile, in_tile, upsert_all
 from carpyncho_like.engine.ledger import lock_tile
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
@@ -60,7 +60,7 @@ def import_files(
     with Staging(workspace.store) as staging, workspace.database.connect() as db:
         files_of_tiles = set()
         for path, chunk in read_files(paths, options, report.notes):
-            files_of_tiles |= {(tile, path) for tile in chunk.stars.tile.unique()}
+            files_of_tiles |= {(tile, path) for tile in chunk.stars.tiles.unique().to_pylist()}
             staging.add(chunk)
         arrivals = staging.stars()  # The stars that the files give points.
         with transaction(db):
@@ -191,9 +191,17 @@ def _log_files(db: sa.Connection, files_of_tiles: set[tuple[str, Path]], report:
     """Note which files each tile came from."""
     paths = {path for _, path in files_of_tiles}
     checksums = {path: checksum(path) for path in paths}
+    id_of_tile = {row.name: row.id for row in db.execute(sa.select(Tile.name, Tile.id))}
+    filled_tiles = set(report.tiles)
+    rows = {}  # By key, since two folders may hold the same file.
     for tile, path in sorted(files_of_tiles):
-        if tile in report.tiles:
-            system = " and ".join(sorted(report.notes.time_systems.get(path, ()))) or None
-            key = {"tile_id": tile_id(tile), "name": path.name, "checksum": checksums[path]}
-            row = {**key, "time_system": system, "imported_at": now()}
-            upsert(db, ImportedFile, row, time_system=system)
+        if tile in filled_tiles:
+            systems = sorted(report.notes.time_systems.get(path, ()))
+            rows[tile, path.name, checksums[path]] = {
+                "tile_id": id_of_tile[tile],
+                "name": path.name,
+                "checksum": checksums[path],
+                "time_system": " and ".join(systems) or None,
+                "imported_at": now(),
+            }
+    upsert_all(db, ImportedFile, list(rows.values()), changing=("time_system",))

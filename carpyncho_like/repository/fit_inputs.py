@@ -1,7 +1,8 @@
 """Reads the sources of a batch that are to be fitted, and their curves in each aperture."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cache
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Candidate, KnownVariable, Source
 from carpyncho_like.catalog.models.features import feature
+from carpyncho_like.catalog.queries import IN_ANY_BATCH
 from carpyncho_like.engine.step import Job
 from carpyncho_like.formats.store.arrays import load_arrays
 from carpyncho_like.formats.store.model_files import Model
@@ -40,10 +42,12 @@ class FitInputs:
     exposures: Exposures
 
     @classmethod
-    def read(cls, job: Job, db: sa.Connection) -> Self:
-        """Choose the batch's stars, and read their stored curves."""
-        model = model_in_use(job.workspace, db, "rrab")
+    def read(cls, job: Job, db: sa.Connection) -> Self | None:
+        """Choose the batch's stars, and read their stored curves. None if there are none."""
         stars = _chosen_stars(job, db)
+        if stars is None or stars.empty:
+            return None
+        model = model_in_use(job.workspace, db, "rrab")
         chosen = Source.id.in_(stars.id.tolist())
         curves = {}
         for band in BANDS:
@@ -82,12 +86,14 @@ class FitInputs:
         return apertures
 
 
-def _chosen_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
+def _chosen_stars(job: Job, db: sa.Connection) -> pd.DataFrame | None:
     """Those with a type that gives a distance or a reviewer's period, and those tried as RRab."""
     requests = {each.source_id: each for each in verdicts_for_fits(db, job.tile)[job.key]}
-    stars = _read_stars(job, db, list(requests))
-    if stars.empty:
-        return stars
+    limits = {"max_fap": job.workspace.settings.FIT_BELOW_FAP, "reviewed": list(requests)}
+    rows = db.execute(_stars_query(), job.parameters | limits).all()
+    if not rows:
+        return None
+    stars = bulk.to_frame(rows, list(_stars_query().selected_columns))
     reviewed_type = stars.id.map({source: each.stated_type for source, each in requests.items()})
     given_period = stars.id.map({source: each.period for source, each in requests.items()})
     stars["reviewer_period"] = given_period.astype(float)
@@ -114,12 +120,14 @@ def _chosen_stars(job: Job, db: sa.Connection) -> pd.DataFrame:
     return stars[is_wanted].sort_values("id", ignore_index=True)
 
 
-def _read_stars(job: Job, db: sa.Connection, reviewed: list[int]) -> pd.DataFrame:
+@cache
+def _stars_query() -> sa.Select[Any]:
     """The sources that anyone gives a type, or that have a sure period like an RR Lyrae's."""
-    is_periodic = feature.c.Period_fit < job.workspace.settings.FIT_BELOW_FAP
+    is_periodic = feature.c.Period_fit < sa.bindparam("max_fap")
     is_possible = Candidate.period.between(*RR_LYRAE_PERIOD_DAYS) & is_periodic
-    has_type = Candidate.var_type.is_not(None) | KnownVariable.is_best | Source.id.in_(reviewed)
-    query = (
+    is_reviewed = Source.id.in_(sa.bindparam("reviewed", expanding=True))
+    has_type = Candidate.var_type.is_not(None) | KnownVariable.is_best | is_reviewed
+    return (
         sa.select(
             *Source.__table__.c["id", "j_mag", "j_err", "h_mag", "h_err"],
             *Candidate.__table__.c[*PERIOD_COLUMNS, "var_type"],
@@ -130,9 +138,8 @@ def _read_stars(job: Job, db: sa.Connection, reviewed: list[int]) -> pd.DataFram
         .outerjoin(feature, feature.c.source_id == Source.id)
         .outerjoin(Candidate, Candidate.source_id == Source.id)
         .outerjoin(KnownVariable, (KnownVariable.source_id == Source.id) & KnownVariable.is_best)
-        .where(job.sources, is_possible | has_type)
+        .where(IN_ANY_BATCH, is_possible | has_type)
     )
-    return bulk.read(db, query)
 
 
 def _listed_period() -> sa.ScalarSelect[float | None]:

@@ -3,17 +3,21 @@
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import LightCurve, Source, Tile
-from carpyncho_like.catalog.queries import in_tile
+from carpyncho_like.catalog.queries import ANY_TILE, in_tile
 from carpyncho_like.repository.curves import read_curves
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.periods.sampling import STARS_READ, sample_of_batches
 
+_IMPORTED_BATCHES = (
+    sa.select(Source.batch).join(Tile).where(Tile.name == ANY_TILE, Tile.imported).distinct()
+)
+
 
 def read_sample(db: sa.Connection, tile: str, min_points: int) -> Curves:
     """The tile's sample of Ks curves, which is the same however the stars came in."""
-    if db.scalar(sa.select(Tile.imported).where(Tile.name == tile)):
+    batches = db.scalars(_IMPORTED_BATCHES, {"tile": tile}).all()
+    if batches:
         # Imported curves may be of any fields, so each must be seen.
-        batches = db.scalars(sa.select(Source.batch).where(in_tile(tile, None)).distinct()).all()
         parts = [in_tile(tile, batch) for batch in batches]
     else:
         # The survey's own tile is one field, and its stars of lowest rank are the sample.

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import now, transaction
 from carpyncho_like.catalog.models import Candidate, KnownVariable, Source, Tile, Twin, Verdict
-from carpyncho_like.catalog.queries import latest_verdicts
+from carpyncho_like.catalog.queries import ANY_TILE, latest_verdicts
 from carpyncho_like.engine.ledger import batch_key, lock_tile
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.classify.var_types import RRAB, RRC, VAR_TYPES
@@ -162,6 +163,15 @@ def verdicts_for_fits(db: sa.Connection, tile: str) -> dict[str, list[FitRequest
 
     One that only confirms the classifier and any catalogue causes no work.
     """
+    requests = defaultdict(list)
+    for row in db.execute(_verdicts_for_fits(), {"tile": tile}):
+        request = FitRequest(row.source_id, row.subtype or row.var_type, row.period)
+        requests[batch_key(row.batch)].append(request)
+    return requests
+
+
+@cache
+def _verdicts_for_fits() -> sa.Executable:
     stated_type = sa.func.coalesce("RRLyr-" + Verdict.subtype, Verdict.var_type)
     classifier_agrees = sa.exists().where(
         Candidate.source_id == Verdict.source_id, Candidate.var_type == stated_type
@@ -171,15 +181,10 @@ def verdicts_for_fits(db: sa.Connection, tile: str) -> dict[str, list[FitRequest
         KnownVariable.is_best,
         KnownVariable.vs_type.not_in([sa.func.coalesce(Verdict.subtype, ""), stated_type]),
     )
-    query = latest_verdicts(tile).where(
+    return latest_verdicts(ANY_TILE).where(
         Verdict.verdict == "accepted",
         ~classifier_agrees | catalogue_may_differ | Verdict.period.is_not(None),
     )
-    requests = defaultdict(list)
-    for row in db.execute(query):
-        request = FitRequest(row.source_id, row.subtype or row.var_type, row.period)
-        requests[batch_key(row.batch)].append(request)
-    return requests
 
 
 def lock_stars(db: sa.Connection, sources: Sequence[int]) -> None:

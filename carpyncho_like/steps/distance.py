@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Distance, DistanceNote, Fit, Reddening, Source
+from carpyncho_like.catalog.queries import IN_ANY_BATCH
 from carpyncho_like.config import LAW_SETTINGS, LUMINOSITY_SETTINGS
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.repository import options
@@ -18,8 +19,16 @@ from carpyncho_like.science.rrlyrae import metallicity, results
 if TYPE_CHECKING:
     import pandas as pd
 
+_FITTED_STARS = (
+    sa.select(Fit.__table__, Reddening.e_jk, Reddening.e_jk_err, Reddening.on_vista_system)
+    .join(Source, Source.id == Fit.source_id)
+    .outerjoin(Reddening, Reddening.source_id == Source.id)
+    .where(IN_ANY_BATCH, Fit.type_origin.is_not(None))
+    .order_by(Source.id)
+)
 
-class MeasureDistances(Step["pd.DataFrame"]):
+
+class MeasureDistances(Step["pd.DataFrame | None"]):
     """Fills `distance` and `distance_note`, from the fits and the reddening map."""
 
     name = "distance"
@@ -28,17 +37,12 @@ class MeasureDistances(Step["pd.DataFrame"]):
     settings = (*LUMINOSITY_SETTINGS, *LAW_SETTINGS)
     tables = (Distance, DistanceNote)
 
-    def read(self, job: Job, db: sa.Connection) -> pd.DataFrame:
-        query = (
-            sa.select(Fit.__table__, Reddening.e_jk, Reddening.e_jk_err, Reddening.on_vista_system)
-            .join(Source, Source.id == Fit.source_id)
-            .outerjoin(Reddening, Reddening.source_id == Source.id)
-            .where(job.sources, Fit.type_origin.is_not(None))
-        )
-        return bulk.read(db, query).sort_values("source_id")
+    def read(self, job: Job, db: sa.Connection) -> pd.DataFrame | None:
+        rows = db.execute(_FITTED_STARS, job.parameters).all()
+        return bulk.to_frame(rows, list(_FITTED_STARS.selected_columns)) if rows else None
 
-    def compute(self, job: Job, inputs: pd.DataFrame) -> Rows:
-        if inputs.empty:
+    def compute(self, job: Job, inputs: pd.DataFrame | None) -> Rows:
+        if inputs is None:
             return {}
         # One model has made all the fits of a batch.
         model = stored_model(job.workspace, inputs.model.iloc[0]).load(metallicity.RRabModel)

@@ -20,7 +20,7 @@ NOT_FOR_TRIED_STARS = ["feh", "feh_err", "feh_scale", "feh_c09", "feh_spread", "
 NOT_FOR_TRIED_STARS += ["feh_in_range", "oosterhoff", "is_blended"]
 
 
-class FitStars(Step["fit_inputs.FitInputs"]):
+class FitStars(Step["fit_inputs.FitInputs | None"]):
     """Fills the table `fit`, with the RRab model that is in use."""
 
     name = "fit"
@@ -40,13 +40,13 @@ class FitStars(Step["fit_inputs.FitInputs"]):
             for key, needed in super().plan(workspace, ledger).items()
         }
 
-    def read(self, job: Job, db: sa.Connection) -> fit_inputs.FitInputs:
+    def read(self, job: Job, db: sa.Connection) -> fit_inputs.FitInputs | None:
         return fit_inputs.FitInputs.read(job, db)
 
-    def compute(self, job: Job, inputs: fit_inputs.FitInputs) -> Rows:
-        stars = inputs.stars
-        if stars.empty:
+    def compute(self, job: Job, inputs: fit_inputs.FitInputs | None) -> Rows:
+        if inputs is None:
             return {}
+        stars = inputs.stars
         model = inputs.model.load(metallicity.RRabModel)
         fits = results.RESULTS.as_frame(characterise.characterise(inputs.observed(job), model).fits)
         has_own_fit = stars.type_origin.notna()

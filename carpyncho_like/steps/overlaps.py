@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog.models import Footprint, Tile, Twin
+from carpyncho_like.catalog.models import Footprint, Source, Tile, Twin
+from carpyncho_like.catalog.queries import ANY_TILE, in_tile
 from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
-from carpyncho_like.engine.unit_records import digests_by_tile
+from carpyncho_like.engine.unit_records import digest_of_tile
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.formats.store import position_index
 from carpyncho_like.repository import twins, verdicts
@@ -18,10 +19,26 @@ from carpyncho_like.repository import twins, verdicts
 # Circles this far apart still count as touching. It is a few times the 1" that pairs two sources.
 TOUCHING_GAP_DEG = 0.001
 
+_IS_IMPORTED = sa.select(Tile.imported).where(Tile.name == ANY_TILE)
+_TWO_PLACED_SOURCES = sa.select(Source.id).where(in_tile(ANY_TILE), Source.ra.is_not(None)).limit(2)
+_DIGEST = digest_of_tile("positions", Tile.name).label("digest")
+_CIRCLES = sa.select(Tile.name, Footprint.ra, Footprint.dec, Footprint.radius, _DIGEST).join_from(
+    Tile, Footprint
+)
+_OWN_CIRCLE = _CIRCLES.where(Tile.name == ANY_TILE, _DIGEST.is_not(None))
+# The database passes over the many that are far away, and `touches` decides among the rest.
+_REACH_DEG = Footprint.radius + sa.bindparam("reach", type_=sa.Double)
+_RA_APART_DEG = 180 - sa.func.abs(180 - sa.func.abs(Footprint.ra - sa.bindparam("ra")))
+_NEARBY_CIRCLES = _CIRCLES.where(
+    Tile.name != ANY_TILE,
+    sa.func.abs(Footprint.dec - sa.bindparam("dec")) <= _REACH_DEG,
+    _RA_APART_DEG * sa.bindparam("sky_per_ra") <= _REACH_DEG,
+)
+
 
 @dataclass(frozen=True)
 class Surroundings:
-    """The tiles that touch this one, with the digests of their positions, and all imported ones."""
+    """The tiles that touch this one, with the digests of their positions, and the imported."""
 
     neighbours: list[tuple[str, str]]
     imported_tiles: set[str]
@@ -45,7 +62,7 @@ class _Circle:
         return apart_deg < self.radius_deg + other.radius_deg + TOUCHING_GAP_DEG
 
 
-class FindTwins(Step[Surroundings]):
+class FindTwins(Step[Surroundings | None]):
     """Pairs each source with its twins: the same star in another tile, or imported twice."""
 
     name = "overlaps"
@@ -57,15 +74,23 @@ class FindTwins(Step[Surroundings]):
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         positions = ledger.digests["positions"]
         neighbours = _neighbours(ledger.db, ledger.tile)
-        may_have_twins = neighbours or ledger.tile in _imported_tiles(ledger.db)
+        may_have_twins = neighbours or _is_imported(ledger.db, ledger.tile)
         if positions and may_have_twins:
             return {WHOLE_TILE: (positions, neighbours)}
         return {}
 
-    def read(self, job: Job, db: sa.Connection) -> Surroundings:
-        return Surroundings(_neighbours(db, job.tile), _imported_tiles(db))
+    def read(self, job: Job, db: sa.Connection) -> Surroundings | None:
+        """None if there are not even two sources to pair."""
+        neighbours = _neighbours(db, job.tile)
+        if not neighbours and len(db.execute(_TWO_PLACED_SOURCES, job.parameters).all()) < 2:
+            return None
+        tiles = [job.tile, *(tile for tile, _ in neighbours)]
+        return Surroundings(neighbours, {tile for tile in tiles if _is_imported(db, tile)})
 
-    def compute(self, job: Job, inputs: Surroundings) -> Rows:
+    def compute(self, job: Job, inputs: Surroundings | None) -> Rows:
+        if inputs is None:
+            return {}
+
         def read_tile(tile: str, digest: str) -> twins.TileSources:
             path = Job(job.workspace, self, tile, WHOLE_TILE).stored("positions", digest=digest)
             positions = position_index.load_positions(path)
@@ -78,23 +103,30 @@ class FindTwins(Step[Surroundings]):
     def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
         """A source inherits the verdicts on its star."""
         super().write(job, db, rows)
-        verdicts.inherit_verdicts(db, job.sources)
+        if len(rows.get(Twin, ())):
+            verdicts.inherit_verdicts(db, job.sources)
 
 
-def _imported_tiles(db: sa.Connection) -> set[str]:
-    return set(db.scalars(sa.select(Tile.name).where(Tile.imported)))
+def _is_imported(db: sa.Connection, tile: str) -> bool:
+    return bool(db.scalar(_IS_IMPORTED, {"tile": tile}))
 
 
 def _neighbours(db: sa.Connection, tile: str) -> list[tuple[str, str]]:
     """List the tiles whose footprints touch this one's, with the digests of their positions."""
-    digests = digests_by_tile(db, "positions")
-    footprints = sa.select(Tile.name, Footprint.ra, Footprint.dec, Footprint.radius)
-    circles = {
-        row.name: _Circle(row.ra, row.dec, row.radius)
-        for row in db.execute(footprints.join_from(Tile, Footprint))
-        if row.name in digests
-    }
-    own = circles.pop(tile, None)
-    if own is None:
+    row = db.execute(_OWN_CIRCLE, {"tile": tile}).first()
+    if row is None:
         return []
-    return [(name, digests[name]) for name in sorted(circles) if own.touches(circles[name])]
+    own = _Circle(row.ra, row.dec, row.radius)
+    around = {
+        "tile": tile,
+        "ra": own.ra_deg,
+        "dec": own.dec_deg,
+        "reach": own.radius_deg + TOUCHING_GAP_DEG,
+        # However far apart in RA, two places are at least this many degrees apart for each.
+        "sky_per_ra": math.cos(math.radians(own.dec_deg)) / math.pi,
+    }
+    return sorted(
+        (row.name, row.digest)
+        for row in db.execute(_NEARBY_CIRCLES, around)
+        if row.digest and own.touches(_Circle(row.ra, row.dec, row.radius))
+    )

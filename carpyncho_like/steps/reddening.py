@@ -23,8 +23,10 @@ class Deredden(Step[None]):
         return {WHOLE_TILE: [ledger.digests[name] for name in self.needs]}
 
     def compute(self, job: Job, inputs: None) -> Rows:
+        if not job.digests["extinction"]:
+            return {}
         sources = position_index.load_positions(job.stored("positions"))
-        if len(sources.ids) == 0 or not job.digests["extinction"]:
+        if len(sources.ids) == 0:
             return {}
         maps = [job.stored("extinction", filename) for filename in job.digests["extinction"]]
         return {Reddening: reddening_maps.reddening_rows(sources, maps)}

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import KnownVariable, Source
+from carpyncho_like.catalog.queries import ANY_TILE, in_tile
 from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.recorded import GIVEN_TYPES
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
-from carpyncho_like.repository import known_entries, sources
+from carpyncho_like.repository import known_entries
 from carpyncho_like.science.classify import known_types
 
-if TYPE_CHECKING:
-    import pandas as pd
+_GIVEN_TYPES = (
+    sa.select(Source.id, Source.vs_type)
+    .where(in_tile(ANY_TILE), Source.vs_type.is_not(None))
+    .order_by(Source.id)
+)
 
 
-class Tag(Step["pd.DataFrame"]):
+class Tag(Step[Sequence[sa.Row]]):
     """Matches the loaded lists to the sources, and chooses the best type for each."""
 
     name = "tag"
@@ -34,11 +39,13 @@ class Tag(Step["pd.DataFrame"]):
             return {}
         return {WHOLE_TILE: [ledger.digests[name] for name in self.needs]}
 
-    def read(self, job: Job, db: sa.Connection) -> pd.DataFrame:
-        has_given_type = job.sources & Source.vs_type.is_not(None)
-        return sources.read_sources(db, has_given_type, "id", "vs_type")
+    def read(self, job: Job, db: sa.Connection) -> Sequence[sa.Row]:
+        return db.execute(_GIVEN_TYPES, job.parameters).all()
 
-    def compute(self, job: Job, inputs: pd.DataFrame) -> Rows:
-        entries = known_entries.find_entries(job, given_types=inputs)
+    def compute(self, job: Job, inputs: Sequence[sa.Row]) -> Rows:
+        if not (inputs or job.digests["known"]):
+            return {}
+        given_types = bulk.to_frame(inputs, list(_GIVEN_TYPES.selected_columns))
+        entries = known_entries.find_entries(job, given_types)
         priority = job.workspace.settings.KNOWN_PRIORITY
         return {KnownVariable: known_types.choose_among_catalogues(entries, priority)}

@@ -92,7 +92,7 @@ def bands_of_rows(table: Table, column: Column) -> tuple[np.ndarray, list[str]]:
             "name the right one with --column band=NAME, or none with --column band="
         )
     numbered = _numbered_filters(table, column)
-    return codes, [numbered.get(label) or band_name(label) for label in labels]
+    return codes, [numbered.get(label) or band_name(label) for label in labels.to_pylist()]
 
 
 def band_in_comments(table: Table) -> str | None:

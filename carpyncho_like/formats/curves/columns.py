@@ -117,7 +117,7 @@ def _by_place(table: Table, stated: Mapping[str, Column | None]) -> dict[str, Co
 
     is_list_of_stars = "id" in roles and len(table) > 1 and table.frame[0].is_unique
     ordered = _as_time_mag_err(table, columns)
-    if ordered is None or (is_list_of_stars and not _sizes_are_plain(table, columns)):
+    if ordered is None or (is_list_of_stars and not _are_plain(_typical_sizes(table, columns))):
         raise CarpynchoError(
             "it has no header, and its columns are not time, magnitude and error; "
             "give their places, as in --column time=1"
@@ -130,14 +130,14 @@ def _as_time_mag_err(table: Table, columns: list[Column]) -> list[Column] | None
     if len(columns) < 3:
         return None
     sizes = _typical_sizes(table, columns)
-    if _sizes_are_plain(table, columns):
+    if _are_plain(sizes):
         return [columns[place] for place in np.argsort(sizes)[::-1]]
     _, mag, err = sizes
     return columns if mag < FAINTEST_MAG and err < _MAX_TYPICAL_ERR else None
 
 
-def _sizes_are_plain(table: Table, columns: list[Column]) -> bool:
-    err, mag, time = sorted(_typical_sizes(table, columns))
+def _are_plain(sizes: list[float]) -> bool:
+    err, mag, time = sorted(sizes)
     return time > FAINTEST_MAG > mag > _BETWEEN_ERR_AND_MAG > err
 
 

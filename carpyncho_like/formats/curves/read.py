@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.bands import MagnitudeColumns, band_in_comments, bands_of_rows
@@ -106,10 +107,19 @@ class ReadNotes:
 
 
 @dataclass(frozen=True)
-class Chunk:
-    """Usable points. `stars` has the `tile`, `name`, `ra` and `dec` of each `star`."""
+class Stars:
+    """Each star's tile and name, and a row with its RA and Dec, which may be NaN."""
 
-    stars: pd.DataFrame
+    tiles: pa.Array
+    names: pa.Array
+    positions: np.ndarray
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Usable points. A point's `star` is a place in `stars`."""
+
+    stars: Stars
     bands: list[str]
     points: np.ndarray
     named_after_file: bool
@@ -133,8 +143,8 @@ def read_files(
             )
             for code in bands_without_id:
                 band = chunk.bands[code]
-                other = owners.setdefault((chunk.stars.tile[0], stem(path), band), path)
-                if not other.samefile(path):
+                other = owners.setdefault((chunk.stars.tiles[0].as_py(), stem(path), band), path)
+                if other != path and not other.samefile(path):
                     raise FileError(
                         path,
                         f"it has no id, and would be one {band} curve with {other}; "
@@ -229,22 +239,33 @@ class _FileReader:
             self._notes.assumed_ks.add(self._path)
         return 0, [band or "Ks"]
 
-    def _stars(self, table: Table, column: Column | None) -> tuple[np.ndarray, pd.DataFrame]:
+    def _stars(self, table: Table, column: Column | None) -> tuple[np.ndarray, Stars]:
         """Each row's star, and the stars."""
         if column is None:
-            star, names = np.zeros(len(table), int), pd.Series([stem(self._path)], dtype="str")
+            star, names = np.zeros(len(table), int), _texts([stem(self._path)])
         else:
             star, names = table.labels(column)
-        tile_column = None if self._options.tile else table.find(TILE)
-        if tile_column is None:
-            tiles = self._options.tile or _tiles_of_ids(names)
-            stars = pd.DataFrame({"tile": tiles, "name": names, "ra": np.nan, "dec": np.nan})
+        if self._options.tile:
+            tiles = _texts([self._options.tile] * len(names))
+        elif table.find(TILE) is None:
+            tiles = _texts(_tiles_of_ids(names))
         else:
-            star, stars = _by_tile(table, tile_column, star, names)
-        if has_positions(table):
-            positions = pd.DataFrame(np.column_stack(read_positions(table)))
-            stars[["ra", "dec"]] = positions.groupby(star).median().reindex(stars.index)
-        return star, stars
+            star, tiles, names = _by_tile(table, table.require(TILE), star, names)
+        return star, Stars(tiles, names, _median_positions(table, star, len(names)))
+
+
+def _texts(values: list[str]) -> pa.Array:
+    return pa.array(values, pa.large_string())
+
+
+def _median_positions(table: Table, star: np.ndarray, star_count: int) -> np.ndarray:
+    if not has_positions(table):
+        return np.full((star_count, 2), np.nan)
+    positions = np.column_stack(read_positions(table))
+    is_one_placed_star = star_count == 1 and (star == 0).all() and np.isfinite(positions).all()
+    if is_one_placed_star:  # As in most small files, where grouping would be half of the work.
+        return np.median(positions, axis=0, keepdims=True)
+    return pd.DataFrame(positions).groupby(star).median().reindex(range(star_count)).to_numpy()
 
 
 def _photometry(table: Table, pair: MagnitudeColumns) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -261,23 +282,23 @@ def _photometry(table: Table, pair: MagnitudeColumns) -> tuple[np.ndarray, np.nd
 
 
 def _by_tile(
-    table: Table, column: Column, star: np.ndarray, names: pd.Series
-) -> tuple[np.ndarray, pd.DataFrame]:
-    """A star for each pair of an id and a tile."""
+    table: Table, column: Column, star: np.ndarray, names: pa.Array
+) -> tuple[np.ndarray, pa.Array, pa.Array]:
+    """A star for each pair of an id and a tile: each row's, and the stars' tiles and names."""
     tile, labels = table.labels(column)
     if tile.min() < 0:
         raise CarpynchoError(f"a row has no {column}")
     named = star >= 0
     star[named], pairs = pd.factorize(star[named] * len(labels) + tile[named])
     name_of_pair, tile_of_pair = np.divmod(pairs, len(labels))
-    stars = {"tile": labels.map(tile_name).array[tile_of_pair], "name": names.array[name_of_pair]}
-    return star, pd.DataFrame(stars | {"ra": np.nan, "dec": np.nan})
+    tiles = _texts([tile_name(label) for label in labels.to_pylist()])
+    return star, tiles.take(tile_of_pair), names.take(name_of_pair)
 
 
-def _tiles_of_ids(names: pd.Series) -> list[str]:
+def _tiles_of_ids(names: pa.Array) -> list[str]:
     """Carpyncho's ids start with their tile: 32780000000001 is in b278."""
     zones = {"3": "b", "4": "d"}
     return [
         zones[name[0]] + name[1:4] if CARPYNCHO_ID.fullmatch(name) else DEFAULT_TILE
-        for name in names.tolist()
+        for name in names.to_pylist()
     ]

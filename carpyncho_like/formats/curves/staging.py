@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.bands import MAX_BANDS
@@ -148,20 +149,21 @@ class Staging:
         """Give the waiting chunks' stars their rows, and write their points as one block."""
         if not self._waiting:
             return
-        stars = pd.concat([chunk.stars for chunk in self._waiting])
-        codes, keys = pd.factorize(
-            pd.concat([self._keys.to_series(), stars.tile + "\n" + stars.name])
-        )
+        stars = [chunk.stars for chunk in self._waiting]
+        tiles = pd.Series(pa.concat_arrays([each.tiles for each in stars]), dtype="str")
+        names = pd.Series(pa.concat_arrays([each.names for each in stars]), dtype="str")
+        positions = np.concatenate([each.positions for each in stars])
+        codes, keys = pd.factorize(pd.concat([self._keys.to_series(), tiles + "\n" + names]))
         rows = codes[len(self._keys) :]
         added = len(keys) - len(self._keys)
         self._keys = keys
         self._counts = np.pad(self._counts, (0, added))
         self._positions = np.pad(self._positions, ((0, added), (0, 0)), constant_values=np.nan)
-        if stars.ra.notna().any():
-            np.fmin.at(self._positions, rows, stars[["ra", "dec"]].to_numpy())
+        if np.isfinite(positions).any():
+            np.fmin.at(self._positions, rows, positions)
         for chunk in self._waiting:
             chunk.points["star"] = rows[chunk.points["star"]]
-            rows = rows[len(chunk.stars) :]
+            rows = rows[len(chunk.stars.names) :]
         points = np.concatenate([chunk.points for chunk in self._waiting])
         self._counts += np.bincount(points["star"], minlength=len(self._counts))
         self._file.write(points.data)

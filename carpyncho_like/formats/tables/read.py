@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.tables import astropy_input, parquet_input
@@ -28,7 +31,9 @@ _ASTROPY_SIGNS = {
     "ascii.mrt": rb"(?s)\A\W*Title:.*Byte-by-byte Description",
     "ascii.ipac": rb"\A(\\.*\n)*\|.*\|\s*\| *(long|int|char|double|float|real)\b",
 }
-_MISSING = {"", "-", "--", "---", "...", "?", "na", "n/a", "#n/a", "nan", "null", "none", "indef"}
+_MISSING = pa.array(
+    ["", "-", "--", "---", "...", "?", "na", "n/a", "#n/a", "nan", "null", "none", "indef"]
+)
 # `>17.1` or `<16.1`: the star was fainter, or brighter, than could be measured.
 _LIMIT = "[<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}]"
 _THOUSANDS_BLANK = re.compile(r"(?<=\d)[ '\xa0\u202f](?=\d{3}\b)")
@@ -52,7 +57,7 @@ class Table:
     def __init__(self, frame: pd.DataFrame, margin: Margin | None = None) -> None:
         self.frame = frame.reset_index(drop=True)
         self.margin = margin or Margin()
-        self.has_header = not all(isinstance(name, int) for name in frame.columns)
+        self.has_header = not all(isinstance(name, int) for name in frame.columns.tolist())
         self._by_plain_name: dict[str, list[Column]] = {}
         self._indexed_columns: pd.Index | None = None
 
@@ -69,7 +74,7 @@ class Table:
         if self._indexed_columns is not self.frame.columns:
             self._indexed_columns = self.frame.columns
             self._by_plain_name = {}
-            for column in self.frame:
+            for column in self.frame.columns.tolist():
                 self._by_plain_name.setdefault(plain_name(column), []).append(column)
         for name in names:
             found = self._by_plain_name.get(name, [])
@@ -93,67 +98,88 @@ class Table:
         """A column as float64, with NaN where a value is missing or there is no such column."""
         if column is None:
             return np.full(len(self), np.nan)
-        values = self.frame[column]
-        if values.dtype.kind in "mM":
-            raise CarpynchoError(f"column {column} holds calendar dates; give JD or MJD")
-        if values.dtype.kind not in "fiub":
-            text = self.text(column).str.replace("\N{MINUS SIGN}", "-")
-            # A colon marks an uncertain value, and a hash a remark.
-            text = text.str.replace(r":$|\s+#.*", "", regex=True)
-            text = text.str.lower().replace({"true": "1", "false": "0"})
-            text = text.str.replace(_THOUSANDS_BLANK, "", regex=True)
-            text = text.str.replace(_THOUSANDS_MARK, "", regex=True).str.replace(",", ".")
-            bad = text.notna() & pd.to_numeric(text, errors="coerce").isna()
-            if bad.any():
-                row = int(bad.argmax())
-                raise NotANumber(f"column {column} has {values.iloc[row]!r}, not a number", row)
-            values = text.astype(object).astype(float)
-        return values.to_numpy(np.float64, na_value=np.nan)
+        return _as_numbers(self.frame[column])
 
     def measurements(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
         """A column as numbers, and which of its rows hold only a limit. Those are NaN."""
         values = self.frame[column]
         if values.dtype.kind in "fiub":
-            return self.numbers(column), np.zeros(len(self), bool)
-        text = self.text(column)
-        is_limit = text.str.match(_LIMIT, na=False).to_numpy(bool)
-        return Table(text.mask(is_limit).to_frame()).numbers(column), is_limit
+            return _as_numbers(values), np.zeros(len(self), bool)
+        text = _tidy_text(values.array)
+        is_limit = pc.match_substring_regex(text, f"^{_LIMIT}").fill_null(False)
+        measured = pd.Series(pc.if_else(is_limit, None, text), dtype="str", name=column)
+        return _as_numbers(measured), np.array(is_limit)
 
     def text(self, column: Column | None) -> pd.Series:
         """A column as stripped text, missing where it is empty or there is no such column."""
         if column is None:
             return pd.Series(None, self.frame.index, "str")
-        values = self.frame[column]
-        if pd.api.types.infer_dtype(values) == "bytes":
-            values = values.str.decode("utf-8", "replace")
-        text = values.astype("str").str.replace("\N{NO-BREAK SPACE}", " ").str.strip()
-        return text.mask(text.str.lower().isin(_MISSING))
+        return pd.Series(_tidy_text(self.frame[column].array), self.frame.index, "str", column)
 
-    def labels(self, column: Column) -> tuple[np.ndarray, pd.Series]:
+    def labels(self, column: Column) -> tuple[np.ndarray, pa.Array]:
         """Ids or names: each row's index into the distinct texts, or -1 where it is missing."""
-        codes, distinct = pd.factorize(self.frame[column])
-        if distinct.dtype.kind == "f" and np.abs(distinct).max() > 2 / np.finfo(distinct.dtype).eps:
-            raise CarpynchoError(f"column {column} holds ids as floats, which has rounded them")
+        codes, distinct = self.frame[column].array.factorize()
+        if distinct.dtype.kind == "f":
+            numbers = distinct.to_numpy()
+            if np.abs(numbers).max(initial=0) > 2 / np.finfo(numbers.dtype).eps:
+                raise CarpynchoError(f"column {column} holds ids as floats, which has rounded them")
         if distinct.dtype.kind in "iu":
-            return codes, pd.Series(distinct).astype("str")
-        text = Table(pd.DataFrame({0: distinct})).text(0)
-        text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)  # 12.0 is the id 12.
-        rounded = text.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")
-        if rounded.any():
+            return codes, pa.array(distinct).cast(pa.large_string())
+        text = _tidy_text(distinct)
+        text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")  # 12.0 is the id 12.
+        rounded = text.filter(pc.match_substring_regex(text, r"^\d[.,]\d+[eE]\+\d+$"))
+        if len(rounded):
             raise CarpynchoError(
-                f"column {column} has the id {text[rounded].iloc[0]}, rounded by a spreadsheet; "
+                f"column {column} has the id {rounded[0]}, rounded by a spreadsheet; "
                 "save ids as text"
             )
         # Tidying may have made two texts one. A missing code, -1, picks the -1 at the end.
-        merged, text = pd.factorize(text)
-        return np.append(merged, -1)[codes], pd.Series(text, dtype="str")
+        merged = text.dictionary_encode()
+        return np.append(merged.indices.fill_null(-1), -1)[codes], merged.dictionary
 
     def names(self, column: Column | None) -> pd.Series:
         """Ids or names, a text for each row."""
         if column is None:
             return self.text(None)
         codes, text = self.labels(column)
-        return text.reindex(codes).reset_index(drop=True)
+        return pd.Series(text, dtype="str").reindex(codes).reset_index(drop=True)
+
+
+def _as_numbers(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind in "mM":
+        raise CarpynchoError(f"column {values.name} holds calendar dates; give JD or MJD")
+    if values.dtype.kind in "fiub":
+        return values.to_numpy(np.float64, na_value=np.nan)
+    tidy = _tidy_text(values.array)
+    with suppress(pa.ArrowInvalid):  # Most texts are plain numbers, and need no mending.
+        numbers = tidy.cast(pa.float64())
+        if pc.all(pc.is_finite(numbers), min_count=0).as_py():
+            return np.array(numbers)
+    text = pd.Series(tidy, dtype="str").str.replace("\N{MINUS SIGN}", "-")
+    # A colon marks an uncertain value, and a hash a remark.
+    text = text.str.replace(r":$|\s+#.*", "", regex=True)
+    text = text.str.lower().replace({"true": "1", "false": "0"})
+    text = text.str.replace(_THOUSANDS_BLANK, "", regex=True)
+    text = text.str.replace(_THOUSANDS_MARK, "", regex=True).str.replace(",", ".")
+    bad = text.notna() & pd.to_numeric(text, errors="coerce").isna()
+    if bad.any():
+        row = int(bad.argmax())
+        raise NotANumber(f"column {values.name} has {values.iloc[row]!r}, not a number", row)
+    return text.astype(object).astype(float).to_numpy(np.float64, na_value=np.nan)
+
+
+def _tidy_text(values: pd.api.extensions.ExtensionArray) -> pa.Array:
+    """Stripped, and null where it says nothing. On few values, pandas takes ten times as long."""
+    if values.dtype != "str":
+        cells = pd.Series(values)
+        if pd.api.types.infer_dtype(cells) == "bytes":
+            cells = cells.str.decode("utf-8", "replace")
+        values = cells.astype("str").array
+    text = pa.array(values, pa.large_string())
+    if isinstance(text, pa.ChunkedArray):
+        text = text.combine_chunks()
+    text = pc.utf8_trim_whitespace(pc.replace_substring(text, "\N{NO-BREAK SPACE}", " "))
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), _MISSING), None, text)
 
 
 def read_chunks(

@@ -15,7 +15,7 @@ from carpyncho_like.formats.tables.column_names import plain_name
 from carpyncho_like.formats.tables.text_layout import (
     BLANKS,
     COMMENT,
-    EMPTY,
+    NO_ROW,
     Layout,
     find_layout,
     split_line,
@@ -28,7 +28,6 @@ LINES_FOR_LAYOUT = 3000
 COMMENTED_OUT = "commented out (an id that starts with # needs quotes)"
 TOTALS = "a row of totals"
 
-_NO_ROW = re.compile(f"{COMMENT.pattern}|{EMPTY.pattern}")
 _REMARK = re.compile(r'(?<=\d)[ \t]+#[^"\n]{0,200}$', re.MULTILINE)
 _SPACED_POSITION = re.compile(
     r"(?<![\d.])(\d\d) {1,2}(\d\d?) {1,2}(\d\d?\.?\d* +[-+]\d\d) {1,2}(\d\d?) {1,2}(?=\d)"
@@ -82,7 +81,7 @@ def _read_lines(stream: IO[str]) -> list[str]:
     text = stream.read(BYTES_PER_CHUNK) + stream.readline(MAX_LINE_BYTES)
     if "\0" in text:
         raise CarpynchoError("not a text, Parquet, FITS or VOTable table; save it as CSV in UTF-8")
-    if _SPACED_POSITION.search(text, 0, 1 << 16):
+    if " " in text and _SPACED_POSITION.search(text, 0, 1 << 16):
         text = with_colons(text)
     lines = text.removesuffix("\n").split("\n") if text else []
     if max(map(len, lines), default=0) > MAX_LINE_BYTES:
@@ -103,7 +102,7 @@ def _rows_among(lines: list[str], layout: Layout, margin: Margin) -> list[str]:
     header = layout.header and uncommented(layout.header)
     rows: list[str] = []
     for line in lines:
-        if line != header and not _NO_ROW.match(line):
+        if line != header and not NO_ROW.match(line):
             rows.append(line)
         elif layout.looks_like_row(uncommented(line)) and line != layout.header:
             margin.skipped[COMMENTED_OUT] += 1
@@ -136,7 +135,7 @@ def _split(rows: list[str], layout: Layout, text_columns: Collection[str]) -> pd
         io.StringIO("\n".join([padding, *rows])),
         sep=r"\s+" if layout.separator == BLANKS else layout.separator,
         names=layout.names,
-        dtype=as_text,
+        dtype=as_text or None,
         skipinitialspace=layout.separator != "\t",
         keep_default_na=False,
         na_values=["", "nan", "NaN"],

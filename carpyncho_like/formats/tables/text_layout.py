@@ -26,6 +26,8 @@ ROWS_SAMPLED = 50
 COMMENT = re.compile(r"\s*([#%!\\]+|//)")
 # A blank line, a row of empty cells, a ruler, or the fence of a block of code.
 EMPTY = re.compile(r'[-+=|,;:"\s\x1a]*$|```')
+NO_ROW = re.compile(f"{COMMENT.pattern}|{EMPTY.pattern}")
+_DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"[-+<>]?(\d+[.,]?\d*|[.,]\d+)([eEdD][-+]?\d+)?")
 _UNITS = {"", "d", "day", "days", "mag", "mmag", "deg", "degrees", "rad", "h", "dex", "hms", "dms"}
 _BLANK_BEFORE_UNIT = re.compile(r"(?<=\w)\s+(?=[(\[][A-Za-z]+[)\]])")
@@ -50,7 +52,7 @@ class Layout:
 
 def is_row(line: str) -> bool:
     """Whether the line is neither empty nor a comment."""
-    return not (COMMENT.match(line) or EMPTY.match(line))
+    return not NO_ROW.match(line)
 
 
 def uncommented(line: str) -> str:
@@ -61,12 +63,14 @@ def uncommented(line: str) -> str:
 
 def split_line(line: str, separator: str) -> list[str]:
     """The cells of one line."""
+    return list(map(str.strip, _padded_cells(line, separator)))
+
+
+def _padded_cells(line: str, separator: str) -> list[str]:
     if '"' not in line:
-        cells = line.split(None if separator == BLANKS else separator)
-    else:
-        spaced = " ".join(line.split()) if separator == BLANKS else line
-        cells = next(csv.reader([spaced], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+        return line.split(None if separator == BLANKS else separator)
+    spaced = " ".join(line.split()) if separator == BLANKS else line
+    return next(csv.reader([spaced], delimiter=separator, skipinitialspace=True))
 
 
 def find_layout(lines: list[str], expected: Collection[str]) -> Layout:
@@ -75,7 +79,7 @@ def find_layout(lines: list[str], expected: Collection[str]) -> Layout:
     if not rows:
         raise CarpynchoError("it holds no rows")
     # Titles stand at the top and footnotes at the end, so the later middle shows the table best.
-    with_digits = [row for row in rows if re.search(r"\d", row)] or rows[-1:]
+    with_digits = [row for row in rows if _DIGIT.search(row)] or rows[-1:]
     sample = with_digits[len(with_digits) // 2 :][:ROWS_SAMPLED]
     widths = {separator: _usual_width(sample, separator) for separator in SEPARATORS}
 
@@ -141,15 +145,16 @@ def _with_header(lines: list[str], header: int, separator: str, width: int) -> L
             names = list(map(with_unit, names, cells))
         first += 1
 
-    rows = [split_line(line, separator) for line in lines[first:] if is_row(line)]
-    if width == len(names) + 1 and [row[0] for row in rows[:3]] == ["1", "2", "3"]:
+    rows = [_padded_cells(line, separator) for line in lines[first:] if is_row(line)]
+    if width == len(names) + 1 and [row[0].strip() for row in rows[:3]] == ["1", "2", "3"]:
         names.insert(0, "")  # R numbers the rows, and gives that column no name.
     for cells in rows:
         too_few = separator == BLANKS and len(cells) < len(names)
-        if too_few or any(cells[len(names) :]):
+        too_many = len(cells) > len(names) and "".join(cells[len(names) :]).strip()
+        if too_few or too_many:
             raise CarpynchoError(
                 f"the header has {len(names)} names, but a row has {len(cells)} values: "
-                f"{' '.join(cells)[:60]!r}"
+                f"{' '.join(map(str.strip, cells))[:60]!r}"
             )
     twice = [name for name, count in Counter(names).items() if name and count > 1]
     if twice:
@@ -173,7 +178,9 @@ def _fits_rows(names: list[str], width: int, separator: str) -> bool:
 
 
 def _usual_width(rows: list[str], separator: str) -> int:
-    widths = Counter(len(split_line(row, separator)) for row in rows)
+    if separator != BLANKS and separator not in "".join(rows):
+        return 1
+    widths = Counter(len(_padded_cells(row, separator)) for row in rows)
     return widths.most_common(1)[0][0]
 
 
