@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.models import Candidate, Source
-from carpyncho_like.catalog.models.features import feature
+from carpyncho_like.catalog.models import Candidate
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.repository import classifier_inputs
 from carpyncho_like.repository.model_store import load_classifier, model_in_use
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from carpyncho_like.science.classify.classifier import Classifier
+    from carpyncho_like.science.classify.inputs import Features
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class ClassifyInputs:
 
     model_name: str
     classifier: Classifier
-    features: pd.DataFrame
+    features: Features
 
 
 class Classify(Step[ClassifyInputs]):
@@ -45,12 +43,10 @@ class Classify(Step[ClassifyInputs]):
     def read(self, job: Job, db: sa.Connection) -> ClassifyInputs:
         model = model_in_use(job.workspace, db, "classifier")
         classifier = load_classifier(model)
-        wanted = {"source_id", *classifier.needs}
-        columns = [column for column in feature.c if column.name in wanted]
-        features = bulk.read(db, sa.select(*columns).join(Source).where(job.sources))
-        return ClassifyInputs(model.name, classifier, features.sort_values("source_id"))
+        features = classifier_inputs.read_features(job, db, classifier)
+        return ClassifyInputs(model.name, classifier, features)
 
     def compute(self, job: Job, inputs: ClassifyInputs) -> Rows:
-        scores = inputs.classifier.score(inputs.features, job.workspace.settings.THRESHOLD)
-        rows = scores.assign(source_id=inputs.features.source_id, model=inputs.model_name)
-        return {Candidate: rows}
+        scores = inputs.classifier.score_arrays(inputs.features, job.workspace.settings.THRESHOLD)
+        ids = inputs.features["source_id"]
+        return {Candidate: {**scores, "source_id": ids, "model": inputs.model_name}}

@@ -9,12 +9,17 @@ import pandas as pd
 from scipy.special import softmax
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.science.classify.decision import DECISION_NEEDS, decide
+from carpyncho_like.science.classify.decision import DECISION_NEEDS, as_frame, decide, decide_arrays
 from carpyncho_like.science.classify.inputs import (
+    ACCOUNT_COLUMNS,
     BASE_INPUTS,
     BASE_NEEDS,
+    Features,
+    base_input_arrays,
     base_inputs,
+    features_of,
     has_evidence,
+    of_stars,
 )
 from carpyncho_like.science.classify.tails import with_tails_mended
 from carpyncho_like.science.classify.var_types import CLASSES, CONSTANT_CLASS, RRAB, RRC
@@ -140,17 +145,30 @@ class Classifier:
             of_ensemble -= {*BASE_INPUTS, *BASE_PROBABILITIES}
         return sorted({*BASE_NEEDS, *DECISION_NEEDS, *DOMAIN_FEATURES, *of_ensemble})
 
+    @property
+    def needs_without_evidence(self) -> list[str]:
+        """Those of them that matter for a star that was not weighed, as most are not."""
+        of_forests = self.ensemble.features if self.ensemble.are_forests else []
+        of_decision = set(DECISION_NEEDS) - set(ACCOUNT_COLUMNS)
+        return sorted({*of_decision, *DOMAIN_FEATURES, *of_forests, "scatter_constant"})
+
     def base_probabilities(self, table: pd.DataFrame) -> np.ndarray:
         """Each source's probability of each of CLASSES by the base trees, in a real tile's mix.
 
         A source with no evidence is plainly constant.
         """
         _require(table, BASE_NEEDS)
-        may_vary = has_evidence(table)
-        scores = self.base_trees.score(matrix(base_inputs(table[may_vary]), self.features))
-        probabilities = np.zeros((len(table), len(CLASSES)))
-        probabilities[may_vary] = with_tails_mended(table[may_vary], softmax(scores, axis=1))
+        return self._base_probabilities(features_of(table, BASE_NEEDS))
+
+    def _base_probabilities(self, features: Features) -> np.ndarray:
+        may_vary = has_evidence(features)
+        probabilities = np.zeros((len(may_vary), len(CLASSES)))
         probabilities[~may_vary, CONSTANT_COLUMN] = 1
+        if may_vary.any():
+            weighed = of_stars(features, may_vary)
+            inputs = base_input_arrays(weighed)
+            scores = self.base_trees.score(np.array([inputs[name] for name in self.features]).T)
+            probabilities[may_vary] = with_tails_mended(weighed, softmax(scores, axis=1))
         return probabilities
 
     def is_correctable(
@@ -170,19 +188,27 @@ class Classifier:
         scored by a member of the ensemble that was trained on it.
         """
         _require(table, self.needs)
-        probabilities = self.base_probabilities(table)
+        features = dict(features_of(table, self.needs))
+        if "source_id" in table:
+            features["source_id"] = np.asarray(table["source_id"])
+        return as_frame(self.score_arrays(features, threshold), table.index)
+
+    def score_arrays(self, features: Features, threshold: float | None) -> dict[str, np.ndarray]:
+        """As `score`, as the columns of a `PlainTable`."""
+        probabilities = self._base_probabilities(features)
         model_threshold: float | np.ndarray = self.threshold
         if self.ensemble.are_forests:
+            table = pd.DataFrame(features)
             scores, model_threshold = self.ensemble.score(table)
             probabilities = _with_rr_lyrae_probability(table, probabilities, scores[:, 0])
         elif self.ensemble.var_types:
-            probabilities = self._corrected(table, probabilities)
+            probabilities = self._corrected(pd.DataFrame(features), probabilities)
 
         lowest, highest = self.domain
-        extent = matrix(table, DOMAIN_FEATURES)
+        extent = np.column_stack([features[name] for name in DOMAIN_FEATURES])
         in_domain = np.all((extent >= lowest) & (extent <= highest), axis=1)
-        decided = decide(table, probabilities, threshold or model_threshold)
-        return decided.assign(in_domain=in_domain)
+        decided = decide_arrays(features, probabilities, threshold or model_threshold)
+        return decided | {"in_domain": in_domain}
 
     def _corrected(self, table: pd.DataFrame, probabilities: np.ndarray) -> np.ndarray:
         """The base probabilities times the ensemble's factors, scaled to add up to 1 again."""

@@ -3,6 +3,8 @@
 A label is one of VAR_TYPES or, where a catalogue says less, a set of them.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -88,7 +90,13 @@ def label_of_type(vs_type: pd.Series) -> pd.Series:
     >>> label_of_type(pd.Series(["RRd", "EA/EB", "Mi*", "CEP", "EW:", "QSO"])).fillna("").tolist()
     ['RRLyr-RRc', 'ECL-NC', 'LPV', 'Cepheid', '', 'not RRLyr']
     """
-    spellings = pd.Series(vs_type.dropna().unique(), dtype="str")
+    labels = _labels_of_spellings(tuple(vs_type.dropna().unique()))
+    return vs_type.map(labels).astype("str")
+
+
+@lru_cache  # Batch after batch has the same few spellings, and most have none.
+def _labels_of_spellings(distinct: tuple[str, ...]) -> pd.Series:
+    spellings = pd.Series(distinct, dtype="str")
     labels = label_of_subtype(rr_lyrae_subtype(spellings))
     labels = labels.fillna(spellings.where(spellings.isin(VAR_TYPES)))
     # VSX joins the types of one star with `+`, and the main one is first.
@@ -97,7 +105,7 @@ def label_of_type(vs_type: pd.Series) -> pd.Series:
         fits = words.str.fullmatch(f"(?:{'|'.join(patterns)})")
         labels = labels.mask(labels.isna() & fits, label)
     labels = labels.fillna(NOT_RR_LYRAE).mask(is_vague(spellings))
-    return vs_type.map(labels.set_axis(spellings)).astype("str")
+    return labels.set_axis(spellings)
 
 
 def label_of_subtype(subtype: pd.Series) -> pd.Series:

@@ -1,11 +1,10 @@
 """Mends the base trees' probabilities where they had too few examples to learn from."""
 
 import numpy as np
-import pandas as pd
-from scipy.special import logsumexp
 
+from carpyncho_like.science.classify.inputs import Features
 from carpyncho_like.science.classify.var_types import CLASSES, CONSTANT_CLASS, OTHER, RRAB, RRC
-from carpyncho_like.science.evidence.choice import leading
+from carpyncho_like.science.evidence.choice import leading_of_arrays
 from carpyncho_like.science.evidence.names import columns
 
 # The shares of the two types among RR Lyrae, by the column of their evidence.
@@ -21,15 +20,16 @@ MAX_DRIFT_MAG = 0.15
 KEPT_DOUBT = 0.1
 
 
-def with_tails_mended(table: pd.DataFrame, probabilities: np.ndarray) -> np.ndarray:
+@np.errstate(all="ignore")  # Missing evidence is NaN, and very low evidence overflows to no chance.
+def with_tails_mended(features: Features, probabilities: np.ndarray) -> np.ndarray:
     """The probabilities of stars that have evidence, with a column for each of CLASSES."""
-    chances = pd.DataFrame(probabilities, table.index, CLASSES, copy=True)
-    _allow_for_lucky_noise(table, chances)
-    _trust_large_slow_changes(table, chances)
-    return chances.to_numpy()
+    chances = dict(zip(CLASSES, probabilities.T.copy(), strict=True))
+    _allow_for_lucky_noise(features, chances)
+    _trust_large_slow_changes(features, chances)
+    return np.column_stack(list(chances.values()))
 
 
-def _allow_for_lucky_noise(table: pd.DataFrame, chances: pd.DataFrame) -> None:
+def _allow_for_lucky_noise(features: Features, chances: dict[str, np.ndarray]) -> None:
     """Hand back to the constant stars what noise may have lent to an RR Lyrae.
 
     Too few examples of noise have a high evidence Z for trees to learn how fast their number falls.
@@ -37,8 +37,8 @@ def _allow_for_lucky_noise(table: pd.DataFrame, chances: pd.DataFrame) -> None:
 
         1 / p = 1 / p_of_trees + NOISE_ODDS / Z
     """
-    evidence = table[list(RR_LYRAE_SHARES)].to_numpy(float)
-    log_evidence = logsumexp(evidence, b=list(RR_LYRAE_SHARES.values()), axis=1)
+    of_types = [features[name] + np.log(share) for name, share in RR_LYRAE_SHARES.items()]
+    log_evidence = np.logaddexp(*of_types)
     of_trees = chances[RRAB] + chances[RRC]
     kept_share = 1 / (1 + of_trees * NOISE_ODDS * np.exp(-log_evidence))
     chances[RRAB] *= kept_share
@@ -46,16 +46,17 @@ def _allow_for_lucky_noise(table: pd.DataFrame, chances: pd.DataFrame) -> None:
     chances[CONSTANT_CLASS] += of_trees * (1 - kept_share)
 
 
-def _trust_large_slow_changes(table: pd.DataFrame, chances: pd.DataFrame) -> None:
+def _trust_large_slow_changes(features: Features, chances: dict[str, np.ndarray]) -> None:
     """Drifts so outnumber slow variables that the trees take even large changes for drifts."""
-    evidence = table[columns("evidence", ("slow", "irregular", "event"))].astype(float)
-    best = evidence.max(axis=1)
-    is_sure = best - table.evidence_blended.astype(float).clip(lower=0) > SURE_EVIDENCE
-    is_event = evidence.evidence_event == best
-    is_large = leading(table).amplitude > MAX_DRIFT_MAG
+    evidence = [features[name] for name in columns("evidence", ("slow", "irregular", "event"))]
+    best = np.fmax.reduce(evidence)
+    is_sure = best - features["evidence_blended"].clip(min=0) > SURE_EVIDENCE
+    is_event = features["evidence_event"] == best
+    is_large = leading_of_arrays(features)["amplitude"] > MAX_DRIFT_MAG
     moved = chances[CONSTANT_CLASS] * (1 - KEPT_DOUBT) * (is_sure & (is_event | is_large))
 
-    slow_share = (chances["LPV"] / (chances["LPV"] + chances[OTHER])).fillna(0)
+    of_both = chances["LPV"] + chances[OTHER]
+    slow_share = np.divide(chances["LPV"], of_both, out=np.zeros_like(of_both), where=of_both > 0)
     chances[CONSTANT_CLASS] -= moved
     chances["LPV"] += moved * slow_share
     chances[OTHER] += moved * (1 - slow_share)
