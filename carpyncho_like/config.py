@@ -96,7 +96,8 @@ def load_settings(
         values["DATABASE_URL"] = os.environ["CARPYNCHO_DATABASE_URL"]
     values |= overrides
     where = f"{path}: " if path else ""
-    further = [name for name in values if name not in Settings.model_fields]
+    ours = Settings.model_fields
+    further = [name for name in values if name not in ours]
     defaults = declared() if further else {}
     for name in further:
         values[name] = _own_value(f"{where}{name}", name, values[name], defaults)

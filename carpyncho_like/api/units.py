@@ -56,18 +56,23 @@ def _column(plain: PlainTable, name: str, meaning: _Meaning) -> Column:
         data = values.copy()
 
     # These views do what the columns' constructors do, at half the cost.
-    described = data.view(BaseColumn)
-    described.name = name
-    described.unit = meaning.unit
-    described.description = meaning.description
-    if meaning.meta:
-        described.meta.update(meaning.meta)
     if np.count_nonzero(is_missing) == 0:
-        return described.view(Column)
-    column = described.view(MaskedColumn)
+        return _described(data.view(Column), name, meaning)
+    # Only what is described before it is masked hands its unit on in arithmetic.
+    column = _described(data.view(BaseColumn), name, meaning).view(MaskedColumn)
     column.mask = is_missing
     if name in plain.counts:
         column.fill_value = MISSING_INTEGER
+    return column
+
+
+def _described(column: BaseColumn, name: str, meaning: _Meaning) -> BaseColumn:
+    column.name = name
+    if meaning.unit is not None:
+        column.unit = meaning.unit
+    column.description = meaning.description
+    if meaning.meta:
+        column.meta.update(meaning.meta)
     return column
 
 

@@ -68,7 +68,7 @@ class Layout:
         self._texts = set(texts)
         fields = [(name, object if name in texts else float) for name in self.names]
         missing = tuple(None if name in texts else np.nan for name in self.names)
-        self._missing_row = np.array([missing], fields)
+        self._missing_row = np.array([missing], (np.record, fields))
 
     def blank(self, count: int) -> np.recarray:
         """Rows in which every value is missing."""

@@ -42,15 +42,13 @@ def _by_sums(curve: Curves, grid: Grid) -> np.ndarray:
     at_centres, at_twice_centres = _waves(days, first_centre, 2 * offsets * grid.step, centres)
     at_offsets, at_twice_offsets = _waves(days, grid.step / 2, grid.step, offsets)
 
-    def products(factor: np.ndarray, of_centres: np.ndarray, of_offsets: np.ndarray) -> np.ndarray:
-        matrix = (of_centres * factor.astype(np.float32)) @ of_offsets.T
-        return matrix.reshape(2, centres, 2, offsets)
-
-    power = _power(
-        products(signal, at_centres, at_offsets),
-        products(weight, at_centres, at_offsets),
-        products(weight, at_twice_centres, at_twice_offsets),
-    )
+    # The signal and the weights meet the same offsets, and share one product.
+    factors = np.array([signal, weight], np.float32)
+    at_frequency = (factors[:, None] * at_centres).reshape(-1, len(days)) @ at_offsets.T
+    at_twice = (factors[1] * at_twice_centres) @ at_twice_offsets.T
+    axes = (2, centres, 2, offsets)
+    of_signal, of_weights = at_frequency.reshape(2, *axes)
+    power = _power(of_signal, of_weights, at_twice.reshape(axes))
     return power[: grid.size]
 
 
