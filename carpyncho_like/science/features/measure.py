@@ -130,7 +130,7 @@ def _measure_group(
     level = curves.with_mag(curves.mag - zero_points).where(kept)
 
     reason = why_no_period(curves.where(kept), options.periods)
-    for star in np.flatnonzero(level.counts < options.min_points):
+    for star in np.flatnonzero(level.counts < options.min_points).tolist():
         reason[star] = f"{level.counts[star]} points; features need {options.min_points}"
     long_enough = np.flatnonzero(level.counts >= options.min_points)
     searched = np.flatnonzero(is_none(reason))
