@@ -3,6 +3,7 @@
 The formulas are those with which CASU, the survey's data centre, lists its own catalogues.
 """
 
+import math
 from dataclasses import dataclass
 
 import erfa
@@ -20,6 +21,8 @@ MIN_FLUX_ERROR_COUNTS = 1
 NEWTON_STEPS = 3
 # Keeps the centre of the projection from giving 0 / 0.
 TINY = 1e-300
+# 2.5 log10(x) is this times ln(x), which NumPy computes several times faster.
+MAG_PER_E_FOLD = 2.5 / math.log(10)
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,6 @@ class Calibration:
                 whole = ring * to_total[core] * to_total[outer] / (to_total[core] - to_total[outer])
                 total[outer, bright] = np.fmax(flux[outer, bright], whole)
             total[total <= 0] = np.nan
-            mag = self.zero_point - 2.5 * np.log10(total / distortion.astype(np.float32))
+            mag = self.zero_point - MAG_PER_E_FOLD * np.log(total / distortion.astype(np.float32))
             relative_err = np.maximum(flux_err, MIN_FLUX_ERROR_COUNTS) * to_total / total
-            return mag, 2.5 * np.log10(1 + relative_err)
+            return mag, MAG_PER_E_FOLD * np.log(1 + relative_err)

@@ -63,7 +63,8 @@ class SkyIndex:
         Of two in the other list that are equally near, the one of lower `rank` wins, so that the
         order of that list does not matter.
         """
-        ra = np.array(ra_deg, np.float64) % 360
+        ra = np.array(ra_deg, np.float64)
+        ra -= 360 * np.floor(ra / 360)  # Several times faster than `%`.
         dec = np.array(dec_deg, np.float64)
         if rank is None:
             rank = ra + np.pi * dec  # Any number that tells two positions apart will do.
@@ -115,7 +116,8 @@ def _find_nearest(
         # The circle spans more right ascension toward a pole, and all of it at the pole.
         least_cosine = max(cos_dec - RADIUS_DEG * _RAD_PER_DEG, _MIN_COSINE)
         half_window_deg = min(180.0, _WINDOW_MARGIN * RADIUS_DEG / least_cosine)
-        west_deg = (ra - half_window_deg) % 360
+        west_deg = ra - half_window_deg
+        west_deg -= 360 * np.floor(west_deg / 360)
         first_zone = max(int((dec - RADIUS_DEG + 90) / ZONE_DEG), 0)
         last_zone = int((dec + RADIUS_DEG + 90) / ZONE_DEG)
 
@@ -130,6 +132,8 @@ def _find_nearest(
                 walked_deg = own_ra[own] - west_deg + (360 if has_wrapped else 0)
                 if walked_deg > 2 * half_window_deg:
                     break
+                if abs(own_dec[own] - dec) > _WINDOW_MARGIN * RADIUS_DEG:
+                    continue
                 distance = np.sin((own_ra[own] - ra) * _RAD_PER_DEG / 2) ** 2
                 distance *= cos_dec * np.cos(own_dec[own] * _RAD_PER_DEG)
                 distance += ((own_dec[own] - dec) * _RAD_PER_DEG / 2) ** 2  # Here sin x = x.
@@ -147,10 +151,12 @@ def _find_nearest(
 @kernel
 def _first_not_below(values: np.ndarray, low: int, high: int, limit: float) -> int:
     """Bisect the sorted `values[low:high]`, without the cost of making that slice."""
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < limit:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    if low == high:
+        return low
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        # A product and not a branch, which the processor would guess wrong every other time.
+        low += half * (values[low + half - 1] < limit)
+        size -= half
+    return low + (values[low] < limit)
