@@ -1,4 +1,4 @@
-"""Makes a workspace, or brings one up to this version: its database, models and `settings.py`."""
+"""Makes a workspace, or brings one up to this version: its database, store and `settings.py`."""
 
 import json
 import sys
@@ -8,19 +8,25 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.database import transaction
 from carpyncho_like.catalog.migration import apply_migrations, migrating
 from carpyncho_like.catalog.models import StoredModel
 from carpyncho_like.catalog.models.features import FEATURE_VERSION
 from carpyncho_like.catalog.schema import stored_revision
 from carpyncho_like.config import Settings
+from carpyncho_like.engine import store_upgrade
 from carpyncho_like.engine.settings_file import (
     has_heading_of_0_1_0,
     retire_old_defaults,
     write_template,
 )
 from carpyncho_like.engine.workspace import Workspace
+from carpyncho_like.errors import OutageError
+from carpyncho_like.support.files import is_out_of_space
 
 REVISION_OF_0_1_0 = "0001"
+# The tables are new, and the store is not yet.
+REVISION_WITH_OLD_STORE = "0003"
 
 
 def create_workspace(root: Path, settings: Settings | None = None) -> Workspace:
@@ -58,6 +64,34 @@ def upgrading(workspace: Workspace) -> Iterator[sa.Connection]:
                 f"version's apply; the file as it was is {copy.name}",
                 file=sys.stderr,
             )
+        reached = stored_revision(db) or ""
+        has_old_store = reached > REVISION_WITH_OLD_STORE and bool(store_upgrade.old_digests(db))
+        if has_old_store:
+            _set_revision(db, REVISION_WITH_OLD_STORE)
+    if has_old_store:
+        _upgrade_store(workspace, reached)
+
+
+def _upgrade_store(workspace: Workspace, revision: str) -> None:
+    """Convert the files, and only then give the database the revision that lets it be opened."""
+    database = workspace.database
+    with database.connect() as db, database.claim(db, "schema", wait=True):
+        try:
+            digests = store_upgrade.convert_files(workspace, db)
+        except OSError as error:
+            if not is_out_of_space(error):
+                raise
+            raise OutageError(
+                f"{workspace.store}: {error.strerror}; make room for one pawprint, and repeat "
+                "`carpyncho-like db upgrade`"
+            ) from None
+        with transaction(db):
+            store_upgrade.record_digests(db, digests)
+            _set_revision(db, revision)
+
+
+def _set_revision(db: sa.Connection, revision: str) -> None:
+    db.execute(sa.text("UPDATE alembic_version SET version_num = :to"), {"to": revision})
 
 
 def _retire_outdated_classifier(db: sa.Connection) -> None:

@@ -3,7 +3,6 @@
 import math
 from pathlib import Path
 
-import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import snapshot
@@ -13,7 +12,7 @@ from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.step import Job
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.store.detections import MAIN_MAG, read_detections
+from carpyncho_like.formats.store.detections import read_stars
 from carpyncho_like.formats.tables.write import write_frames
 from carpyncho_like.repository.exposures import PAWPRINTS_TO_COVER_A_TILE, repeated_pawprints
 from carpyncho_like.science.detections.source_list import find_sources
@@ -41,7 +40,7 @@ def write_master(workspace: Workspace, tile: str) -> tuple[Path, int]:
         )
     # A star at the tile's edge is on few of the pawprints, so a short series can ask for less.
     coverings = math.ceil(len(pawprints) / PAWPRINTS_TO_COVER_A_TILE)
-    detections = (_read_pawprint(job, name) for name in pawprints)
+    detections = (read_stars(job.stored("pawprints", name)) for name in pawprints)
     sources = find_sources(detections, min_detections=min(ENOUGH_DETECTIONS, coverings))
     path = workspace.input / tile / FILENAME
     write_frames([sources], path)
@@ -52,8 +51,3 @@ def _ks_pawprints_by_time(db: sa.Connection, tile: str) -> list[str]:
     query = sa.select(Pawprint.name).where(Pawprint.tile_id == tile_id(tile), Pawprint.band == "Ks")
     repeats = repeated_pawprints(db, tile)
     return [name for name in db.scalars(query.order_by(Pawprint.mjd)) if name not in repeats]
-
-
-def _read_pawprint(job: Job, name: str) -> pd.DataFrame:
-    detections = read_detections(job.stored("pawprints", name), ["ra", "dec", MAIN_MAG])
-    return detections.rename(columns={MAIN_MAG: "mag"})

@@ -13,7 +13,7 @@ from carpyncho_like.catalog.models import Source, Tile
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job
 from carpyncho_like.engine.stored_files import StoredFile
-from carpyncho_like.formats.store.detections import read_detections
+from carpyncho_like.formats.store.detections import read_stars
 from carpyncho_like.formats.survey.casu import NotAnEpochError, read_pawprint
 from carpyncho_like.formats.tables.opening import FileError
 from carpyncho_like.repository.exposures import PAWPRINTS_TO_COVER_A_TILE, TilePawprints
@@ -66,7 +66,7 @@ class TileField:
     def _detections(self) -> Iterator[StarList]:
         for file in self.stored_pawprints:
             if file.is_whole():
-                yield _star_list(read_detections(file.path, ["ra", "dec"]))
+                yield _star_list(read_stars(file.path))
         for path in self.waiting_pawprints:
             try:
                 detections = read_pawprint(path).detections

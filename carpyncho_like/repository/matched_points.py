@@ -14,39 +14,26 @@ from carpyncho_like.catalog.point_layout import ORIGINS_PER_PAWPRINT
 from carpyncho_like.catalog.queries import SOURCES_PER_TILE
 from carpyncho_like.engine.step import Job
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.store.detections import (
-    ERRS,
-    MAGS,
-    MAIN_MAG,
-    MATCHED,
-    read_detections,
-    read_matched,
-)
+from carpyncho_like.formats.store.detections import read_measurements, read_stars
+from carpyncho_like.formats.store.matches import Matches, read_matches, write_matches
+from carpyncho_like.formats.store.photometry_records import RECORD, unpack_err, unpack_mag
 from carpyncho_like.formats.store.position_index import Positions
 from carpyncho_like.formats.survey.exposure_names import exposure_name
 from carpyncho_like.repository.exposures import repeated_pawprints, select_pawprints
 from carpyncho_like.science.core.curves import Curves
 
-# Light curves keep magnitudes to 0.0001, and an error must not round to zero.
+# Light curves keep magnitudes to 0.0001.
 MAG_DECIMALS = 4
-MIN_ERR_MAG = 1e-4
+# The place that pandas gives a value that is not in an index.
+_NOT_FOUND = -1
 
 
-def match_pawprint(sources: Positions, pawprint: Path, mjd: float) -> np.ndarray:
-    """Return the stored detections that belong to a source, as `MATCHED` records by batch."""
-    detections = read_detections(pawprint, ["ra", "dec", "chip", "hmjd", *MAGS, *ERRS])
-    source, row = sources.index.match(detections.ra, detections.dec, rank=detections[MAIN_MAG])
-    by_source = np.argsort(source)
-    source = source[by_source]
-    row = row[by_source]
-    matched = np.empty(len(row), MATCHED)
-    matched["batch"] = sources.batches[source]
-    matched["number"] = sources.ids[source] % SOURCES_PER_TILE
-    matched["chip"] = detections.chip.to_numpy()[row]
-    matched["light_days"] = detections.hmjd.to_numpy()[row] - mjd
-    matched["mag"] = detections[MAGS].to_numpy().take(row, axis=0)
-    matched["err"] = detections[ERRS].to_numpy().take(row, axis=0)
-    return matched
+def match_pawprint(sources: Positions, pawprint: Path, digest: str, path: Path) -> None:
+    """Write the matches of the stored pawprint, which has this digest, to `path`."""
+    stars = read_stars(pawprint)
+    source, row = sources.index.match(stars.ra, stars.dec, rank=stars.mag)
+    matches = Matches(_numbers_in_tile(sources.ids[source]), row)
+    write_matches(matches, sources.batches[source], digest, path)
 
 
 @dataclass(frozen=True)
@@ -64,33 +51,63 @@ class Exposures:
         """Read the pawprints that count: those that are matched, and repeat no other."""
         pawprints = bulk.read(db, select_pawprints(job.tile))
         counted = job.digests["match"].keys() - repeated_pawprints(db, job.tile).keys()
-        pawprints = pawprints[pawprints.name.isin(counted)].sort_values("name")
+        pawprints = pawprints[pawprints.name.isin(counted)].sort_values("mjd")
         return cls(pawprints, _corrections_by_origin(db, job.tile, pawprints))
 
     def curves(self, job: Job, ids: np.ndarray, band: str, apertures: list[int]) -> list[Curves]:
         """Return the curves of these sources of the job's batch, by aperture. `ids` is sorted."""
         pawprints = self.pawprints[self.pawprints.band == band]
-        batch = int(job.key)
-        parts = [read_matched(job.stored("match", name), batch) for name in pawprints.name]
-        # Joined as bytes, since NumPy copies records field by field.
-        points = np.frombuffer(b"".join(part.data for part in parts), MATCHED)
-        pawprint_of_point = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-
-        source_numbers = ids % SOURCES_PER_TILE
-        wanted = np.flatnonzero(np.isin(points["number"], source_numbers))
-        points = points.take(wanted)
-        pawprint_of_point = pawprint_of_point[wanted]
-
-        star = np.searchsorted(source_numbers, points["number"])
-        hmjd = pawprints.mjd.to_numpy()[pawprint_of_point] + points["light_days"]
-        origin = _origin(pawprints.number.to_numpy()[pawprint_of_point], points["chip"])
+        if pawprints.empty or len(ids) == 0:
+            return [Curves.from_points([], [], [], [], stars=len(ids)) for _ in apertures]
+        points = _read_points(job, pawprints, _numbers_in_tile(ids))
+        correction = self.correction[points.origin]
         by_aperture = []
         for aperture in apertures:
-            mag = (points["mag"][:, aperture] + self.correction[origin]).round(MAG_DECIMALS)
-            err = points["err"][:, aperture].astype(float).round(MAG_DECIMALS)
-            err = np.maximum(err, MIN_ERR_MAG)
-            by_aperture.append(Curves.from_points(star, hmjd, mag, err, origin, stars=len(ids)))
+            mag = (unpack_mag(points.photometry, aperture) + correction).round(MAG_DECIMALS)
+            err = unpack_err(points.photometry, aperture)
+            curves = Curves.from_points(points.star, points.hmjd, mag, err, points.origin, len(ids))
+            by_aperture.append(curves)
         return by_aperture
+
+
+@dataclass(frozen=True)
+class _Points:
+    """Matched detections. `star` is the place of each one's source among those asked for."""
+
+    star: np.ndarray
+    hmjd: np.ndarray
+    origin: np.ndarray
+    photometry: np.ndarray
+
+
+def _read_points(job: Job, pawprints: pd.DataFrame, source_numbers: np.ndarray) -> _Points:
+    """Gather the detections of these sources, which are of the job's batch, from the store."""
+    batch = int(job.key)
+    names = pawprints.name.tolist()
+    matches = [
+        read_matches(job.stored("match", name), batch, job.digests["pawprints"][name])
+        for name in names
+    ]
+    star = pd.Index(source_numbers).get_indexer(np.concatenate([each.numbers for each in matches]))
+    is_wanted = star != _NOT_FOUND
+    ends = np.cumsum([len(each.rows) for each in matches])
+    parts = [
+        read_measurements(job.stored("pawprints", name), each.rows[wanted])
+        for name, each, wanted in zip(names, matches, np.split(is_wanted, ends[:-1]), strict=True)
+    ]
+    pawprint_number = np.repeat(pawprints.number.to_numpy(), [len(part.chip) for part in parts])
+    return _Points(
+        star=star[is_wanted],
+        hmjd=np.concatenate([part.hmjd for part in parts]),
+        origin=_origin(pawprint_number, np.concatenate([part.chip for part in parts])),
+        # Joined as bytes, since NumPy copies records field by field.
+        photometry=np.frombuffer(b"".join(part.photometry.data for part in parts), RECORD),
+    )
+
+
+def _numbers_in_tile(ids: np.ndarray) -> np.ndarray:
+    """NumPy divides by a constant several times faster than it takes the remainder."""
+    return ids - ids // SOURCES_PER_TILE * SOURCES_PER_TILE
 
 
 def _origin(pawprint_number: np.ndarray, chip: np.ndarray) -> np.ndarray:

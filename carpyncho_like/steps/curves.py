@@ -11,6 +11,7 @@ from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository import raw_curves
 from carpyncho_like.repository.exposures import repeated_pawprints, select_pawprints
+from carpyncho_like.support import memory
 
 
 class BuildCurves(Step["raw_curves.RawBatch"]):
@@ -27,13 +28,13 @@ class BuildCurves(Step["raw_curves.RawBatch"]):
             return {}
         pawprints = sorted(tuple(row) for row in ledger.db.execute(select_pawprints(ledger.tile)))
         repeats = repeated_pawprints(ledger.db, ledger.tile)
-        points = fingerprint(
-            pawprints, repeats, ledger.digests["match"], ledger.digests["zero_points"]
-        )
+        files = [ledger.digests[step] for step in ("pawprints", "match", "zero_points")]
+        points = fingerprint(pawprints, repeats, files)
         return {batch: (digest, points) for batch, digest in ledger.digests[MAGNITUDES].items()}
 
     def read(self, job: Job, db: sa.Connection) -> raw_curves.RawBatch:
         return raw_curves.RawBatch.read(job, db)
 
     def compute(self, job: Job, inputs: raw_curves.RawBatch) -> Rows:
+        memory.keep_freed_memory()
         return {LightCurve: inputs.light_curve_rows(job)}

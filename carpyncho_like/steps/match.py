@@ -9,16 +9,18 @@ from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.formats.store import position_index
 from carpyncho_like.repository import matched_points
+from carpyncho_like.support import memory
 
 
-class Match(Step[float]):
-    """Stores the detections of one pawprint that belong to a source. It reads only the MJD."""
+class Match(Step[None]):
+    """Stores which of one pawprint's detections belongs to which source."""
 
     name = "match"
+    version = 2
     needs = ("pawprints", "positions")
     per_batch = False
     narrow = True
-    suffix = ".bin"
+    suffix = ".rows"
 
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         """There is a unit for each loaded file but the skipped ones."""
@@ -30,13 +32,10 @@ class Match(Step[float]):
         pawprints = set(ledger.db.scalars(of_tile.where(Pawprint.name.in_(loaded))))
         return {name: (digest, positions) for name, digest in loaded.items() if name in pawprints}
 
-    def read(self, job: Job, db: sa.Connection) -> float:
-        of_tile = sa.select(Pawprint.mjd).where(Pawprint.tile_id == tile_id(job.tile))
-        return db.scalars(of_tile.where(Pawprint.name == job.key)).one()
-
-    def compute(self, job: Job, inputs: float) -> Rows:
+    def compute(self, job: Job, inputs: None) -> Rows:
+        memory.keep_freed_memory()
         sources = position_index.load_positions(job.stored("positions"))
         pawprint = job.stored("pawprints", job.key)
-        matched = matched_points.match_pawprint(sources, pawprint, mjd=inputs)
-        job.draft.write_bytes(matched.data)
+        digest = job.digests["pawprints"][job.key]
+        matched_points.match_pawprint(sources, pawprint, digest, job.draft)
         return {}

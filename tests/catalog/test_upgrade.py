@@ -5,8 +5,10 @@ import json
 import os
 import runpy
 import shutil
+import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pandas as pd
@@ -21,6 +23,22 @@ from tests.support.released import unpack_released
 
 HELD_BACK_SOURCES = 5
 PERIOD_DAYS = 0.55
+# `db upgrade`, killed as it is about to rename or delete a file for the nth time.
+KILLED_UPGRADE = """
+import itertools, os, signal, sys
+from carpyncho_like.cli.main import main
+
+_, fatal_event, suffix, nth = sys.argv
+count = itertools.count(1)
+
+def kill(event, args):
+    if event == fatal_event and str(args[0]).endswith(suffix) and next(count) == int(nth):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(kill)
+sys.argv[1:] = ["db", "upgrade"]
+main()
+"""
 STORED = {
     "points": "select source_id, band, hmjd, raw_mag, err from observation order by 1, 2, 3, 4, 5",
     "sources": "select source_id, tile, name, ra, dec, vs_type from catalog order by 1",
@@ -119,6 +137,17 @@ def stored(survey: Survey):
     return {name: rows(survey.root, survey.url, query) for name, query in STORED.items()}
 
 
+def assert_same_points(found, expected):
+    """Within the precision of the store: half a millimagnitude, and a second."""
+    columns = ["source_id", "band", "hmjd", "mag", "err"]
+    found = pd.DataFrame(found, columns=columns)
+    expected = pd.DataFrame(expected, columns=columns)
+    pd.testing.assert_frame_equal(found[["source_id", "band"]], expected[["source_id", "band"]])
+    assert (found.hmjd - expected.hmjd).abs().max() < 1 / 86_400
+    assert (found.mag - expected.mag).abs().max() < 0.0005
+    assert (found.err - expected.err).abs().max() < 0.0005
+
+
 def test_the_released_migration_is_frozen():
     checksum = hashlib.sha256((ROOT / "migrations/versions/0001.py").read_bytes()).hexdigest()
     assert checksum == "3ae6da0457fc5eb6878a17af109781c3959cc352c946f8ec94b50a685c28da94"
@@ -149,7 +178,11 @@ def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
     assert candidates.period.notna().all()
 
     survey("run", "--workers", 1)
-    assert stored(survey) == before
+    rebuilt = stored(survey)
+    assert_same_points(rebuilt["points"], before["points"])
+    assert rebuilt | {"points": None} == before | {"points": None}
+    imported_id = survey.value("select id from source where name = 'mine'")
+    assert {point for point in before["points"] if point[0] == imported_id} < set(rebuilt["points"])
     assert "is whole" in survey("release", "verify", survey.root / "dr1").out
     mine = survey.sql("select * from catalog where name = 'mine'").iloc[0]
     assert mine.verdict == "accepted"
@@ -168,7 +201,7 @@ def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
     shutil.copy(survey.root / "whole_master.dat", survey.root / "input/b278/master.dat")
     survey("run", "--workers", 1)
     after = stored(survey)
-    assert set(after["points"]) > set(before["points"])
+    assert set(after["points"]) > set(rebuilt["points"])
     assert after["verdicts"] == before["verdicts"]
     new_ids = {row[0] for row in after["sources"]} - {row[0] for row in before["sources"]}
     assert len(new_ids) == HELD_BACK_SOURCES
@@ -179,3 +212,50 @@ def test_a_workspace_of_0_1_0_opens_whole_and_goes_on(old_survey):
     survey.set(CLIP=True)
     assert "switched" not in survey("db", "upgrade").err
     assert (survey.root / "settings.py").read_text().endswith("\nCLIP = True\n")
+
+
+def store_bytes(survey):
+    return sum(path.stat().st_size for path in survey.root.glob("store/tiles/b278/*/*"))
+
+
+def rebuilt_points(survey):
+    survey("run", "--workers", 1, "--step", "match", "--step", "curves")
+    return rows(survey.root, survey.url, STORED["points"])
+
+
+@pytest.mark.parametrize("old_survey", ["sqlite"], indirect=True)
+def test_the_stores_upgrade_survives_kills_and_a_full_disk(old_survey):
+    survey = old_survey
+    before = stored(survey)
+    old_bytes = store_bytes(survey)
+    folder = survey.root / "store/tiles/b278/pawprints"
+    old_files = sorted(folder.iterdir())
+    # Among the old matches; with a draft written; and with both forms of a pawprint in place.
+    for moment in [("os.remove", ".bin", 9), ("os.rename", ".draft", 9), ("os.remove", "quet", 9)]:
+        program = [sys.executable, "-c", KILLED_UPGRADE, *map(str, moment)]
+        assert subprocess.run(program, cwd=survey.root).returncode == -signal.SIGKILL
+        assert "run `carpyncho-like db upgrade`" in survey.refusal("run")
+        assert store_bytes(survey) < old_bytes
+
+    last_name = old_files[-1].name.partition(".")[0]
+    (folder / f"{last_name}.draft").symlink_to("/dev/full")
+    assert "No space left on device" in survey("db", "upgrade", code=3).err
+    assert list(folder.glob("*.parquet")) == old_files[-1:]
+
+    said = survey("db", "upgrade").err
+    assert f"converted {len(old_files)} of {len(old_files)} pawprints" in said
+    assert [path.suffix for path in folder.iterdir()] == [".bin"] * len(old_files)
+    assert stored(survey) == before
+    assert_same_points(rebuilt_points(survey), before["points"])
+    assert store_bytes(survey) < 0.4 * old_bytes
+
+
+@pytest.mark.parametrize("old_survey", ["sqlite"], indirect=True)
+def test_a_damaged_pawprint_of_0_1_0_is_named_and_kept(old_survey):
+    survey = old_survey
+    old = min(survey.root.glob("store/tiles/b278/pawprints/*"))
+    half = old.read_bytes()[: old.stat().st_size // 2]
+    old.write_bytes(half)
+    kept = old.with_name(f"{old.stem}-damaged.bin")
+    assert f"{kept} is damaged" in survey("db", "upgrade").err
+    assert kept.read_bytes() == half

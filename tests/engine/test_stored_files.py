@@ -94,10 +94,10 @@ def test_the_only_copy_fails_by_name_until_its_input_is_back(finished, copy):
 
 @pytest.mark.parametrize(
     ("step", "has_rows", "damage"),
-    [("match", False, flipped), ("positions", True, flipped), ("pawprints", True, halved)],
+    [("match", False, flipped), ("positions", True, flipped), ("known", True, halved)],
 )
 def test_files_named_by_the_first_version_are_checked(copy, step, has_rows, damage):
-    path = min(copy.root.glob(f"store/tiles/b278/{step}/*"))
+    path = min(copy.root.glob(f"store/tiles/*/{step}/*"))
     digest = fingerprint("some rows" if has_rows else NO_ROWS, checksum(path))
     file = StoredFile(step, "b278", "", digest, path, has_rows)
     assert file.is_whole()

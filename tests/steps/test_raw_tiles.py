@@ -320,3 +320,13 @@ def test_a_copy_stands_in_for_its_removed_original(survey, raw):
     survey("remove", pawprints(raw)[0].name)
     survey.run()
     assert survey.sql("select name from pawprint").name.tolist() == ["z"]
+
+
+def test_a_replaced_pawprint_is_never_read_by_the_rows_of_the_old_one(survey, raw):
+    with_master(survey, raw, 2).run()
+    replaced, other = pawprints(raw)[:2]
+    shutil.copy(pawprints(raw)[40], survey.root / "input/b278/pawprints" / replaced.name)
+    survey.run("--step", "pawprints", "--step", "curves")
+    assert set(survey.sql(POINTS).pawprint.dropna()) == {other.stem}
+    survey.run()
+    assert set(survey.sql(POINTS).pawprint.dropna()) == {other.stem, replaced.stem}

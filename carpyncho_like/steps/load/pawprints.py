@@ -9,8 +9,9 @@ from carpyncho_like.catalog.models import Pawprint, SkippedFile
 from carpyncho_like.catalog.queries import ensure_tile, tile_id
 from carpyncho_like.engine.step import Job, Loader, Rows
 from carpyncho_like.engine.unit_records import UnitName, forget_unit
-from carpyncho_like.formats.store import detections
+from carpyncho_like.formats.store import detections, old_detections
 from carpyncho_like.formats.survey import casu
+from carpyncho_like.support import memory
 
 # `.fits` or `_cat.fit`, perhaps compressed. CASU's images end in `_st.fit`, and are passed over.
 _CATALOGUE = re.compile(r"(?P<name>.+)\.(?:fits|(?<=_cat\.)fit)(\.gz|\.fz|\.bz2)?", re.IGNORECASE)
@@ -26,13 +27,14 @@ class LoadPawprints(Loader):
     folder = "pawprints"
     version = 2
     tables = (SkippedFile,)
-    suffix = ".parquet"
+    suffix = ".bin"
 
     def key(self, filename: str) -> str | None:
         catalogue = _CATALOGUE.fullmatch(filename)
         return catalogue["name"] if catalogue else None
 
     def load(self, job: Job, path: Path) -> Rows:
+        memory.keep_freed_memory()
         try:
             pawprint = casu.read_pawprint(path)
         except casu.NotAnEpochError as reason:
@@ -48,6 +50,14 @@ class LoadPawprints(Loader):
             "detections": len(pawprint.detections["ra"]),
         }
         return {Pawprint: [row]}
+
+    def convert(self, old: Path, new: Path) -> bool:
+        """Write a file of version 0.1.0 in today's form. Says whether it could be read."""
+        found = old_detections.read_old_detections(old)
+        if found is None:
+            return False
+        detections.write_detections(found, new)
+        return True
 
     def write(self, job: Job, db: sa.Connection, rows: Rows) -> None:
         """Number the pawprint, or skip it as a copy. Both need the tile to be locked."""
