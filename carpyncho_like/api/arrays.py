@@ -1,6 +1,6 @@
 """The science on arrays, which needs no workspace or database."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from carpyncho_like.repository.options import trends_of
 from carpyncho_like.science.core.curves import Curves, as_floats, is_heliocentric
 from carpyncho_like.science.periods.sampling import choose_sample
 from carpyncho_like.science.rrlyrae.metallicity import RRabModel, metallicity_of_arrays
-from carpyncho_like.science.rrlyrae.results import U_NOISE, U
+from carpyncho_like.science.rrlyrae.results import RESULTS, U_NOISE, U
 from carpyncho_like.support.pandas_modes import pandas_3_modes
 
 
@@ -128,9 +128,11 @@ def score(
     False
     """
     classifier = load_classifier(find_model(None, model, "classifier"))
-    needs = {*classifier.needs, "source_id"}
-    rows = features if isinstance(features, pd.DataFrame) else _as_frame(features, needs)
-    return with_units(classifier.score(rows, threshold))
+    if isinstance(features, pd.DataFrame):
+        return with_units(classifier.score(features, threshold))
+    table = features if isinstance(features, Table) else Table(features)
+    decided = classifier.score_arrays(_as_arrays(table, classifier.needs), threshold)
+    return plain_with_units(RESULTS.as_plain(decided))
 
 
 @pandas_3_modes()
@@ -182,15 +184,14 @@ def _curves_by_band(points: Points, band: str | Sequence[str]) -> dict[str, Curv
     return {name: points.curves(np.isin(codes, own)) for name, own in codes_of_band.items()}
 
 
-def _as_frame(features: Table, names: Collection[str]) -> pd.DataFrame:
-    """Those of the named columns that the table has, with NaN for masked values."""
-    table = features if isinstance(features, Table) else Table(features)
-    present = [name for name in table.colnames if name in names]
-    numbers = np.empty((len(present), len(table)))
-    for row, name in zip(numbers, present, strict=True):
-        row[:] = np.asarray(table[name])
-        row[np.ma.getmaskarray(table[name])] = np.nan
-    frame = pd.DataFrame(numbers.T, columns=present)
-    if "source_id" in present:  # Too long for a float.
-        frame["source_id"] = np.asarray(table["source_id"], np.int64)
-    return frame
+def _as_arrays(features: Table, names: Sequence[str]) -> dict[str, np.ndarray]:
+    """The named columns as floats, with NaN for masked values; and any `source_id`."""
+    arrays = {}
+    for name in names:
+        if name not in features.columns:
+            raise CarpynchoError(f"the classifier needs the feature {name}")
+        column = features.columns[name]
+        arrays[name] = np.where(np.ma.getmask(column), np.nan, np.asarray(column, float))
+    if "source_id" in features.columns:
+        arrays["source_id"] = np.asarray(features["source_id"])
+    return arrays

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from carpyncho_like.science.evidence.names import (
     BINARY_ACCOUNTS,
@@ -49,18 +48,3 @@ def leading_peak_of_arrays(found: Mapping[str, np.ndarray]) -> dict[str, np.ndar
     chosen["period"][is_binary] /= 2
     chosen["rival"][is_binary] /= 2
     return chosen
-
-
-def leading(table: pd.DataFrame, accounts: tuple[str, ...] = PERIODIC_ACCOUNTS) -> pd.DataFrame:
-    """As `leading_of_arrays`, for a frame."""
-    return pd.DataFrame(leading_of_arrays(_as_arrays(table, accounts), accounts), table.index)
-
-
-def leading_peak(table: pd.DataFrame) -> pd.DataFrame:
-    """As `leading_peak_of_arrays`, for a frame."""
-    return pd.DataFrame(leading_peak_of_arrays(_as_arrays(table, PERIODIC_ACCOUNTS)), table.index)
-
-
-def _as_arrays(table: pd.DataFrame, accounts: tuple[str, ...]) -> dict[str, np.ndarray]:
-    names = [name for quantity in QUANTITIES for name in columns(quantity, accounts)]
-    return dict(zip(names, table[names].to_numpy(float, na_value=np.nan).T, strict=True))

@@ -140,12 +140,12 @@ def _fit_with_retry(
 
     weak_curves = curves.take(weak)
     nearby = best_period_nearby(weak_curves, period[weak], huber.PERIOD_FREEDOM_DAYS)
-    retried, retried_unclipped = _fit_and_clip(weak_curves, nearby, shapes)
-    old_cost = fits.first_pass_cost[weak]
-    is_better = retried.first_pass_cost < RETRY_COST_SHARE * old_cost
+    new_cost = huber.fit_from_phases(weak_curves, nearby, shapes).cost
+    is_better = new_cost < RETRY_COST_SHARE * fits.first_pass_cost[weak]
     improved = weak[is_better]
-    fits[improved] = retried[is_better]
-    unclipped[curves.points_of(improved)] = retried_unclipped[weak_curves.spread(is_better)]
+    if len(improved):
+        retried = _fit_and_clip(curves.take(improved), nearby[is_better], shapes)
+        fits[improved], unclipped[curves.points_of(improved)] = retried
     return fits, unclipped
 
 
