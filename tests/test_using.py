@@ -35,7 +35,7 @@ def test_the_cookbook_runs_alike_in_our_command_and_the_plain_client(any_b278):
         if survey.url
         else ["sqlite3", "-csv", "-header", survey.root / "catalog.db"]
     )
-    assert len(queries) == 9
+    assert len(queries) == 10
     for query in queries:
         ours = cells(survey("sql", query, "--format", "csv").out)
         assert len(ours) > 1
