@@ -35,7 +35,7 @@ def judge_blends(fits: np.recarray, curves: Curves, kept: np.ndarray) -> np.ndar
     if len(good) == 0:
         return verdicts
     kept = kept[curves.points_of(good)]
-    fits, curves = fits[good], curves.take(good)
+    fits, curves = fits.take(good).view(type(fits)), curves.take(good)
     model = at_points(stacked(fits, WAVES), fits, curves)
     is_diluted = _is_diluted(fits, curves.where(kept), model[kept])
     # Other types leave eclipses and uneven cycles, which would pass for a second level.
