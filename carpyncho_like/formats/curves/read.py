@@ -207,7 +207,7 @@ class _FileReader:
             if columns.unclaimed is not None and (columns.unclaimed or table.margin.breaks):
                 require_one_star(table, columns.unclaimed, pd.DataFrame(points)[keep])
             yield Chunk(stars, bands, points[keep], columns.id is None)
-        self.dropped["unusable"] += int(np.sum(~has_any))
+        self.dropped["unusable"] += int(np.count_nonzero(~has_any))
 
     def _keep(
         self, points: np.ndarray, present: np.ndarray, is_limit: np.ndarray, flagged: np.ndarray
@@ -222,9 +222,9 @@ class _FileReader:
         }
         keep = present.copy()
         for reason, bad in reasons.items():
-            self.dropped[reason] += int(np.sum(keep & bad))
+            self.dropped[reason] += int(np.count_nonzero(keep & bad))
             keep &= ~bad
-        self.kept += int(keep.sum())
+        self.kept += int(np.count_nonzero(keep))
         return keep
 
     def _bands(

@@ -23,6 +23,7 @@ from carpyncho_like.formats.tables.text_layout import (
 )
 
 BYTES_PER_CHUNK = 1 << 25
+START_BYTES = 1 << 16
 MAX_LINE_BYTES = 1 << 20
 LINES_FOR_LAYOUT = 3000
 COMMENTED_OUT = "commented out (an id that starts with # needs quotes)"
@@ -78,10 +79,14 @@ def with_colons(text: str) -> str:
 
 
 def _read_lines(stream: IO[str]) -> list[str]:
-    text = stream.read(BYTES_PER_CHUNK) + stream.readline(MAX_LINE_BYTES)
+    # A read sets aside all the memory that it may need, so a short one comes first.
+    start_bytes = min(START_BYTES, BYTES_PER_CHUNK)
+    text = stream.read(start_bytes)
+    if len(text) == start_bytes:
+        text += stream.read(BYTES_PER_CHUNK - start_bytes) + stream.readline(MAX_LINE_BYTES)
     if "\0" in text:
         raise CarpynchoError("not a text, Parquet, FITS or VOTable table; save it as CSV in UTF-8")
-    if " " in text and _SPACED_POSITION.search(text, 0, 1 << 16):
+    if " " in text and _SPACED_POSITION.search(text, 0, START_BYTES):
         text = with_colons(text)
     lines = text.removesuffix("\n").split("\n") if text else []
     if max(map(len, lines), default=0) > MAX_LINE_BYTES:

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.tables.column_names import plain_name, with_unit
@@ -75,11 +76,11 @@ def _padded_cells(line: str, separator: str) -> list[str]:
 
 def find_layout(lines: list[str], expected: Collection[str]) -> Layout:
     """From a file's first lines. `expected` holds the plain names that mark the header."""
-    rows = [line for line in lines if is_row(line)]
+    rows = list(filterfalse(NO_ROW.match, lines))
     if not rows:
         raise CarpynchoError("it holds no rows")
     # Titles stand at the top and footnotes at the end, so the later middle shows the table best.
-    with_digits = [row for row in rows if _DIGIT.search(row)] or rows[-1:]
+    with_digits = list(filter(_DIGIT.search, rows)) or rows[-1:]
     sample = with_digits[len(with_digits) // 2 :][:ROWS_SAMPLED]
     widths = {separator: _usual_width(sample, separator) for separator in SEPARATORS}
 
@@ -145,7 +146,7 @@ def _with_header(lines: list[str], header: int, separator: str, width: int) -> L
             names = list(map(with_unit, names, cells))
         first += 1
 
-    rows = [_padded_cells(line, separator) for line in lines[first:] if is_row(line)]
+    rows = [_padded_cells(line, separator) for line in filterfalse(NO_ROW.match, lines[first:])]
     if width == len(names) + 1 and [row[0].strip() for row in rows[:3]] == ["1", "2", "3"]:
         names.insert(0, "")  # R numbers the rows, and gives that column no name.
     for cells in rows:

@@ -130,7 +130,7 @@ def _present(table: Table, names: tuple[str, ...]) -> list[Column]:
 def _dated(times: np.ndarray) -> np.ndarray:
     """With NaN for sentinels. Among dates, zero and negative times are sentinels too."""
     dated = is_dated(times)
-    if np.sum(times > EARLIEST_MJD) >= np.sum(dated & (times != 0)) / 2:
+    if np.count_nonzero(times > EARLIEST_MJD) >= np.count_nonzero(dated & (times != 0)) / 2:
         dated &= times > 0
     return np.where(dated, times, np.nan)
 
