@@ -1,7 +1,7 @@
 """Many rows at a time, between data frames and either database."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,30 +38,16 @@ def to_arrow(table: TableLike, rows: Any) -> pa.Table:
     """Anything that makes a data frame, in the table's own types. NaN and infinity become NULL."""
     columns = as_table(table).c
     arrays = {}
-    for name, values in _columns_of(rows).items():
+    for name, values in pd.DataFrame(rows).items():
         if name not in columns:
             raise CarpynchoError(f"the table {as_table(table).name} has no column {name}")
         arrays[name] = _as_column(values, arrow_type(columns[name]))
     return pa.table(arrays)
 
 
-def _columns_of(rows: Any) -> Mapping[str, Any] | pd.DataFrame:
-    """Arrays and constant texts need no data frame, which takes longer than a few rows do."""
-    if not isinstance(rows, dict):
-        return pd.DataFrame(rows)
-    shapes = {part.shape for part in rows.values() if isinstance(part, np.ndarray)}
-    if len(shapes) != 1 or not all(isinstance(part, np.ndarray | str) for part in rows.values()):
-        return pd.DataFrame(rows)
-    (shape,) = shapes
-    return {
-        name: np.full(shape, part, object) if isinstance(part, str) else part
-        for name, part in rows.items()
-    }
-
-
-def _as_column(values: np.ndarray | pd.Series, kind: pa.DataType | None) -> pa.Array:
+def _as_column(values: pd.Series, kind: pa.DataType | None) -> pa.Array:
     if values.dtype == np.float64 and kind == pa.float64():  # Most columns, so kept short.
-        numbers = np.asarray(values)
+        numbers = values.to_numpy()
         return pa.array(numbers, kind, mask=~np.isfinite(numbers))
     array = pa.array(values, from_pandas=True)
     if kind and kind != array.type:
@@ -69,6 +55,11 @@ def _as_column(values: np.ndarray | pd.Series, kind: pa.DataType | None) -> pa.A
     if pa.types.is_floating(array.type):
         array = pc.if_else(pc.is_finite(array), array, None)
     return array
+
+
+def no_rows(table: TableLike) -> pd.DataFrame:
+    """An empty data frame with the table's columns."""
+    return pd.DataFrame(columns=as_table(table).c.keys())
 
 
 def with_constants(rows: Any, **values: str) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository import classifier_inputs
 from carpyncho_like.repository.model_store import load_classifier, model_in_use
+from carpyncho_like.science.classify import decision
 
 if TYPE_CHECKING:
     from carpyncho_like.science.classify.classifier import Classifier
@@ -49,4 +50,5 @@ class Classify(Step[ClassifyInputs]):
     def compute(self, job: Job, inputs: ClassifyInputs) -> Rows:
         scores = inputs.classifier.score_arrays(inputs.features, job.workspace.settings.THRESHOLD)
         ids = inputs.features["source_id"]
-        return {Candidate: {**scores, "source_id": ids, "model": inputs.model_name}}
+        rows = decision.as_frame(scores | {"source_id": ids})
+        return {Candidate: rows.assign(model=inputs.model_name)}

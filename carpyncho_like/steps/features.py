@@ -54,6 +54,6 @@ class MeasureFeatures(Step[FeatureInputs]):
             inputs.other_bands,
         )
         return {
-            feature: {**measured.plain.columns, "source_id": inputs.stars.ids},
+            feature: measured.table.assign(source_id=inputs.stars.ids),
             TrendOffsets: curves.offset_rows(inputs.stars, measured.trend_mag),
         }

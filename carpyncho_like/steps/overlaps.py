@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Footprint, Source, Tile, Twin
 from carpyncho_like.catalog.queries import ANY_TILE, in_tile
 from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
@@ -89,7 +90,7 @@ class FindTwins(Step[Surroundings | None]):
 
     def compute(self, job: Job, inputs: Surroundings | None) -> Rows:
         if inputs is None:
-            return {}
+            return {Twin: bulk.no_rows(Twin)}
 
         def read_tile(tile: str, digest: str) -> twins.TileSources:
             path = Job(job.workspace, self, tile, WHOLE_TILE).stored("positions", digest=digest)

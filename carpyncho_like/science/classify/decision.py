@@ -79,9 +79,10 @@ def true_periods(table: pd.DataFrame, var_type: pd.Series) -> pd.DataFrame:
     return as_frame(_true_periods(features_of(table, DECISION_NEEDS), types), table.index)
 
 
-def as_frame(decided: dict[str, np.ndarray], index: pd.Index) -> pd.DataFrame:
+def as_frame(decided: dict[str, np.ndarray], index: pd.Index | None = None) -> pd.DataFrame:
     """What `decide_arrays` gives, with pandas' own types."""
-    return PlainTable(decided, flags=["period_is_doubtful"]).as_frame().set_axis(index)
+    frame = PlainTable(decided, flags=["period_is_doubtful"]).as_frame()
+    return frame if index is None else frame.set_axis(index)
 
 
 def decide_arrays(
