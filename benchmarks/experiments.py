@@ -50,6 +50,7 @@ def synthetic_features(sources: int) -> pd.DataFrame:
         stars += np.outer(rng.uniform(0, MAX_SIGMAS, len(stars)), is_telling)
     source_id = np.arange(sources)
     is_rr_lyrae = source_id < rr_lyrae
+    subtype = pd.Series("RRab", source_id).where(is_rr_lyrae)
     return pd.DataFrame(values, columns=RELEASED_FEATURES).assign(
         Mean=rng.uniform(13, 16, sources),
         cnt=100,
@@ -57,8 +58,8 @@ def synthetic_features(sources: int) -> pd.DataFrame:
         source_id=source_id,
         star=source_id,
         is_rr_lyrae=is_rr_lyrae,
-        vs_type=np.where(is_rr_lyrae, "RRLyr-RRab", None),
-        subtype=np.where(is_rr_lyrae, "RRab", None),
+        vs_type="RRLyr-" + subtype,
+        subtype=subtype,
     )
 
 
