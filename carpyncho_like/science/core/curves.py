@@ -77,6 +77,8 @@ def require_one_length(hmjd: np.ndarray, mag: np.ndarray, err: np.ndarray) -> No
 
 def as_floats(values: ArrayLike) -> np.ndarray:
     """The values as native float64, with NaN for masked ones."""
+    if type(values) is np.ndarray:
+        return values.astype(np.float64)
     return np.asarray(np.ma.filled(np.ma.asarray(values).astype(np.float64), np.nan))
 
 
@@ -153,7 +155,7 @@ class Curves:
         """The time system of each point: `HELIOCENTRIC`, `GEOCENTRIC` and so on."""
         return np.minimum(self.origin, HELIOCENTRIC)
 
-    @property
+    @cached_property
     def span_days(self) -> np.ndarray:
         """The time from each star's first point to its last."""
         span = np.zeros(len(self))

@@ -139,6 +139,7 @@ def solve(matrix: np.ndarray, vector: np.ndarray) -> float:
     `vector` becomes the solution. `matrix`, of which the lower triangle is read, is used up: it is
     factored as L D L', with 1 / D on its diagonal and L' above it.
     """
+    # Unsigned indices spare Numba's test for negative ones.
     size = np.uint64(len(vector))
     one = np.uint64(1)
     determinant = 1.0
@@ -158,11 +159,11 @@ def solve(matrix: np.ndarray, vector: np.ndarray) -> float:
             matrix[row, column] = value
             matrix[column, row] = value * inverse
     for done in range(size):
-        row = size - one - done
-        value = vector[row] * matrix[row, row]
-        for k in range(row + one, size):
-            value -= matrix[row, k] * vector[k]
-        vector[row] = value
+        unknown = size - one - done
+        value = vector[unknown] * matrix[unknown, unknown]
+        for k in range(unknown + one, size):
+            value -= matrix[unknown, k] * vector[k]
+        vector[unknown] = value
     return 2 * np.log(determinant)
 
 

@@ -1,5 +1,6 @@
 """Weighs every account of each star, and finds the period that each periodic one would give."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import fit_series
+from carpyncho_like.science.core.kernels import kernel
 from carpyncho_like.science.core.visits import Cadence
 from carpyncho_like.science.evidence import templates
 from carpyncho_like.science.evidence.accounts import Account, LogNormal, periodic_accounts
@@ -77,7 +79,8 @@ class _Stars:
         median, sigma = float(prior.median), float(prior.sigma)
         shape = Shape(template.table, template.is_periodic, median, sigma, absorbed_visits)
         fits = fit_template(self.visits, shape, trials)
-        return fits._replace(evidence=fits.evidence.round(EVIDENCE_DECIMALS))
+        fits.evidence.round(EVIDENCE_DECIMALS, out=fits.evidence)
+        return fits
 
 
 def weigh_accounts(
@@ -116,7 +119,7 @@ def weigh_accounts(
         fits = _fit_account(stars, account, waves, dips)
         # A fit may have slid beyond the longest period that was asked for.
         lowest = periods.min_frequency / max(account.harmonics)
-        fits = fits._replace(frequency=np.maximum(fits.frequency, lowest))
+        np.maximum(fits.frequency, lowest, out=fits.frequency)
         found = _summarise(fits, constant, means.span_days * max(account.harmonics))
         columns |= {f"{quantity}_{name}": values for quantity, values in found.items()}
 
@@ -202,15 +205,15 @@ def _fit_account(stars: _Stars, account: Account, waves: Peaks, dips: Peaks) -> 
         sigma = np.minimum(reach / harmonic, frequency / 4)
         # A shape that repeats within its cycle fits equally well at each repeat.
         repeats = max(account.harmonics)
-        share = np.sqrt(2 * np.pi) * sigma * repeats / len(account.templates)
+        share = sigma * (math.sqrt(2 * math.pi) * repeats / len(account.templates))
         log_prior = np.where(is_peak, account.log_prior(frequency) + np.log(share), -np.inf)
         for template in account.templates:
             phase = template.faint_phase(repeats) - faint_phase
             amplitude = stars.scatter_mag / template.scatter
-            trials = Trials(frequency, sigma, phase, log_prior, amplitude, stars.first_scale)
             for amplitude_mag, amplitude_share in account.amplitudes_mag.items():
-                shared = trials._replace(log_prior=log_prior + np.log(amplitude_share))
-                fits.append(stars.fit(template, amplitude_mag, shared))
+                shared = log_prior + math.log(amplitude_share)
+                trials = Trials(frequency, sigma, phase, shared, amplitude, stars.first_scale)
+                fits.append(stars.fit(template, amplitude_mag, trials))
     return Fits(*map(_side_by_side, zip(*fits, strict=True)))
 
 
@@ -221,9 +224,9 @@ def _side_by_side(trials: Sequence[np.ndarray]) -> np.ndarray:
 def _most_promising(peaks: Peaks, account: Account, harmonic: int, count: int) -> Peaks:
     """The peaks whose sines fit best, given how likely the account finds their periods."""
     promise = peaks.evidence + account.log_prior(peaks.frequency / harmonic)
-    best = np.argsort(-promise, axis=1, kind="stable")[:, :count]
-    stars = np.arange(len(best))[:, None]
-    return Peaks(peaks.frequency[stars, best], peaks.faint_phase[stars, best], promise[stars, best])
+    best = (-promise).argsort(kind="stable")[:, :count]
+    places = best + np.arange(0, promise.size, promise.shape[1])[:, None]
+    return Peaks(peaks.frequency.take(places), peaks.faint_phase.take(places), promise.take(places))
 
 
 def _fit_event(stars: _Stars) -> Fits:
@@ -252,22 +255,41 @@ def _against(fits: Fits, constant: Fits) -> np.ndarray:
 
 
 def _summarise(fits: Fits, constant: Fits, cycles_per_frequency: np.ndarray) -> Columns:
-    """The best trial, and its rival: the best that has drifted a cycle from it over the span."""
-    stars = np.arange(len(fits.evidence))
-    best = fits.evidence.argmax(axis=1)
-    best_evidence = fits.evidence[stars, best]
-    frequency = np.where(best_evidence > -np.inf, fits.frequency[stars, best], np.nan)
-
-    drift_cycles = np.abs(fits.frequency - frequency[:, None]) * cycles_per_frequency[:, None]
-    of_others = np.where(drift_cycles > MIN_DRIFT_CYCLES, fits.evidence, -np.inf)
-    rival = of_others.argmax(axis=1)
-    has_rival = of_others[stars, rival] > -np.inf
-    rival_evidence = np.where(has_rival, of_others[stars, rival], np.nan)
+    """What an account found: its evidence, and the values of its best trial and of the rival."""
+    period, amplitude, scatter, rival, margin = _best_and_rival(fits, cycles_per_frequency)
     return {
         "evidence": _against(fits, constant),
-        "period": 1 / frequency,
-        "amplitude": fits.amplitude[stars, best],
-        "scatter": fits.scale[stars, best],
-        "rival": np.where(has_rival, 1 / fits.frequency[stars, rival], np.nan),
-        "margin": np.fmin(best_evidence - rival_evidence, HIGHEST_MARGIN),
+        "period": period,
+        "amplitude": amplitude,
+        "scatter": scatter,
+        "rival": rival,
+        "margin": margin,
     }
+
+
+@kernel
+def _best_and_rival(fits: Fits, cycles_per_frequency: np.ndarray) -> np.ndarray:
+    """Rows of the best trial's period, amplitude and scale, and of its rival's period and margin.
+
+    The rival is the best trial that has drifted a cycle from the best over the span.
+    """
+    evidence, frequency = fits.evidence, fits.frequency
+    found = np.empty((5, len(evidence)))
+    for star in range(len(evidence)):
+        best = 0
+        for trial in range(evidence.shape[1]):
+            if evidence[star, trial] > evidence[star, best]:
+                best = trial
+        rival_period, rival_evidence = np.nan, -np.inf
+        for trial in range(evidence.shape[1]):
+            drift = abs(frequency[star, trial] - frequency[star, best]) * cycles_per_frequency[star]
+            if drift > MIN_DRIFT_CYCLES and evidence[star, trial] > rival_evidence:
+                rival_period, rival_evidence = 1 / frequency[star, trial], evidence[star, trial]
+        was_tried = evidence[star, best] > -np.inf
+        margin = evidence[star, best] - rival_evidence if was_tried else np.inf
+        found[0, star] = 1 / frequency[star, best] if was_tried else np.nan
+        found[1, star] = fits.amplitude[star, best]
+        found[2, star] = fits.scale[star, best]
+        found[3, star] = rival_period
+        found[4, star] = min(margin, HIGHEST_MARGIN)
+    return found

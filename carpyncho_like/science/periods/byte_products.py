@@ -13,7 +13,7 @@ from collections.abc import Callable
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext
+from numba.core.cpu import CPUContext
 from numba.core.typing import Signature
 from numba.extending import intrinsic
 
@@ -30,8 +30,7 @@ _INTS = ir.VectorType(ir.IntType(32), FREQUENCIES)
 _WORDS = ir.VectorType(ir.IntType(32), FREQUENCIES // 2)
 
 
-@intrinsic
-def tile_powers(
+def _tile_powers(
     _: object,
     signal: types.Array,
     start: types.Array,
@@ -50,8 +49,12 @@ def tile_powers(
     return types.uint64(signal, start, lowest, star, waves, column, power), _emit_tile
 
 
+# Numba gives an intrinsic its first argument, which the checker of types does not know.
+tile_powers: Callable[..., int] = intrinsic(_tile_powers)
+
+
 def _emit_tile(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: list[ir.Value]
+    context: CPUContext, builder: ir.IRBuilder, signature: Signature, values: list[ir.Value]
 ) -> ir.Value:
     def address(argument: int, *index: ir.Value | int) -> ir.Value:
         kind = signature.args[argument]
@@ -93,7 +96,7 @@ def _emit_tile(
 
 
 def _pair_products(
-    context: BaseContext, builder: ir.IRBuilder, unsigned: ir.Value, signed: ir.Value
+    context: CPUContext, builder: ir.IRBuilder, unsigned: ir.Value, signed: ir.Value
 ) -> ir.Value:
     """u[0] s[0] + u[1] s[1], u[2] s[2] + u[3] s[3], and so on. AVX2 has one instruction for it."""
     _, _, cpu_features = context.codegen().magic_tuple()

@@ -39,10 +39,12 @@ def choose_sample(curves: Curves, min_points: int, stars_per_moment: int = STARS
         return curves
     moment = np.floor(curves.hmjd / MOMENT_DAYS).astype(np.int64)
     # Each star once for each of its moments, sorted by moment and then by rank.
-    entries = np.unique(moment * len(curves) + curves.star)
+    # (A sort is many times quicker than `np.unique`, which hashes.)
+    entries = np.sort(moment * len(curves) + curves.star)
+    entries = entries[np.append(True, entries[1:] != entries[:-1])]
     moment, star = np.divmod(entries, len(curves))
     place_in_moment = np.arange(len(entries)) - np.searchsorted(moment, moment)
-    return curves.take(np.unique(star[place_in_moment < stars_per_moment]))
+    return curves.take(np.flatnonzero(np.bincount(star[place_in_moment < stars_per_moment])))
 
 
 def sample_of_batches(batches: Iterable[Curves], min_points: int) -> Curves:

@@ -133,7 +133,8 @@ def _screen(
             for tile in range(len(above)):
                 flags = above[tile]
                 while flags:
-                    row, lane = divmod(np.int64(trailing_zeros(flags)), FREQUENCIES)
+                    bit = np.int64(trailing_zeros(flags))  # type: ignore[call-arg]
+                    row, lane = divmod(bit, FREQUENCIES)
                     flags &= flags - np.uint64(1)
                     j = tile * FREQUENCIES + lane
                     if not 0 < j < FREQUENCY_BLOCK - 1:
