@@ -1,6 +1,6 @@
 """A tile's positions as the store keeps them, ready for matching."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,13 +20,32 @@ class Positions:
     index: SkyIndex
 
 
+@dataclass(frozen=True)
+class _SortedPositions:
+    """A `SkyIndex` without its table of zones, which is slower to pack than to make again."""
+
+    rows: np.ndarray
+    ra: np.ndarray
+    dec: np.ndarray
+
+
+@dataclass(frozen=True)
+class _StoredPositions:
+    ids: np.ndarray
+    batches: np.ndarray
+    index: _SortedPositions
+
+
 def save_positions(sources: pd.DataFrame, path: Path) -> None:
     """Index and write sources with the columns `id`, `batch`, `ra` and `dec`."""
     index = SkyIndex.of(sources.ra.to_numpy(), sources.dec.to_numpy())
-    save_arrays(Positions(sources.id.to_numpy(), sources.batch.to_numpy(), index), path)
+    in_order = _SortedPositions(index.rows, index.ra, index.dec)
+    save_arrays(_StoredPositions(sources.id.to_numpy(), sources.batch.to_numpy(), in_order), path)
 
 
 @lru_cache(2)  # A file's name holds its digest, so a cached one is never stale.
 def load_positions(path: Path) -> Positions:
     """Read what `save_positions` wrote."""
-    return load_arrays(Positions, path)
+    stored = load_arrays(_StoredPositions, path)
+    index = SkyIndex.of(stored.index.ra, stored.index.dec)
+    return Positions(stored.ids, stored.batches, replace(index, rows=stored.index.rows[index.rows]))
