@@ -15,7 +15,7 @@ from carpyncho_like.formats.tables.notes import (
     say_nothing,
     say_skipped_lines,
 )
-from carpyncho_like.formats.tables.opening import naming_file, stem, unpacked
+from carpyncho_like.formats.tables.opening import naming_file, read_start, stem, unpacked
 from carpyncho_like.formats.tables.positions import POSITION_COLUMNS, read_positions
 from carpyncho_like.formats.tables.read import Table, read_table
 from carpyncho_like.science.core.star_types import NO_STATED_TYPE
@@ -52,8 +52,9 @@ def read_known(path: Path, say: Say = say_nothing) -> pd.DataFrame:
     0    mine    V1    RRab  270.5 -30.5    0.55
     """
     with naming_file(path):
-        if is_ogle_file(_read_text(path, _SNIFFED_BYTES)):
-            known = read_ogle_file(_read_text(path))
+        if is_ogle_file(_as_text(read_start(path, _SNIFFED_BYTES))):
+            with unpacked(path) as file:
+                known = read_ogle_file(_as_text(file.read()))
         else:
             known = _read_rows(read_table(path, _EXPECTED), stem(path), say)
     if "ra" in known:
@@ -64,10 +65,8 @@ def read_known(path: Path, say: Say = say_nothing) -> pd.DataFrame:
     return known.assign(period=known.period.where(known.period > 0))
 
 
-def _read_text(path: Path, size: int = -1) -> str:
-    """Return the start of a file, or all of it, or nothing if it is not text."""
-    with unpacked(path) as file:
-        content = file.read(size)
+def _as_text(content: bytes) -> str:
+    """Decode a file's content, or return nothing if it is not text."""
     if content.startswith(_BINARY_STARTS):
         return ""
     return content.decode("utf-8-sig", "replace")

@@ -70,6 +70,14 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
                 yield readable
 
 
+def read_start(path: Path, size: int) -> bytes:
+    """The first bytes of the file's content, without unpacking the rest."""
+    with path.open("rb") as file:
+        unpacker = _UNPACKERS.get(file.read(3))
+    with (unpacker or open)(path, "rb") as content:
+        return content.read(size)
+
+
 def stem(path: Path) -> str:
     """The file's name without its endings: `star` for `star.dat.gz`."""
     return Path(path.stem).stem if path.suffix.lower() in (".gz", ".bz2") else path.stem

@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.tables.column_names import DEC, RA
@@ -108,11 +110,18 @@ def _angle(table: Table, column: Column, degrees_per_part: int) -> np.ndarray:
     sexagesimal = spaced.str.contains(r"^[-+]?\d+ \d\d? \d")
     angle = Table(text.mask(sexagesimal).to_frame()).numbers(column) * unit
     if sexagesimal.any():
-        parts = Table(spaced[sexagesimal].str.split(" ", n=2, expand=True))
+        parts = _three_parts(spaced[sexagesimal])
         parts.frame[2] = parts.frame[2].str.replace(" ", ".")  # OGLE-IV has `18:55:12:02`.
         size = _sum_parts(parts, 0, 1, 2) * degrees_per_part
         angle[sexagesimal] = np.where(spaced[sexagesimal].str.startswith("-"), -size, size)
     return angle
+
+
+def _three_parts(spaced: pd.Series) -> Table:
+    """Arrow splits the texts, since pandas would make a Python list of each."""
+    words = pc.split_pattern(pa.array(spaced), " ", max_splits=2)
+    parts = {place: pd.Series(pc.list_element(words, place), dtype="str") for place in range(3)}
+    return Table(pd.DataFrame(parts))
 
 
 def _sum_parts(table: Table, *columns: Column) -> np.ndarray:
