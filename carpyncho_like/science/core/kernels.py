@@ -27,7 +27,9 @@ def scalar_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, fast_math: set[str]) -> Function:
-    compiled = numba.njit(fastmath=fast_math, error_model="numpy", nogil=True)(function)
+    # No kernel is passed as a value, so none needs the wrapper for that, which is slow to compile.
+    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+    compiled = numba.njit(fastmath=fast_math, **options)(function)
     with suppress(RuntimeError):  # No folder can hold the cache, so each process compiles anew.
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -174,3 +176,22 @@ def add_rows(design: np.ndarray, coefficients: np.ndarray, scale: float, out: np
         factor = scale * coefficients[row]
         for i in range(len(out)):
             out[i] += factor * design[row, i]
+
+
+@kernel
+def ascending_order(values: np.ndarray) -> np.ndarray:
+    """As `np.argsort`, by Shell's method. Each of Numba's own sorts takes seconds to compile."""
+    order = np.empty(len(values), np.int64)
+    for i in range(len(values)):
+        order[i] = i
+    gap = len(values)
+    while gap > 1:
+        gap = gap // 3 + 1
+        for i in range(gap, len(values)):
+            moving = order[i]
+            place = i
+            while place >= gap and values[order[place - gap]] > values[moving]:
+                order[place] = order[place - gap]
+                place -= gap
+            order[place] = moving
+    return order

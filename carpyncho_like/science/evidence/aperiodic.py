@@ -6,7 +6,7 @@ of parameters. The noise is Student's t, as for the templates.
 
 import numpy as np
 
-from carpyncho_like.science.core.kernels import kernel
+from carpyncho_like.science.core.kernels import ascending_order, kernel
 from carpyncho_like.science.evidence.template_fit import (
     NU,
     SCALE_PRIOR_VISITS,
@@ -29,12 +29,12 @@ def blended_evidence(visits: Visits) -> np.ndarray:
     for star in range(len(evidence)):
         own = slice(visits.starts[star], visits.starts[star + 1])
         mag, weight = visits.mag[own], visits.weight[own]
-        ordered = np.sort(mag)
+        order = ascending_order(mag)
         total = -np.inf
         for share in BRIGHT_SHARES:
             split = max(int(share * len(mag)), 1)
-            bright = ordered[split // 2]
-            faint = ordered[(split + len(mag)) // 2]
+            bright = mag[order[split // 2]]
+            faint = mag[order[(split + len(mag)) // 2]]
             total = np.logaddexp(total, _two_levels(mag, weight, bright, faint, share))
         # The second level costs what one more parameter does (Schwarz 1978).
         cost = np.log(len(BRIGHT_SHARES)) + 0.5 * np.log(len(mag))

@@ -18,7 +18,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carpyncho_like.science.core.kernels import add_rows, kernel, normal_equations, solve
+from carpyncho_like.science.core.kernels import (
+    add_rows,
+    ascending_order,
+    kernel,
+    normal_equations,
+    solve,
+)
 from carpyncho_like.science.evidence.templates import NODES, VARIATIONS
 
 # Student's nu. Real visits have far more outliers than a Gaussian allows.
@@ -126,7 +132,7 @@ def fit_template(visits: Visits, shape: Shape, trials: Trials) -> Fits:
         z[:, AMPLITUDE] = np.log(first_ratio) / shape.amplitude_sigma
         for turn in range(count + min(FINALISTS, count)):
             if turn == count:
-                ranked = np.argsort(-evidence[index])
+                ranked = ascending_order(-evidence[index])
             trial = turn if turn < count else ranked[turn - count]
             if trials.log_prior[index, trial] == -np.inf:
                 continue

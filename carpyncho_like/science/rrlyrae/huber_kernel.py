@@ -26,8 +26,9 @@ WORK_ROWS = MAG + 1
 LOWER, UPPER = 0, 1
 
 # Every start gets a few steps; the best go on until the cost stops falling.
-FIRST_STEPS = 4
-LAST_STEPS = 60
+# They are NumPy's integers, as Numba would compile `_descend` anew for each plain one.
+FIRST_STEPS = np.int64(4)
+LAST_STEPS = np.int64(60)
 FINALISTS = 3
 COST_TOLERANCE = 1e-7
 # The damping falls after a step that lowers the cost, and rises after one that does not.
