@@ -92,12 +92,12 @@ def scipy_fit(t: np.ndarray, mag: np.ndarray, period: float, shapes: Shapes) -> 
     early = []
     for shift in np.arange(START_PHASES) / START_PHASES:
         start = np.array([problem.mag.mean(), *shape, shift, 0])
-        early.append(problem.descend(start, FIRST_STEPS))
+        early.append(problem.descend(start, int(FIRST_STEPS)))
     early.sort(key=lambda fit: fit.cost)
-    finalists = [problem.descend(fit.x, LAST_STEPS) for fit in early[:FINALISTS]]
+    finalists = [problem.descend(fit.x, int(LAST_STEPS)) for fit in early[:FINALISTS]]
     first = min(finalists, key=lambda fit: fit.cost)
 
     miss = np.abs(first.fun)
     problem.keep(miss <= CLIP_SIGMA * SIGMA_PER_MAD * np.median(miss))
-    problem.descend(first.x, LAST_STEPS)
+    problem.descend(first.x, int(LAST_STEPS))
     return first.cost

@@ -1,7 +1,8 @@
 """Many rows at a time, between data frames and either database."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ def arrow_type(column: sa.ColumnElement[Any]) -> pa.DataType | None:
 
 def to_arrow(table: TableLike, rows: Any) -> pa.Table:
     """Anything that makes a data frame, in the table's own types. NaN and infinity become NULL."""
+    if isinstance(rows, TypedRows):
+        return rows.arrow
     columns = as_table(table).c
     arrays = {}
     for name, values in pd.DataFrame(rows).items():
@@ -45,9 +48,25 @@ def to_arrow(table: TableLike, rows: Any) -> pa.Table:
     return pa.table(arrays)
 
 
-def _as_column(values: pd.Series, kind: pa.DataType | None) -> pa.Array:
+@dataclass(frozen=True)
+class TypedRows:
+    """Rows that have their table's types already. A frame of many columns costs milliseconds."""
+
+    arrow: pa.Table
+
+    @classmethod
+    def of(cls, table: TableLike, arrays: Mapping[str, np.ndarray]) -> "TypedRows":
+        """From an array for each column. Floats may stand for integers and booleans."""
+        columns = as_table(table).c
+        typed = {
+            name: _as_column(values, arrow_type(columns[name])) for name, values in arrays.items()
+        }
+        return cls(pa.table(typed))
+
+
+def _as_column(values: pd.Series | np.ndarray, kind: pa.DataType | None) -> pa.Array:
     if values.dtype == np.float64 and kind == pa.float64():  # Most columns, so kept short.
-        numbers = values.to_numpy()
+        numbers = np.asarray(values)
         return pa.array(numbers, kind, mask=~np.isfinite(numbers))
     array = pa.array(values, from_pandas=True)
     if kind and kind != array.type:
@@ -57,9 +76,9 @@ def _as_column(values: pd.Series, kind: pa.DataType | None) -> pa.Array:
     return array
 
 
-def no_rows(table: TableLike) -> pd.DataFrame:
-    """An empty data frame with the table's columns."""
-    return pd.DataFrame(columns=as_table(table).c.keys())
+def no_rows() -> TypedRows:
+    """No rows, for any table."""
+    return TypedRows(pa.table({}))
 
 
 def with_constants(rows: Any, **values: str) -> pd.DataFrame:

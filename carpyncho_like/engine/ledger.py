@@ -1,7 +1,7 @@
 """What a tile has finished. Pending work is whatever a step plans and the ledger lacks."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from pathlib import Path
 from urllib.parse import quote
@@ -33,6 +33,8 @@ _REMOVED = sa.select(
 _ENTRIES: sa.Executable = sa.union_all(_UNITS, _FAILURES, _REMOVED)
 _SOME_ENTRIES: sa.Executable = sa.union_all(_SOME_UNITS, _FAILURES, _REMOVED)
 _VERDICTS = latest_verdicts(ANY_TILE)
+# Every batch builds the path of each of its tile's pawprints.
+NAMES_REMEMBERED = 4096
 
 
 def fingerprint(*parts: object) -> str:
@@ -45,11 +47,13 @@ def batch_key(batch: int) -> str:
     return f"{batch:04d}"
 
 
+@lru_cache(NAMES_REMEMBERED)
 def safe_name(name: str) -> str:
     """Any name, as a file name without dots."""
     return quote(name, safe="").replace(".", "%2E") or "%"
 
 
+@lru_cache(NAMES_REMEMBERED)
 def store_folder(store: Path, step: str, tile: str) -> Path:
     return store.joinpath("tiles", safe_name(tile), safe_name(step))
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from carpyncho_like.catalog.bulk import TypedRows
 from carpyncho_like.catalog.models import LightCurve, Source, TrendOffsets
 from carpyncho_like.catalog.points import pack_offsets, pack_points, unpack_offsets, unpack_points
 from carpyncho_like.science.core.curves import Curves
@@ -46,11 +47,12 @@ def read_other_bands(
     return [read_curves(db, sources, band).curves for band in sorted(bands)]
 
 
-def offset_rows(stars: SourceCurves, trend_mag: np.ndarray) -> pd.DataFrame:
+def offset_rows(stars: SourceCurves, trend_mag: np.ndarray) -> TypedRows:
     """A row of `TrendOffsets` for each star that had a trend taken from any of its points."""
     offsets = pack_offsets(stars.curves.starts, trend_mag)
     has_trend = stars.curves.sum(trend_mag != 0) > 0
-    return pd.DataFrame({"source_id": stars.ids, "offsets": offsets})[has_trend]
+    columns = {"source_id": stars.ids[has_trend], "offsets": np.array(offsets, object)[has_trend]}
+    return TypedRows.of(TrendOffsets, columns)
 
 
 def curve_rows(ids: np.ndarray, band: str, curves: Curves) -> pd.DataFrame:

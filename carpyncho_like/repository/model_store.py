@@ -28,6 +28,9 @@ from carpyncho_like.science.rrlyrae import metallicity
 # Where the kind is known, this stands for the bundled model of that kind.
 BUNDLED_ALIAS = "bundled"
 _VALID_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,59}")
+_IN_USE = sa.select(StoredModel.name, StoredModel.card).where(
+    StoredModel.kind == sa.bindparam("kind"), StoredModel.in_use
+)
 
 
 def stored_model(workspace: Workspace, name: str) -> Model:
@@ -58,8 +61,7 @@ def load_classifier(model: Model) -> classifier.Classifier:
 
 def model_in_use(workspace: Workspace, db: sa.Connection, kind: str) -> Model:
     """The model of this kind that the user has chosen, or else the bundled one."""
-    in_use = sa.select(StoredModel).where(StoredModel.kind == kind, StoredModel.in_use)
-    row = db.execute(in_use).first()
+    row = db.execute(_IN_USE, {"kind": kind}).first()
     if row is None:
         return BUNDLED[kind]
     return _with_readable_card(workspace, row.name, row.card)

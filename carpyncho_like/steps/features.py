@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import TrendOffsets
 from carpyncho_like.catalog.models.features import FEATURE_VERSION, feature
 from carpyncho_like.engine.step import Job, Rows, Step
@@ -53,7 +54,8 @@ class MeasureFeatures(Step[FeatureInputs]):
             inputs.single_epoch,
             inputs.other_bands,
         )
+        columns = {**measured.plain.columns, "source_id": inputs.stars.ids}
         return {
-            feature: measured.table.assign(source_id=inputs.stars.ids),
+            feature: bulk.TypedRows.of(feature, columns),
             TrendOffsets: curves.offset_rows(inputs.stars, measured.trend_mag),
         }

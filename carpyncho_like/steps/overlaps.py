@@ -90,7 +90,7 @@ class FindTwins(Step[Surroundings | None]):
 
     def compute(self, job: Job, inputs: Surroundings | None) -> Rows:
         if inputs is None:
-            return {Twin: bulk.no_rows(Twin)}
+            return {Twin: bulk.no_rows()}
 
         def read_tile(tile: str, digest: str) -> twins.TileSources:
             path = Job(job.workspace, self, tile, WHOLE_TILE).stored("positions", digest=digest)

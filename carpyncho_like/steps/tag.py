@@ -44,7 +44,7 @@ class Tag(Step[Sequence[sa.Row]]):
 
     def compute(self, job: Job, inputs: Sequence[sa.Row]) -> Rows:
         if not (inputs or job.digests["known"]):
-            return {KnownVariable: bulk.no_rows(KnownVariable)}
+            return {KnownVariable: bulk.no_rows()}
         given_types = bulk.to_frame(inputs, list(_GIVEN_TYPES.selected_columns))
         entries = known_entries.find_entries(job, given_types)
         priority = job.workspace.settings.KNOWN_PRIORITY

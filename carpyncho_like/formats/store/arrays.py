@@ -13,8 +13,9 @@ Star(name='RR Lyr', mag=array([6.5]))
 """
 
 import dataclasses
+import functools
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,8 +64,11 @@ def _flatten(value: object, prefix: str) -> dict[str, np.ndarray]:
     return arrays
 
 
+_field_types: Callable[[type], dict[str, typing.Any]] = functools.cache(typing.get_type_hints)
+
+
 def _rebuild(kind: type[T], arrays: Mapping[str, np.ndarray], prefix: str) -> T:
-    types = typing.get_type_hints(kind)
+    types = _field_types(kind)
     parts: dict[str, object] = {}
     for name, key in _keys(kind, prefix).items():
         if dataclasses.is_dataclass(types[name]):

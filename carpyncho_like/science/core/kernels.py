@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -28,7 +28,7 @@ def scalar_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, fast_math: set[str]) -> Function:
     # No kernel is passed as a value, so none needs the wrapper for that, which is slow to compile.
-    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
     compiled = numba.njit(fastmath=fast_math, **options)(function)
     with suppress(RuntimeError):  # No folder can hold the cache, so each process compiles anew.
         compiled.enable_caching()

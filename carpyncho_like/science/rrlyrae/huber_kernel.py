@@ -105,7 +105,7 @@ def _best_start(
 
 @kernel
 def _descend(
-    work: np.ndarray, table: np.ndarray, bounds: np.ndarray, x: np.ndarray, steps: int
+    work: np.ndarray, table: np.ndarray, bounds: np.ndarray, x: np.ndarray, steps: int | np.int64
 ) -> float:
     """Move the parameters `x` downhill by at most this many steps, and return their cost."""
     derivatives = work[:PARAMETERS]
