@@ -211,7 +211,7 @@ def _fit(points: _Points, widths: np.ndarray, fits: JointFits) -> None:
         # Student's density, without its constant factor.
         log_density = (nu * np.log(variance) - (nu + 1) * np.log(spread)) / 2
         # From the inverted diagonal that `solve` leaves: its own product overflows with many bands.
-        log_determinant = -2 * np.sum(np.log(np.diag(matrix)))
+        log_determinant = -np.sum(np.log(np.diag(matrix)))
         log_occam_factor = -(penalty + log_determinant) / 2 - np.sum(np.log(widths))
         fits.evidence[trial] = np.sum(points.share * log_density) + log_occam_factor
         fits.shared[trial] = found[1:series]
