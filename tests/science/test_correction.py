@@ -20,9 +20,9 @@ STARS_OF_EACH = 500
 
 
 class ExactClassifier(Classifier):
-    def base_probabilities(self, table):
+    def _base_probabilities(self, features):
         centres = np.array([CENTRES.get(name, np.inf) for name in CLASSES])
-        return softmax(-((table.Skew.to_numpy()[:, None] - centres) ** 2) / 2, axis=1)
+        return softmax(-((features["Skew"][:, None] - centres) ** 2) / 2, axis=1)
 
 
 BASE = ExactClassifier(Trees.side_by_side([]), ["Skew"], 0.3, np.zeros((2, 3)), Ensemble.empty())
