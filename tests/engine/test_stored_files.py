@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 
 import pandas as pd
 import pytest
@@ -23,7 +24,12 @@ def halved(path):
 
 def flipped(path):
     content = bytearray(path.read_bytes())
-    content[len(content) // 3] ^= 1
+    place = len(content) // 3
+    if path.suffix == ".npz":  # Much of a small archive is headers, whose dates mean nothing.
+        with zipfile.ZipFile(path) as archive:
+            largest = max(archive.infolist(), key=lambda member: member.compress_size)
+        place = largest.header_offset + largest.compress_size
+    content[place] ^= 1
     path.write_bytes(content)
 
 
