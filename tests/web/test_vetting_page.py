@@ -1,6 +1,5 @@
 """Vetting in Chromium, by the keys and labels that a reviewer uses."""
 
-import signal
 import sqlite3
 from contextlib import closing
 
@@ -125,8 +124,8 @@ def test_quick_keys_outlive_a_killed_server_in_two_tabs(own_b278, queue, plotles
     shows_all_saved(other_tab)
     other_tab.close()
     shows_star(page, queue[13])
-    second_server.send_signal(signal.SIGINT)
-    second_log = second_server.communicate()[1]
+    second_server.terminate()
+    second_log = second_server.communicate(timeout=PATIENCE_MS / 1000)[1]
 
     subtypes = [None, "RRab", "RRc", "RRd"] * 3 + ["RRab"]
     assert stored(own_b278, "name") == [[name] for name in queue[:13]]
