@@ -192,3 +192,11 @@ def test_the_copy_is_as_private_as_the_file_and_replaces_no_other(tmp_path):
     assert (tmp_path / "settings.py.0.1.0").read_text() == "earlier"
     assert stat.S_IMODE(copy.stat().st_mode) == 0o640
     assert stat.S_IMODE(path.stat().st_mode) == 0o640
+
+
+def test_a_relation_of_one_s_own_keeps_those_of_the_other_bands(tmp_path):
+    path = tmp_path / "settings.py"
+    relations = "LUMINOSITY_KS = (-0.7, -2.347, 0.1747)\nLUMINOSITY_J = (-0.2361, -1.830, 0.1886)\n"
+    path.write_text(f"MIN_POINTS = 30\n{relations}")
+    retire_old_defaults(path)
+    assert path.read_text() == f"# MIN_POINTS = 30\n{relations}"
