@@ -216,7 +216,7 @@ def keep_peaks(
     power: np.ndarray, low: float, step: float, frequency: np.ndarray, height: np.ndarray
 ) -> None:
     """Merge the local maxima of `power` into a list that is sorted by falling height."""
-    frequencies, heights = frequency[None], height[None]
+    frequencies, heights = frequency.reshape((1, -1)), height.reshape((1, -1))
     lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
     for j in range(1, len(power) - 1):
         if power[j] > lowest and power[j - 1] < power[j] >= power[j + 1]:
