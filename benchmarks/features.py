@@ -7,7 +7,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.peers import feets_features, light_curve_statistics, nifty_period
-from benchmarks.tools import DATA, command, each, own_cadences, real_cadence_curves, seconds, show
+from benchmarks.tools import (
+    DATA,
+    command,
+    each,
+    own_cadences,
+    processor_seconds,
+    real_cadence_curves,
+    seconds,
+    show,
+)
 from carpyncho_like.config import load_settings
 from carpyncho_like.repository.options import period_range
 from carpyncho_like.science.core.curves import Curves
@@ -94,20 +103,22 @@ def time_statistics() -> None:
 
 
 def time_features_command(name: str, curves: Curves, points_file: Path) -> float:
-    """The command `features` beside feets. Returns the seconds that the whole command took."""
+    """The command `features` beside feets, in processor time. Returns its seconds by the clock."""
     sample = each(curves, CURVES_FOR_PEERS)
     extract = feets_features()
-    feets = seconds(lambda: [extract(*curve) for curve in sample], 1) / len(sample)
+    feets = processor_seconds(lambda: [extract(*curve) for curve in sample]) / len(sample)
     as_table(curves).to_parquet(points_file)
     one_curve = points_file.with_name("small.parquet")
     out = points_file.with_name("out.parquet")
     as_table(real_cadence_curves(1)).to_parquet(one_curve)
-    start_up = _quickest("features", one_curve, "-o", out)
-    whole = command("features", points_file, "-o", out, "--workers", 1).seconds
-    ours = (whole - start_up) / len(curves)
+    start_up = min(
+        command("features", one_curve, "-o", out).processor_seconds for _ in range(REPEATS)
+    )
+    whole = command("features", points_file, "-o", out, "--workers", 1)
+    ours = (whole.processor_seconds - start_up) / len(curves)
     figures = f"{feets * 1e3:.0f}; {ours * 1e3:.3f} ms, {feets / ours:.0f}x"
     show(f"{name}: feets; features, file to file, less start-up", figures)
-    return whole
+    return whole.seconds
 
 
 def time_databases(points_file: Path, file_seconds: float) -> None:
