@@ -11,13 +11,12 @@ from pathlib import Path
 import erfa
 import fitsio
 import lightgbm
-import nifty_ls
 import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
 from benchmarks.matching import match_by_tree
-from benchmarks.peers import MAX_FREQUENCY, MIN_FREQUENCY, TUNED_FINUFFT, light_curve_statistics
+from benchmarks.peers import MAX_FREQUENCY, MIN_FREQUENCY, light_curve_statistics, nifty_periodogram
 from carpyncho_like.catalog.models.features import RELEASED_FEATURES
 from carpyncho_like.science.core.visits import VISIT_DAYS
 from carpyncho_like.science.periods.grid import STEP_PER_SPAN
@@ -105,16 +104,7 @@ def _search(days: np.ndarray, mag: np.ndarray, weight: np.ndarray) -> np.ndarray
         err = np.ascontiguousarray(weight**-0.5)
     found = []
     for _ in range(SEARCHES):
-        periodogram = nifty_ls.lombscargle(
-            days,
-            np.ascontiguousarray(mag),
-            err,
-            fmin=MIN_FREQUENCY,
-            fmax=MAX_FREQUENCY,
-            Nf=count,
-            nthreads=1,
-            finufft_kwargs=TUNED_FINUFFT,
-        )
+        periodogram = nifty_periodogram(days, np.ascontiguousarray(mag), err, count)
         frequency = periodogram.freq()[periodogram.power.argmax(axis=1)]
         mag = mag - _harmonic_fit(days, mag, weight, frequency)
         found.append(frequency)

@@ -39,13 +39,7 @@ def to_arrow(table: TableLike, rows: Any) -> pa.Table:
     """Anything that makes a data frame, in the table's own types. NaN and infinity become NULL."""
     if isinstance(rows, TypedRows):
         return rows.arrow
-    columns = as_table(table).c
-    arrays = {}
-    for name, values in pd.DataFrame(rows).items():
-        if name not in columns:
-            raise CarpynchoError(f"the table {as_table(table).name} has no column {name}")
-        arrays[name] = _as_column(values, arrow_type(columns[name]))
-    return pa.table(arrays)
+    return _in_types_of(table, pd.DataFrame(rows))
 
 
 @dataclass(frozen=True)
@@ -57,11 +51,17 @@ class TypedRows:
     @classmethod
     def of(cls, table: TableLike, arrays: Mapping[str, np.ndarray]) -> "TypedRows":
         """From an array for each column. Floats may stand for integers and booleans."""
-        columns = as_table(table).c
-        typed = {
-            name: _as_column(values, arrow_type(columns[name])) for name, values in arrays.items()
-        }
-        return cls(pa.table(typed))
+        return cls(_in_types_of(table, arrays))
+
+
+def _in_types_of(table: TableLike, given: pd.DataFrame | Mapping[str, np.ndarray]) -> pa.Table:
+    columns = as_table(table).c
+    arrays = {}
+    for name, values in given.items():
+        if name not in columns:
+            raise CarpynchoError(f"the table {as_table(table).name} has no column {name}")
+        arrays[name] = _as_column(values, arrow_type(columns[name]))
+    return pa.table(arrays)
 
 
 def _as_column(values: pd.Series | np.ndarray, kind: pa.DataType | None) -> pa.Array:

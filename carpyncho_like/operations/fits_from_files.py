@@ -148,6 +148,7 @@ def fit_many_files(
     for first in range(0, len(stars), STARS_PER_PASS):
         some = stars[first : first + STARS_PER_PASS]
         rows = some.index.to_numpy()
+        their_given = given.take(rows)
         position = some.ra.to_numpy(), some.dec.to_numpy()
         observed = Observed(
             apertures={
@@ -155,11 +156,11 @@ def fit_many_files(
                 for band, in_band in curves.items()
             },
             period=some.period.to_numpy(),
-            fit_type=given.take(rows).fit_type(),
+            fit_type=their_given.fit_type(),
             fix_period=method.fix_period,
             undated=undated_magnitudes(some),
         )
-        tables.append(fit_curves(observed, given.take(rows), method).table)
+        tables.append(fit_curves(observed, their_given, method).table)
     table = pd.concat(tables, ignore_index=True)
     table.insert(0, "id", stars.name)
     return table
