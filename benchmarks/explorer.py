@@ -9,42 +9,23 @@ import time
 from pathlib import Path
 
 import numpy as np
-import sqlalchemy as sa
 from playwright.sync_api import Page
 
+from benchmarks.copied_stars import TILE, copy_sources, real_stars
 from benchmarks.tools import show
-from carpyncho_like.catalog.database import snapshot, transaction
-from carpyncho_like.catalog.schema import refresh_statistics
+from carpyncho_like.catalog.database import snapshot
 from carpyncho_like.repository.candidates import read_variables
 from carpyncho_like.repository.release_description import describe_release
 from carpyncho_like.web.review import ReviewServer
 from carpyncho_like.web.site import write_site
 from tests.support.commands import Survey
 from tests.support.servers import browser_tab, file_server, serving
-from training import DATA
 
 VARIABLES = 200_000
-FIRST_COPY_ID = 32_780_002_000_000
+FIELD_WIDTH_DEG = 12
 REPEATS = 5
 STEPS = 20
 LOOK_MS = 500  # How long a reader stays on a star.
-# SQLite's random() spans 64 bits. Two draws give a peaked scatter from -1 to 1.
-SCATTER = "((random() / 1.8e19) + (random() / 1.8e19))"
-# The tables of a star, with those columns in which a copy differs from its original.
-CHANGES_OF_TABLES = {
-    "source": {
-        "id": "copy_id",
-        "name": "copy_id",
-        "ra": f"ra + 8 * {SCATTER}",
-        "dec": f"dec + 8 * {SCATTER}",
-    },
-    "light_curve": {},
-    "feature": {},
-    "candidate": {"probability": f"probability * (0.99 + 0.01 * {SCATTER})"},
-    "fit": {"ks_mean": f"ks_mean + {SCATTER}", "j_mean": f"ks_mean + 1.2 + {SCATTER}"},
-    "distance": {},
-    "known_variable": {"vs_id": f"'OGLE-BLG-RRLYR-' || (copy_id - {FIRST_COPY_ID})"},
-}
 
 # Each script gives milliseconds until the browser has painted the result.
 HELPERS = """
@@ -80,6 +61,13 @@ NEXT_STAR = """async () => {
   document.querySelector("#next-star").click();
   return await paintedWhen(() => shown() !== before) - started;
 }"""
+VERDICT = """async () => {
+  const status = document.getElementById("saving-status"), started = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "a", bubbles: true}));
+  do await new Promise(requestAnimationFrame);
+  while (!status.textContent.startsWith("All saved"));
+  return performance.now() - started;
+}"""
 # What is timed, with the control and the text typed into it, or None for a click.
 ACTIONS = {
     "filter by range": ('[aria-label="period min"]', "0.5"),
@@ -92,42 +80,20 @@ ACTIONS = {
 
 
 def main(folder: Path) -> None:
-    survey = Survey(folder / "survey")
-    survey("import", DATA / "b278/light_curves.parquet", "--stars", DATA / "b278/stars.parquet")
-    survey.run()
-    copy_variables(survey)
+    survey = real_stars(folder / "survey")
+    with survey.workspace.database.connect() as db:
+        originals = read_variables(db, [TILE]).source_id.to_numpy()
+    copy_sources(survey, np.resize(originals, VARIABLES - len(originals)), FIELD_WIDTH_DEG)
     release = folder / "release"
     write_release_site(survey, release)
     measure_all(survey, release)
 
 
-def copy_variables(survey: Survey) -> None:
-    with survey.workspace.database.connect() as db:
-        originals = read_variables(db, ["b278"]).source_id.to_numpy()
-        copied = np.resize(originals, VARIABLES - len(originals)).tolist()
-        with transaction(db):
-            db.exec_driver_sql("CREATE TEMP TABLE copies (copy_id, original_id)")
-            pairs = list(enumerate(copied, FIRST_COPY_ID))
-            db.exec_driver_sql("INSERT INTO copies VALUES (?, ?)", pairs)
-            for table, changes in CHANGES_OF_TABLES.items():
-                _copy_rows(db, table, {"source_id": "copy_id"} | changes)
-        refresh_statistics(db)
-
-
-def _copy_rows(db: sa.Connection, table: str, changes: dict[str, str]) -> None:
-    names = [column["name"] for column in sa.inspect(db).get_columns(table)]
-    values = ", ".join(changes.get(name, f'"{name}"') for name in names)
-    key = "id" if table == "source" else "source_id"
-    db.exec_driver_sql(
-        f"INSERT INTO {table} SELECT {values} FROM copies CROSS JOIN {table} ON {key} = original_id"
-    )
-
-
 def write_release_site(survey: Survey, release: Path) -> None:
     workspace = survey.workspace
     with workspace.database.connect() as db, snapshot(db):
-        about = describe_release(workspace, db, "Benchmark", ["b278"])
-        stars = read_variables(db, ["b278"])
+        about = describe_release(workspace, db, "Benchmark", [TILE])
+        stars = read_variables(db, [TILE])
         started = time.perf_counter()
         write_site(workspace, db, release, about, stars, {})
     seconds = time.perf_counter() - started
@@ -156,6 +122,8 @@ def _measure(mode: str, url: str) -> None:
             _show_times(f"{mode}: {action}", [table for table, _ in times])
             _show_times(f"{mode}: {action}, with all plots", [plots for _, plots in times])
         _show_times(f"{mode}: the next star", _step_through_stars(tab))
+        if mode == "review":
+            _show_times("review: from a key to a saved verdict", _give_verdicts(tab))
 
 
 def _open(tab: Page, url: str) -> float:
@@ -182,6 +150,14 @@ def _step_through_stars(tab: Page) -> list[float]:
     for _ in range(STEPS):
         tab.wait_for_timeout(LOOK_MS)
         times.append(tab.evaluate(NEXT_STAR))
+    return times
+
+
+def _give_verdicts(tab: Page) -> list[float]:
+    times = []
+    for _ in range(STEPS):
+        tab.wait_for_timeout(LOOK_MS)
+        times.append(tab.evaluate(VERDICT))
     return times
 
 

@@ -12,6 +12,7 @@ from carpyncho_like.catalog.database import transaction
 from carpyncho_like.catalog.models import Unit
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job
+from carpyncho_like.engine.stored_files import NO_ROWS, digest_with_file
 from tests.support.commands import Survey
 
 TILES, PAWPRINTS = 348, 400
@@ -28,8 +29,9 @@ def main(folder: Path) -> None:
             for key in planned:
                 job = Job(workspace, workspace.pipeline["pawprints"], tile, key)
                 job.draft.touch()
-                job.draft.rename(job.stored("pawprints", key, "0"))
-            unit = {"tile": tile, "step": "pawprints", "digest": "0"}
+                digest = digest_with_file(NO_ROWS, job.draft)
+                job.draft.rename(job.file("pawprints", key, digest).path)
+            unit = {"tile": tile, "step": "pawprints", "digest": digest}
             db.execute(
                 sa.insert(Unit), [unit | {"key": k, "fingerprint": f} for k, f in planned.items()]
             )

@@ -1,131 +1,139 @@
-"""The cookbook on a million sources, and a verdict among them.
+"""The cookbook, the Python methods, the ORM and `review`, on a large tile and one ten times as large.
 
-The real stars of b278 are joined by filler sources of ten points each, none of them a candidate.
+Work that returns a fixed number of stars should take the same time on both.
 """
 
 from functools import partial
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
-import numpy as np
+import sqlalchemy as sa
+from werkzeug.test import Client
 
 import carpyncho_like
-from benchmarks.tools import seconds, show
-from carpyncho_like.catalog import bulk, readonly
-from carpyncho_like.catalog.database import transaction
-from carpyncho_like.catalog.models import Candidate, KnownVariable, LightCurve, Source
-from carpyncho_like.catalog.models.features import feature
-from carpyncho_like.catalog.point_layout import POINT_BYTES
-from carpyncho_like.catalog.queries import SOURCES_PER_BATCH
-from carpyncho_like.catalog.schema import refresh_statistics
-from carpyncho_like.web.review import ReviewServer
+from benchmarks.copied_stars import FIRST_COPY_ID, TILE, whole_tile
+from benchmarks.growth import Growth, two_sizes
+from carpyncho_like import Catalogue
+from carpyncho_like.catalog import readonly
+from carpyncho_like.orm import Candidate, Source, Verdict
+from carpyncho_like.web.review import ANY_FREE_PORT, ReviewServer
 from tests.support.commands import Survey, code_blocks
-from tests.support.servers import PostgresServer, browser_tab, serving
-from training import DATA
+from tests.support.servers import PostgresServer
 
-FILLERS = 1_000_000
-# One filler in so many is a known variable, with an id to look up.
-KNOWN_EVERY = 50
-# One filler in so many has a type of our own, and these take turns.
-TYPED_EVERY = 100
-FILLER_TYPES = ("ECL-NC", "ECL-C", "ECL-ELL", "LPV", "other")
-QUERIES = (
-    "candidates",
-    "one_type",
-    "star",
-    "curve",
-    "cone",
-    "amplitudes",
+USUAL_SOURCES = 50_000
+STAR = "32780000005228"
+KNOWN_NAME = "ogle-blg-rrlyr-2000100"
+CENTRE_DEG = {"ra": 270.753, "dec": -30.864}
+COOKBOOK = (
+    "a tile's candidates",
+    "one type",
+    "one star",
+    "its curve",
+    "a cone of 1'",
+    "periods and amplitudes",
     "distances",
-    "metallicity",
+    "metallicity by tile",
     "completeness",
-    "known_types",
+    "types against the known",
 )
-VERDICT = """async () => {
-  const status = document.getElementById("saving-status"), started = performance.now();
-  document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "a", bubbles: true}));
-  do await new Promise(requestAnimationFrame);
-  while (!status.textContent.startsWith("All saved"));
-  return performance.now() - started;
-}"""
+# One source in so many is read, or judged, star by star.
+LOOPED_EVERY = 10
+JUDGED_EVERY = 500
 
 
 def main(folder: Path) -> None:
+    sizes = two_sizes(USUAL_SOURCES)
     with PostgresServer() as server:
-        for name, url in (("SQLite", None), ("PostgreSQL", server.new_database())):
-            survey = Survey(folder / name, url)
-            survey(
-                "import", DATA / "b278/light_curves.parquet", "--stars", DATA / "b278/stars.parquet"
-            )
-            survey.run()
-            _fill(survey)
-            _queries(survey, name)
-            _review(survey, name)
+        for database in ("SQLite", "PostgreSQL"):
+            growth = Growth()
+            for size in sizes:
+                url = server.new_database() if database == "PostgreSQL" else None
+                survey = whole_tile(folder / f"{database}{size}", url, size)
+                catalogue = carpyncho_like.open_workspace(survey.root)
+                _time_cookbook(growth, survey)
+                _time_python(growth, catalogue)
+                _time_review(growth, survey)
+                _time_orm(growth, catalogue, size)
+            growth.show(f"{database}, {sizes[0]:,} and {sizes[1]:,} sources")
 
 
-def _fill(survey: Survey) -> None:
-    rng = np.random.default_rng(0)
-    ids = 32_780_002_000_000 + np.arange(FILLERS)
-    sky = {"ra": rng.uniform(270, 271.8, FILLERS), "dec": rng.uniform(-31, -29.6, FILLERS)}
-    curve = {
-        "band": "Ks",
-        "n_points": 10,
-        "sample_rank": 0,
-        "points": [bytes(10 * POINT_BYTES)] * FILLERS,
-    }
-    with survey.workspace.database.connect() as db:
-        with transaction(db):
-            sources = {
-                "id": ids,
-                "tile_id": 3278,
-                "batch": ids % 10**7 // SOURCES_PER_BATCH,
-                "name": ids.astype(str),
-            }
-            bulk.insert(db, Source, sources | sky)
-            bulk.insert(db, LightCurve, {"source_id": ids} | curve)
-            bulk.insert(db, feature, {"source_id": ids, "PeriodLS": 0.3})
-            var_types = np.full(FILLERS, None)
-            var_types[::TYPED_EVERY] = np.resize(FILLER_TYPES, FILLERS // TYPED_EVERY)
-            scores = {"source_id": ids, "model": "x", "is_candidate": False, "period": 0.3}
-            bulk.insert(db, Candidate, scores | {"var_type": var_types})
-            known_ids = ids[::KNOWN_EVERY]
-            known = {"source_id": known_ids, "catalog": "x", "vs_type": "EW", "is_best": True}
-            names = [f"OGLE-BLG-ECL-{number}" for number in range(len(known_ids))]
-            bulk.insert(db, KnownVariable, known | {"vs_id": names})
-        refresh_statistics(db)
-
-
-def _queries(survey: Survey, name: str) -> None:
+def _time_cookbook(growth: Growth, survey: Survey) -> None:
     database = survey.workspace.database
-    catalogue = carpyncho_like.open_workspace(survey.root)
-    sql = {
-        title: partial(lambda query: list(readonly.stream(database, query)), query)
-        for title, query in zip(QUERIES, code_blocks("docs/cookbook.md", "sql"), strict=True)
-    }
-    python = {
-        "candidates": partial(catalogue.candidates, "b278"),
-        "variables": partial(catalogue.variables, "ECL-C"),
-        "light_curve": partial(catalogue.light_curve, "32780000005228"),
-        "known_name": partial(catalogue.light_curve, "ogle-blg-ecl-12345"),
-        "cone": partial(catalogue.cone, 270.753, -30.864, 60),
-        "query": partial(catalogue.query, "select * from catalog where source_id = 32780000005228"),
-    }
-    for interface, calls in (("SQL", sql), ("Python", python)):
-        show(
-            f"{name}, {interface} (ms)",
-            " ".join(f"{k} {seconds(call, 5) * 1e3:.0f}" for k, call in calls.items()),
-        )
+
+    def fetch(query: str) -> object:
+        return list(readonly.stream(database, query))
+
+    for title, query in zip(COOKBOOK, code_blocks("docs/cookbook.md", "sql"), strict=True):
+        growth.time_call(f"SQL: {title}", partial(fetch, query))
 
 
-def _review(survey: Survey, name: str) -> None:
-    server = ReviewServer(survey.workspace, [], "x", 0)
-    with browser_tab() as tab, serving(server):
-        tab.goto(server.url)
-        tab.wait_for_selector("#star-details")
-        times = []
-        for _ in range(20):
-            tab.wait_for_timeout(1000)
-            times.append(tab.evaluate(VERDICT))
-    show(
-        f"{name}, from a key to a saved verdict: median; worst",
-        f"{np.median(times):.0f}; {max(times):.0f} ms",
-    )
+def _time_python(growth: Growth, catalogue: Catalogue) -> None:
+    calls = {
+        "candidates": partial(catalogue.candidates),
+        "candidates of a tile": partial(catalogue.candidates, TILE),
+        "variables": partial(catalogue.variables),
+        "variables of one type": partial(catalogue.variables, "ECL-C", TILE),
+        "light_curve, by name": partial(catalogue.light_curve, STAR),
+        "light_curve, by OGLE's id": partial(catalogue.light_curve, KNOWN_NAME),
+        "cone of 1'": partial(catalogue.cone, *CENTRE_DEG.values(), 60),
+        "query of every position": partial(catalogue.query, "SELECT name, ra, dec FROM catalog"),
+        "plot_star": partial(catalogue.plot_star, STAR),
+        "plot": partial(catalogue.plot, "period-amplitude"),
+    }
+    for title, call in calls.items():
+        growth.time_call(f"Python: {title}", call)
+
+
+def _time_review(growth: Growth, survey: Survey) -> None:
+    """The server's share of each action. `benchmarks/explorer.py` times the browser's."""
+    start = partial(ReviewServer, survey.workspace, [], "x", ANY_FREE_PORT)
+    growth.time_call("review: starting", lambda: start().server_close())
+    with start() as server:
+        client = Client(server.app)
+        token = dict(parse_qsl(urlsplit(server.url).query))
+
+        def ask(route: str, body: object = None, **parameters: object) -> None:
+            method = "POST" if body else "GET"
+            answer = client.open(route, method=method, json=body, query_string=token | parameters)
+            if answer.status_code != 200:
+                raise RuntimeError(answer.text)
+
+        star = f"/stars/{FIRST_COPY_ID}"
+        requests = {
+            "the page": partial(ask, "/"),
+            "a star": partial(ask, star),
+            "a verdict": partial(ask, star, {"action": "accept", "subtype": "RRab"}),
+            "others' verdicts": partial(ask, "/verdicts"),
+            "search for a name that no star has": partial(ask, "/find", name="V1"),
+            "search within 5''": partial(ask, "/find", **CENTRE_DEG, radius=5),
+            "search within a degree": partial(ask, "/find", **CENTRE_DEG, radius=3600),
+        }
+        for title, request in requests.items():
+            growth.time_call(f"review: {title}", request)
+
+
+def _time_orm(growth: Growth, catalogue: Catalogue, size: int) -> None:
+    def read(query: sa.Select) -> object:
+        with catalogue.session() as session:
+            stars = session.scalars(query)
+            return [(star.light_curves["Ks"].mag.mean(), star.fit, star.verdict) for star in stars]
+
+    def judge() -> None:
+        with catalogue.session() as session:
+            for star in session.scalars(sa.select(Source).where(Source.id % JUDGED_EVERY == 7)):
+                star.verdicts.append(Verdict(verdict="accepted", subtype="RRab"))
+            session.commit()
+
+    def edit() -> None:
+        with catalogue.session() as session:
+            session.get_one(Source, FIRST_COPY_ID).j_mag = 15.12
+            session.commit()
+
+    sources = sa.select(Source)
+    candidates = sources.join(Source.candidate).where(Candidate.is_candidate)
+    growth.time_call("ORM: one star", partial(read, sources.where(Source.name == STAR)))
+    growth.time_call("ORM: a loop over the candidates", partial(read, candidates))
+    tenth = sources.limit(size // LOOPED_EVERY)
+    growth.time_once(f"ORM: a loop over 1 source in {LOOPED_EVERY}", partial(read, tenth))
+    growth.time_once(f"ORM: a verdict on 1 source in {JUDGED_EVERY}", judge)
+    growth.time_once("ORM: editing one source", edit)
