@@ -42,15 +42,21 @@ def _put_input(path: Path, folder: Path) -> None:
 def _commands(
     root: Path, files: UserFiles, size: int, copy_to: str | None
 ) -> dict[str, list[object]]:
-    report = ("-o", root / "report.html")
     injected = size // STARS_PER_INJECTED
     commands: dict[str, list[object]] = {
         "import --column, three bands": ["import", files.curves, *COLUMN_OPTION],
         "import --stars": ["import", "--stars", files.stars],
         "run, with a known list and a map": ["run"],
         "plot distance": ["plot", "distance", "-o", root / "distance.png"],
-        "evaluate": ["evaluate", "--trees", TREES, *report],
-        "evaluate --inject": ["evaluate", "--inject", "--count", injected, *report],
+        "evaluate": ["evaluate", "--trees", TREES, "-o", root / "evaluation.html"],
+        "evaluate --inject": [
+            "evaluate",
+            "--inject",
+            "--count",
+            injected,
+            "-o",
+            root / "injected.html",
+        ],
         "train": ["train"],
     }
     if copy_to:

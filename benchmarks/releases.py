@@ -25,7 +25,12 @@ def main(folder: Path) -> None:
 def _commands(root: Path) -> dict[str, list[object]]:
     return {
         "status": ["status"],
-        "sql, all of catalog to Parquet": ["sql", "SELECT * FROM catalog", "-o", root / "a.parquet"],
+        "sql, all of catalog to Parquet": [
+            "sql",
+            "SELECT * FROM catalog",
+            "-o",
+            root / "a.parquet",
+        ],
         "release create": ["release", "create", "x", "-o", root / "x"],
         "release verify": ["release", "verify", root / "x"],
         "remove": ["remove", TILE, "--with-verdicts"],
