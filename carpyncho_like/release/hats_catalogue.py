@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import sqlalchemy as sa
-from hats.catalog import Catalog, CatalogType, PartitionInfo, TableProperties
+from hats.catalog import CatalogType, PartitionInfo, TableProperties
 from hats.catalog.dataset.collection_properties import CollectionProperties
 from hats.io import paths
 from hats.io.parquet_metadata import write_parquet_metadata
@@ -45,14 +45,14 @@ def write_hats(db: sa.Connection, variables: pa.Table, folder: Path) -> dict[Pat
     spatial_index = stars[SPATIAL_INDEX_COLUMN].to_numpy()
     credit = _credit_properties(stars.schema)
 
-    partitions = sky_partitions.partitions(spatial_index)
+    whole_sky = sky_partitions.divide_sky(spatial_index)
+    partitions = {pixel: rows for pixel, rows in whole_sky.items() if len(rows) > 0}
     own = {"obs_collection": CATALOGUE, "dataproduct_type": CatalogType.OBJECT}
     properties = _table_properties(partitions, own | credit)
     row_counts = _write_table(db, stars, partitions, properties, folder / CATALOGUE)
 
     # Empty sky needs margins too: another catalogue may have a star there, next to one of ours.
-    empty_sky = Catalog(properties, list(partitions)).generate_negative_tree_pixels()
-    margins = sky_partitions.margins(spatial_index, [*partitions, *empty_sky])
+    margins = sky_partitions.margins(spatial_index, list(whole_sky))
     of_margin = {
         "obs_collection": MARGIN,
         "dataproduct_type": CatalogType.MARGIN,

@@ -20,18 +20,20 @@ BASE_PIXELS = 12
 RowsByPixel = dict[HealpixPixel, np.ndarray]
 
 
-def partitions(sorted_index: np.ndarray) -> RowsByPixel:
-    """Split a pixel while it has too many stars, or has them all in one of its quarters."""
+def divide_sky(sorted_index: np.ndarray) -> RowsByPixel:
+    """Cover the whole sky with pixels, of which those with any stars are the partitions.
+
+    A pixel is split while it has too many stars, or has them all in one of its quarters.
+    """
     found = {}
     waiting = [HealpixPixel(0, number) for number in range(BASE_PIXELS)]
     while waiting:
         pixel = waiting.pop()
         rows = _rows_inside(sorted_index, pixel)
-        if len(rows) == 0:
-            continue
         quarters = pixel.convert_to_higher_order(1)
         fills_one_quarter = any(len(_rows_inside(sorted_index, q)) == len(rows) for q in quarters)
-        if pixel.order < MAX_ORDER and (len(rows) > MAX_PARTITION_STARS or fills_one_quarter):
+        can_split = len(rows) > 0 and pixel.order < MAX_ORDER
+        if can_split and (len(rows) > MAX_PARTITION_STARS or fills_one_quarter):
             waiting.extend(quarters)
         else:
             found[pixel] = rows

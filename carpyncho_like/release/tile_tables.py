@@ -37,6 +37,9 @@ def _new_field(name: str, kind: pa.DataType, description: str, unit: str = "") -
     return pa.field(name, kind, metadata={"unit": unit, "description": description, "ucd": ""})
 
 
+_FEATURE_SCHEMA = pa.schema(
+    _field_like(column.name, bulk.arrow_type(column), column) for column in _FEATURE_COLUMNS
+)
 # Text that repeats on many rows is stored once.
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 POINT_SCHEMA = pa.schema(
@@ -146,11 +149,16 @@ def features(db: sa.Connection, tile: str) -> Iterator[pa.Table]:
     names_query = sa.select(ExtraFeature.name).join(Source).where(in_tile(tile)).distinct()
     feets_names = sorted(db.scalars(names_query))
     for batch in _batches(db, tile):
-        frame = bulk.read(db, query.where(in_tile(tile, batch))).sort_values("source_id")
-        table = bulk.described(frame, _FEATURE_COLUMNS)
+        rows = db.execute(query.where(in_tile(tile, batch))).all()
+        rows = sorted(rows, key=lambda row: row.source_id)
+        # Arrow takes whole rows several times as fast as a data frame does.
+        records = pa.array(map(tuple, rows), pa.struct(_FEATURE_SCHEMA), from_pandas=True)
+        table = pa.Table.from_struct_array(records)
         if feets_names:
             feets_values = _feets_features(db, tile, batch)
-            feets_values = feets_values.reindex(index=frame.source_id, columns=feets_names)
+            feets_values = feets_values.reindex(
+                index=table["source_id"].to_numpy(), columns=feets_names
+            )
             for name, values in feets_values.items():
                 field = _new_field(f"feets_{name}", pa.float64(), f"{name} of feets")
                 table = table.append_column(field, pa.array(values, pa.float64(), from_pandas=True))
@@ -176,9 +184,9 @@ def _pawprints_by_name(db: sa.Connection, tile: str) -> tuple[list[str], np.ndar
     return [pawprint.name for pawprint in pawprints], place_of_number
 
 
-def _batches(db: sa.Connection, tile: str) -> range:
-    last_batch = db.scalar(sa.select(sa.func.max(Source.batch)).where(in_tile(tile)))
-    return range((last_batch or 0) + 1)
+def _batches(db: sa.Connection, tile: str) -> list[int]:
+    """Return those that have sources. Imported ids may leave most of a tile's batches empty."""
+    return sorted(db.scalars(sa.select(Source.batch).where(in_tile(tile)).distinct()))
 
 
 def _repeated_text(texts: list[str], places: np.ndarray | pa.Array) -> pa.DictionaryArray:
