@@ -86,8 +86,9 @@ class Catalogue:
         >>> print(candidates["name"][0], candidates["period"].quantity[0].round(3))
         V1 0.55 d
         """
-        # Without "= 1", so that SQLite uses its index of the candidates.
-        return self._stars(sa.text("is_candidate"), tile)
+        with self._workspace.database.connect() as db:
+            # Without "= 1", so that SQLite uses its index of the candidates.
+            return _read_stars(db, sa.text("is_candidate"), tile)
 
     @pandas_3_modes()
     def variables(self, var_type: str | None = None, tile: str | None = None) -> Table:
@@ -104,7 +105,9 @@ class Catalogue:
         """
         if var_type is not None and var_type not in VAR_TYPES:
             raise CarpynchoError(f"no type {var_type}; there are {', '.join(VAR_TYPES)}")
-        return self._stars(has_type(VAR_TYPES if var_type is None else [var_type]), tile)
+        var_types = VAR_TYPES if var_type is None else [var_type]
+        with self._workspace.database.connect() as db:
+            return _read_stars(db, has_type(db, var_types), tile)
 
     @pandas_3_modes()
     def light_curve(self, star: str | int, band: str = "Ks", tile: str | None = None) -> Table:
@@ -163,7 +166,7 @@ class Catalogue:
         """
         angles = [angle for angle in (dec_deg, radius_arcsec, radius) if angle is not None]
         cone = read_cone(ra_deg, angles)
-        rows = self._read(catalog.select().where(cone.bounding_box()))
+        rows = self._read(catalog.select().where(cone.bounding_box(catalog)))
         rows["separation"] = cone.separation_arcsec(rows.ra.to_numpy(), rows.dec.to_numpy())
         rows = rows[rows.separation <= cone.radius_arcsec].sort_values(["separation", "source_id"])
         return to_astropy(bulk.described(rows, [*catalog.c, _SEPARATION]))
@@ -246,18 +249,20 @@ class Catalogue:
         """
         return self._workspace.pipeline.model(name)
 
-    def _stars(self, condition: sa.ColumnExpressionArgument[bool], tile: str | None) -> Table:
-        """The rows of `catalog` that meet a condition: those of a tile, or the primary ones."""
-        query = catalog.select().where(condition)
-        if tile is None:
-            query = query.where(sa.text("is_primary"))
-        else:
-            with self._workspace.database.connect() as db:
-                tile_names(db, [tile])  # Refuses a tile that does not exist.
-            query = query.where(catalog.c.tile == tile)
-        rows = self._read(query).sort_values("source_id")
-        return to_astropy(bulk.described(rows, catalog.c))
-
     def _read(self, query: sa.Select) -> pd.DataFrame:
         with self._workspace.database.connect() as db:
             return bulk.read(db, query)
+
+
+def _read_stars(
+    db: sa.Connection, condition: sa.ColumnExpressionArgument[bool], tile: str | None
+) -> Table:
+    """The rows of `catalog` that meet a condition: those of a tile, or the primary ones."""
+    query = catalog.select().where(condition)
+    if tile is None:
+        query = query.where(sa.text("is_primary"))
+    else:
+        tile_names(db, [tile])  # Refuses a tile that does not exist.
+        query = query.where(catalog.c.tile == tile)
+    rows = bulk.read(db, query).sort_values("source_id")
+    return to_astropy(bulk.described(rows, catalog.c))

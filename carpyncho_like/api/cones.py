@@ -1,54 +1,18 @@
 """A circle on the sky, from the arguments of `Catalogue.cone`."""
 
-import math
-from dataclasses import dataclass
 from typing import TypeAlias
 
-import erfa
 import numpy as np
-import sqlalchemy as sa
 from astropy.coordinates import BaseCoordinateFrame, ConvertError, SkyCoord
 from astropy.units import Quantity
-from numpy.typing import ArrayLike
 
-from carpyncho_like.catalog.views import catalog
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.in_memory import in_unit
+from carpyncho_like.repository.cones import Cone
 
-ARCSEC_PER_DEG = 3600
-# A cone that reaches nearer than this to a pole may span every right ascension.
-POLAR_DEC_DEG = 89
 _USAGE = "a cone takes a SkyCoord and a radius, or RA, Dec and a radius"
 
 Angle: TypeAlias = float | Quantity
-
-
-@dataclass(frozen=True)
-class Cone:
-    """A centre in the ICRS, with its right ascension from 0 to 360 degrees, and a radius."""
-
-    ra_deg: float
-    dec_deg: float
-    radius_arcsec: float
-
-    def bounding_box(self) -> sa.ColumnElement[bool]:
-        """Return a condition on `catalog` that holds the whole cone, and can use the index."""
-        radius_deg = self.radius_arcsec / ARCSEC_PER_DEG
-        in_strip = catalog.c.dec.between(self.dec_deg - radius_deg, self.dec_deg + radius_deg)
-        furthest_dec_deg = abs(self.dec_deg) + radius_deg
-        if furthest_dec_deg >= POLAR_DEC_DEG:
-            return in_strip
-        half_width_deg = radius_deg / math.cos(math.radians(furthest_dec_deg))
-        # A box that crosses RA 0 goes on at the other end of the range.
-        centres = (self.ra_deg - 360, self.ra_deg, self.ra_deg + 360)
-        sides = [catalog.c.ra.between(ra - half_width_deg, ra + half_width_deg) for ra in centres]
-        return in_strip & sa.or_(*sides)
-
-    def separation_arcsec(self, ra_deg: ArrayLike, dec_deg: ArrayLike) -> np.ndarray:
-        """Return the angle from the centre to each position."""
-        centre_ra, centre_dec = np.radians([self.ra_deg, self.dec_deg])
-        radians = erfa.seps(centre_ra, centre_dec, np.radians(ra_deg), np.radians(dec_deg))
-        return np.degrees(radians) * ARCSEC_PER_DEG
 
 
 def read_cone(first: SkyCoord | Angle, others: list[Angle]) -> Cone:

@@ -43,6 +43,18 @@ def in_tile(tile: TileName, batch: int | None = None) -> sa.ColumnElement[bool]:
 IN_ANY_BATCH = in_tile(ANY_TILE) & (Source.batch == sa.bindparam("batch"))
 
 
+def is_among(
+    db: sa.Connection, column: sa.ColumnElement[int], ids: sa.SelectBase
+) -> sa.ColumnElement[bool]:
+    """`column IN (ids)`, in a form that makes the database start from those ids.
+
+    `catalog` joins more tables than PostgreSQL will reorder, so for a plain IN it reads them whole.
+    """
+    if is_sqlite(db):
+        return column.in_(ids)
+    return column == sa.any_(sa.func.array(ids.scalar_subquery()))
+
+
 def tile_names(db: sa.Connection, wanted: list[str] | None = None) -> list[str]:
     """All tiles, or the ones wanted, which must exist."""
     names = sorted(db.scalars(sa.select(Tile.name)))

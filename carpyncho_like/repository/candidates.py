@@ -7,18 +7,11 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Candidate, Distance, Fit, Verdict
-from carpyncho_like.catalog.star_rules import fit_is_shown, is_primary_in_tiles, primary_sql
+from carpyncho_like.catalog.queries import is_among
+from carpyncho_like.catalog.star_rules import is_primary_in_tiles, primary_sql
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.science.classify.var_types import VAR_TYPES
 
-# A star is listed if it meets either condition. Each finds its few stars through an index, but
-# joined by OR they would scan the tile, so each gets a query of its own.
-_PASSES_THRESHOLD = sa.text("is_candidate")
-_HAS_VERDICT = catalog.c.source_id.in_(sa.select(Verdict.source_id))
-_IS_ACCEPTED_RR_LYRAE = (
-    _HAS_VERDICT & (catalog.c.verdict == "accepted") & catalog.c.subtype.is_not(None)
-)
-LISTING_CONDITIONS = (_PASSES_THRESHOLD, _IS_ACCEPTED_RR_LYRAE)
 # A twin with no type, however many points it has, must not push its star out of the variables.
 _RIVAL_IS_TYPED_IN_TILES = """EXISTS (
     SELECT 1 FROM catalog typed
@@ -55,11 +48,16 @@ _PLACE_OF_IS_NEW = [column.name for column in _VIEW_COLUMNS].index("vs_type")
 COLUMNS = [*_STORED_COLUMNS[:_PLACE_OF_IS_NEW], _IS_NEW, *_STORED_COLUMNS[_PLACE_OF_IS_NEW:]]
 
 
-def has_type(var_types: Sequence[str]) -> sa.ColumnElement[bool]:
+def has_type(db: sa.Connection, var_types: Sequence[str]) -> sa.ColumnElement[bool]:
     """Return a condition on `catalog`, which finds the stars of these types through an index."""
     classified = sa.select(Candidate.source_id).where(Candidate.var_type.in_(var_types))
     may_have_type = sa.union_all(classified, sa.select(Verdict.source_id))
-    return catalog.c.source_id.in_(may_have_type) & catalog.c.var_type.in_(var_types)
+    return is_among(db, catalog.c.source_id, may_have_type) & catalog.c.var_type.in_(var_types)
+
+
+def is_reviewed(db: sa.Connection) -> sa.ColumnElement[bool]:
+    """Return a condition on `catalog`, which finds the sources that have a verdict or a note."""
+    return is_among(db, catalog.c.source_id, sa.select(Verdict.source_id))
 
 
 def read_candidates(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
@@ -68,7 +66,12 @@ def read_candidates(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
     Each star stands once, as the source that is primary among these tiles.
     """
     query = select_stars_of(tiles).where(is_primary_in_tiles(tiles))
-    return read_star_rows(db, [query.where(listed) for listed in LISTING_CONDITIONS])
+    # Each finds its few stars through an index, but joined by OR they would scan the tile.
+    passing = query.where(sa.text("is_candidate"))
+    accepted = query.where(
+        is_reviewed(db), catalog.c.verdict == "accepted", catalog.c.subtype.is_not(None)
+    )
+    return read_star_rows(db, [passing, accepted])
 
 
 def read_variables(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
@@ -81,16 +84,17 @@ def read_variables(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
     )
     tile_list: sa.BindParameter[list[str]] = sa.bindparam("tiles", tiles, expanding=True)
     query = select_stars_of(tiles).where(
-        has_type(VAR_TYPES), sa.text(is_primary).bindparams(tile_list)
+        has_type(db, VAR_TYPES), sa.text(is_primary).bindparams(tile_list)
     )
     return read_star_rows(db, [query])
 
 
 def select_stars_of(tiles: list[str]) -> sa.Select:
+    shows_fit = catalog.c.fit_type.is_not(None)
     return (
         sa.select(*_STORED_COLUMNS)
         .select_from(catalog)
-        .outerjoin(Fit, sa.and_(Fit.source_id == catalog.c.source_id, fit_is_shown()))
+        .outerjoin(Fit, sa.and_(Fit.source_id == catalog.c.source_id, shows_fit))
         .outerjoin(Distance, Distance.source_id == Fit.source_id)
         .where(catalog.c.tile.in_(tiles))
     )

@@ -3,18 +3,19 @@
 from collections.abc import Collection
 from datetime import datetime
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
-from astropy.coordinates import angular_separation
 
-from carpyncho_like.catalog.models import KnownVariable, Source, Tile, Unit, Verdict
-from carpyncho_like.catalog.queries import latest_verdicts
+from carpyncho_like.catalog.models import KnownVariable, Source, Unit, Verdict
+from carpyncho_like.catalog.queries import is_among, latest_verdicts
 from carpyncho_like.catalog.star_rules import is_primary_in_tiles
 from carpyncho_like.catalog.views import catalog
-from carpyncho_like.repository.candidates import read_star_rows, read_variables, select_stars_of
-
-ARCSEC_PER_DEG = 3600
+from carpyncho_like.repository.candidates import (
+    is_reviewed,
+    read_star_rows,
+    read_variables,
+    select_stars_of,
+)
 
 
 def read_reviewable(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
@@ -24,8 +25,8 @@ def read_reviewable(db: sa.Connection, tiles: list[str]) -> pd.DataFrame:
     )
     conditions: list[sa.TextClause | sa.ColumnElement[bool]] = [
         sa.text("is_candidate"),
-        catalog.c.source_id.in_(known),
-        catalog.c.source_id.in_(sa.select(Verdict.source_id)),
+        is_among(db, catalog.c.source_id, known),
+        is_reviewed(db),
     ]
     untyped = select_stars_of(tiles).where(catalog.c.var_type.is_(None), is_primary_in_tiles(tiles))
     others = read_star_rows(db, [untyped.where(condition) for condition in conditions])
@@ -41,21 +42,6 @@ def primary_sources(db: sa.Connection, tiles: list[str], ids: Collection[int]) -
     """Return those of these sources that stand for their stars in the tiles."""
     query = sa.select(catalog.c.source_id).where(catalog.c.source_id.in_(ids))
     return set(db.scalars(query.where(catalog.c.tile.in_(tiles), is_primary_in_tiles(tiles))))
-
-
-def sources_near(
-    db: sa.Connection, tiles: list[str], ra_deg: float, dec_deg: float, radius_arcsec: float
-) -> list[int]:
-    """Return the ids of the sources within a circle, the nearest first."""
-    radius_deg = radius_arcsec / ARCSEC_PER_DEG
-    in_strip = Source.dec.between(dec_deg - radius_deg, dec_deg + radius_deg)
-    query = sa.select(Source.id, Source.ra, Source.dec).join(Tile)
-    rows = db.execute(query.where(in_strip, Tile.name.in_(tiles))).all()
-    strip = pd.DataFrame(rows, columns=["id", "ra", "dec"]).astype({"ra": float, "dec": float})
-    angles = [np.radians(angle) for angle in (ra_deg, dec_deg, strip.ra, strip.dec)]
-    strip["separation_deg"] = np.degrees(angular_separation(*angles))
-    inside = strip[strip.separation_deg <= radius_deg]
-    return inside.sort_values("separation_deg").id.tolist()
 
 
 def work_done(db: sa.Connection, tiles: list[str]) -> int:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -14,6 +14,7 @@ from carpyncho_like.engine.worker import outage_cause
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
 from carpyncho_like.repository import vetting
+from carpyncho_like.repository.cones import Cone, nearest_sources
 from carpyncho_like.repository.star_names import find_source
 from carpyncho_like.repository.verdicts import Judgement, read_histories, version_of
 from carpyncho_like.web.review_protocol import VerdictRequest, carry_out, judgement_id
@@ -28,6 +29,14 @@ MAX_FOUND_SOURCES = 1000
 
 class UnknownSource(CarpynchoError):
     """The catalogue has no source with that id."""
+
+
+@dataclass(frozen=True)
+class Found:
+    """What a search gives. `limit` is the number of sources at which it stopped, if it did."""
+
+    rows: list[Json]
+    limit: int | None = None
 
 
 class Desk:
@@ -52,20 +61,21 @@ class Desk:
         with self._reading() as db:
             return self.table.changed_rows(db)
 
-    def rows_named(self, name: str) -> list[Json]:
+    def rows_named(self, name: str) -> Found:
         """The row of the source with this name in each tile, be it in the table or not."""
         with self._reading() as db:
             ids = set()
             for tile in self.tiles:
                 with suppress(CarpynchoError):
                     ids.add(find_source(db, name, tile))
-            return self.table.rows(db, ids)
+            return Found(self.table.rows(db, ids))
 
-    def rows_near(self, ra_deg: float, dec_deg: float, radius_arcsec: float) -> list[Json]:
+    def rows_near(self, cone: Cone) -> Found:
         """The rows of the nearest sources within a circle, be they in the table or not."""
         with self._reading() as db:
-            ids = vetting.sources_near(db, self.tiles, ra_deg, dec_deg, radius_arcsec)
-            return self.table.rows(db, set(ids[:MAX_FOUND_SOURCES]))
+            ids = nearest_sources(db, self.tiles, cone, MAX_FOUND_SOURCES + 1)
+            rows = self.table.rows(db, set(ids[:MAX_FOUND_SOURCES]))
+        return Found(rows, limit=MAX_FOUND_SOURCES if len(ids) > MAX_FOUND_SOURCES else None)
 
     def star(self, source: int) -> Json:
         """All that the page shows of one source, with its history, the oldest first."""

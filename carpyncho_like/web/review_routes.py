@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from carpyncho_like.errors import CarpynchoError, OutageError
+from carpyncho_like.repository.cones import Cone
 from carpyncho_like.repository.star_names import LARGEST_SQL_INTEGER
 from carpyncho_like.repository.verdicts import (
     MAX_NOTE_CHARACTERS,
@@ -63,8 +64,10 @@ def create_app(desk: Desk, storage_key: str, resume_secret: str) -> Flask:
     def find() -> ResponseReturnValue:
         """Takes `name`, or `ra` and `dec` in degrees with `radius` in arcseconds."""
         if "name" in request.args:
-            return desk.rows_named(request.args["name"].replace("\0", ""))
-        return desk.rows_near(_number("ra"), _number("dec"), _number("radius"))
+            found = desk.rows_named(request.args["name"].replace("\0", ""))
+        else:
+            found = desk.rows_near(Cone(_number("ra") % 360, _number("dec"), _number("radius")))
+        return {"rows": found.rows, "limit": found.limit}
 
     @app.get(STAR_ROUTE)
     def star(source: int) -> ResponseReturnValue:

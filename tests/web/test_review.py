@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 import requests
 
+import carpyncho_like
 from carpyncho_like.repository.verdicts import undo_verdict
 from carpyncho_like.web import review_desk, review_memory
 from carpyncho_like.web.review import ReviewServer
@@ -113,8 +114,20 @@ def test_a_request_that_is_sent_twice_counts_once(any_b278):
             answer = post(url, action="undo", undoes="second")
         assert [each["id"] for each in answer.json()["history"]] == ["first"]
         assert [row["verdict"] for row in get(url, "/verdicts").json()] == ["accepted"]
-        near = get(url, "/find", ra=270.75308, dec=-30.864, radius=5).json()
+        near = get(url, "/find", ra=270.75308, dec=-30.864, radius=5).json()["rows"]
         assert [row["name"] for row in near] == ["32780000005228"]
+
+
+def test_a_wide_cone_gives_the_nearest_sources_and_says_where_it_stopped(own_b278, monkeypatch):
+    monkeypatch.setattr("carpyncho_like.web.review_desk.MAX_FOUND_SOURCES", 20)
+    nearest = carpyncho_like.open_workspace(own_b278.root).cone(270.75, -30.86, 3600)["name"]
+    with server_of(own_b278, "Ana") as url:
+        wide = get(url, "/find", ra=270.75, dec=-30.86, radius=3600).json()
+        narrow = get(url, "/find", ra=270.75308, dec=-30.864, radius=5).json()
+    assert {row["name"] for row in wide["rows"]} == set(nearest[:20])
+    assert wide["limit"] == 20
+    assert [row["name"] for row in narrow["rows"]] == ["32780000005228"]
+    assert narrow["limit"] is None
 
 
 def test_nobody_overrules_or_undoes_a_verdict_unseen(own_b278):
@@ -162,8 +175,8 @@ def test_a_source_outside_the_table_is_found_and_joins_it_with_a_verdict(survey)
     name = survey.value("select min(name) from source")
     with server_of(survey) as url:
         assert table_ids(url) == set()
-        (row,) = get(url, "/find", name=name).json()
-        assert get(url, "/find", name="no such star").json() == []
+        (row,) = get(url, "/find", name=name).json()["rows"]
+        assert get(url, "/find", name="no such star").json()["rows"] == []
         star = at(url, f"/stars/{row['source_id']}")
         requests.post(star, json={"action": "reject"}).raise_for_status()
         assert [each["name"] for each in get(url, "/verdicts").json()] == [name]

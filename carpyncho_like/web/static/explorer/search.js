@@ -31,11 +31,12 @@ const Search = (() => {
   }
 
   // The table of `review` holds only the stars of interest, so the server looks among the others.
-  async function rowsFromServer(parameters) {
-    if (!Explorer.isReviewing) return [];
+  // `limit` is the number of sources at which it stopped, if it did.
+  async function fromServer(parameters) {
+    if (!Explorer.isReviewing) return { rows: [], limit: null };
     const found = await Files.askServer("find", parameters);
-    Catalogue.put(found);
-    return found.map((row) => Catalogue.rowOf(String(row.source_id)));
+    Catalogue.put(found.rows);
+    return { rows: found.rows.map((row) => Catalogue.rowOf(String(row.source_id))), limit: found.limit };
   }
 
   function named(rows) {
@@ -43,8 +44,8 @@ const Search = (() => {
   }
 
   async function byName(text, partMatches) {
-    const served = await rowsFromServer({ name: text });
-    const rows = served.length ? served : partMatches;
+    const served = await fromServer({ name: text });
+    const rows = served.rows.length ? served.rows : partMatches;
     if (rows.length) return named(rows);
     if (!Position.isAttempted(text)) return { rows, message: `No star is named “${text}”.` };
     const examples = "270.753 -30.864 or 18:03:00.7 -30:51:50";
@@ -55,7 +56,7 @@ const Search = (() => {
     if (!(radiusArcsec > 0 && Number.isFinite(radiusArcsec))) {
       return { rows: [], message: "The radius must be a number of arcseconds above 0." };
     }
-    await Promise.all([Catalogue.need(["ra", "dec"]), rowsFromServer({ ...centre, radius: radiusArcsec })]);
+    const [served] = await Promise.all([fromServer({ ...centre, radius: radiusArcsec }), Catalogue.need(["ra", "dec"])]);
     const ra = Catalogue.columns.get("ra").values;
     const dec = Catalogue.columns.get("dec").values;
     const rows = [];
@@ -74,7 +75,9 @@ const Search = (() => {
     const cone = `within ${radiusArcsec}″ of RA ${centre.ra.toFixed(5)}°, Dec ${centre.dec.toFixed(5)}°`;
     if (rows.length === 0) return { rows, message: `No star lies ${cone}.` };
     const nearest = `${Catalogue.valueAt("name", best)}, at ${nearestArcsec.toFixed(2)}″`;
-    return { rows, best, message: `${Words.stars(rows.length)} ${cone}. The nearest is ${nearest}.` };
+    let message = `${Words.stars(rows.length)} ${cone}. The nearest is ${nearest}.`;
+    if (served.limit) message += ` Beyond the nearest ${Words.count(served.limit)} sources, only the table's stars are shown.`;
+    return { rows, best, message };
   }
 
   // A whole name goes first, since a name may look like a position, or be part of other names.
