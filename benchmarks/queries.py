@@ -1,4 +1,4 @@
-"""The cookbook, the Python methods, the ORM and `review`, on a large tile and one ten times as large.
+"""The cookbook, the Python methods, the ORM and `review`, on a tile and one ten times as large.
 
 Work that returns a fixed number of stars should take the same time on both.
 """
