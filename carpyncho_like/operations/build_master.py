@@ -6,15 +6,17 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.database import snapshot
-from carpyncho_like.catalog.models import Pawprint
-from carpyncho_like.catalog.queries import tile_id
 from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.step import Job
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.store.detections import read_stars
 from carpyncho_like.formats.tables.write import write_frames
-from carpyncho_like.repository.exposures import PAWPRINTS_TO_COVER_A_TILE, repeated_pawprints
+from carpyncho_like.repository.exposures import (
+    PAWPRINTS_TO_COVER_A_TILE,
+    read_exposures,
+    repeats_among,
+)
 from carpyncho_like.science.detections.source_list import find_sources
 from carpyncho_like.steps.load.master import MASTER_KEY, LoadMaster
 
@@ -48,6 +50,6 @@ def write_master(workspace: Workspace, tile: str) -> tuple[Path, int]:
 
 
 def _ks_pawprints_by_time(db: sa.Connection, tile: str) -> list[str]:
-    query = sa.select(Pawprint.name).where(Pawprint.tile_id == tile_id(tile), Pawprint.band == "Ks")
-    repeats = repeated_pawprints(db, tile)
-    return [name for name in db.scalars(query.order_by(Pawprint.mjd)) if name not in repeats]
+    exposures = read_exposures(db, tile)
+    repeats = repeats_among(exposures)
+    return [each.name for each in exposures if each.band == "Ks" and each.name not in repeats]

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import Pawprint, SkippedFile, ZeroPoint
-from carpyncho_like.catalog.queries import tile_id
+from carpyncho_like.catalog.queries import ANY_TILE, tile_id
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.formats.survey.exposure_names import exposure_name
@@ -17,6 +17,23 @@ PAWPRINTS_TO_COVER_A_TILE = 12
 # One second. Two exposures of VIRCAM start many seconds apart.
 SAME_EXPOSURE_DAYS = 1 / 86_400
 NAMES_SHOWN = 3
+
+
+class Exposure(NamedTuple):
+    """A loaded pawprint, as these columns of its table describe it."""
+
+    name: str
+    number: int
+    band: str
+    mjd: float
+    casu_version: str | None
+
+
+_EXPOSURES = (
+    sa.select(*Pawprint.__table__.c[*Exposure._fields])
+    .where(Pawprint.tile_id == tile_id(ANY_TILE))
+    .order_by(Pawprint.band, Pawprint.mjd)
+)
 
 
 @dataclass(frozen=True)
@@ -45,32 +62,34 @@ class TilePawprints:
         return sorted({*self.loaded, *self.files})
 
 
-def select_pawprints(tile: str) -> sa.Select:
-    """Make the query for the name, number, band and MJD of a tile's loaded pawprints."""
-    columns = sa.select(Pawprint.name, Pawprint.number, Pawprint.band, Pawprint.mjd)
-    return columns.where(Pawprint.tile_id == tile_id(tile))
+def read_exposures(db: sa.Connection, tile: str) -> list[Exposure]:
+    """List a tile's loaded pawprints, by band and then by time."""
+    return [Exposure(*row) for row in db.execute(_EXPOSURES, {"tile": tile}).all()]
 
 
 def repeated_pawprints(db: sa.Connection, tile: str) -> dict[str, str]:
-    """Map each pawprint that is left out to the file of the same exposure that counts.
+    """Map each pawprint that is left out to the file of the same exposure that counts."""
+    return repeats_among(read_exposures(db, tile))
 
-    That is the one from the latest version of CASU's pipeline, and then the first by name.
+
+def repeats_among(files: list[Exposure]) -> dict[str, str]:
+    """As `repeated_pawprints`, for what `read_exposures` gave.
+
+    The one that counts is from the latest version of CASU's pipeline, and then the first by name.
     """
     repeats = {}
-    for files in _files_by_exposure(db, tile):
-        by_name = sorted(files, key=lambda file: file.name)
-        counted = max(by_name, key=lambda file: file.casu_version or "")
-        for file in by_name:
-            if file is not counted:
-                repeats[file.name] = counted.name
+    for of_exposure in _files_by_exposure(files):
+        if len(of_exposure) > 1:
+            by_name = sorted(of_exposure, key=lambda file: file.name)
+            counted = max(by_name, key=lambda file: file.casu_version or "")
+            repeats |= {file.name: counted.name for file in by_name if file is not counted}
     return repeats
 
 
-def _files_by_exposure(db: sa.Connection, tile: str) -> list[list[sa.Row]]:
-    query = select_pawprints(tile).add_columns(Pawprint.casu_version)
-    exposures: list[list[sa.Row]] = []
+def _files_by_exposure(files: list[Exposure]) -> list[list[Exposure]]:
+    exposures: list[list[Exposure]] = []
     previous = None
-    for file in db.execute(query.order_by(Pawprint.band, Pawprint.mjd)):
+    for file in files:
         if previous is None or not _is_same_exposure(previous, file):
             exposures.append([])
         exposures[-1].append(file)
@@ -78,7 +97,7 @@ def _files_by_exposure(db: sa.Connection, tile: str) -> list[list[sa.Row]]:
     return exposures
 
 
-def _is_same_exposure(earlier: sa.Row, later: sa.Row) -> bool:
+def _is_same_exposure(earlier: Exposure, later: Exposure) -> bool:
     return earlier.band == later.band and later.mjd - earlier.mjd < SAME_EXPOSURE_DAYS
 
 

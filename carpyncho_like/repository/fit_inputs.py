@@ -23,7 +23,7 @@ from carpyncho_like.science.classify.decision import DECISION_NEEDS, true_period
 from carpyncho_like.science.classify.var_types import RRAB, RRC
 from carpyncho_like.science.core.curves import BANDS, Curves
 from carpyncho_like.science.core.star_types import RR_LYRAE_PERIOD_DAYS
-from carpyncho_like.science.detections.calibration import APERTURES, MAIN_APERTURE
+from carpyncho_like.science.detections.calibration import MAIN_APERTURE
 from carpyncho_like.science.periods.trends import Trends
 from carpyncho_like.science.properties.characterise import Observed, undated_magnitudes
 from carpyncho_like.science.properties.fit_types import DISTANCE_TYPES, RRD, adopt_types
@@ -69,10 +69,10 @@ class FitInputs:
     def _apertures(self, job: Job, band: str) -> list[Curves]:
         """The stored curves stand for the main aperture, and for any J or H that a star lacks."""
         stored = self.curves[band]
-        if self.exposures.pawprints.empty:
+        if not self.exposures.pawprints:
             return [stored]
         ids = self.stars.id.to_numpy()
-        measured = self.exposures.curves(job, ids, band, list(range(APERTURES)))
+        measured = self.exposures.other_curves(job, ids, band)
         apertures = []
         if band == "Ks":
             trends = load_arrays(Trends, job.stored("trends"))
@@ -82,7 +82,7 @@ class FitInputs:
             for curves in measured:
                 has_no_points = curves.counts == 0
                 apertures.append(curves.merged(stored.where(stored.spread(has_no_points))))
-        apertures[MAIN_APERTURE] = stored
+        apertures.insert(MAIN_APERTURE, stored)
         return apertures
 
 

@@ -12,7 +12,6 @@ from carpyncho_like.repository.curves import curve_rows
 from carpyncho_like.repository.matched_points import Exposures
 from carpyncho_like.repository.sources import PHOTOMETRY, read_sources
 from carpyncho_like.science.core.curves import BANDS, Curves
-from carpyncho_like.science.detections.calibration import MAIN_APERTURE
 
 # A detection this close in time to the master's epoch is what the master was made from.
 SAME_VISIT_DAYS = 0.01
@@ -37,7 +36,7 @@ class RawBatch:
         ids = self.sources.id.to_numpy()
         rows = []
         for band in BANDS:
-            curves = self.exposures.curves(job, ids, band, [MAIN_APERTURE])[0]
+            curves = self.exposures.main_curves(job, ids, band)
             if band != "Ks":
                 curves = self._with_masters_point(curves, band)
             rows.append(curve_rows(ids, band, curves))

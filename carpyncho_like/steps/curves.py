@@ -10,7 +10,7 @@ from carpyncho_like.engine.recorded import MAGNITUDES
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository import raw_curves
-from carpyncho_like.repository.exposures import repeated_pawprints, select_pawprints
+from carpyncho_like.repository.exposures import read_exposures, repeats_among
 from carpyncho_like.support import memory
 
 
@@ -26,8 +26,9 @@ class BuildCurves(Step["raw_curves.RawBatch"]):
         """An imported tile has no master, and `import` records its curves."""
         if not ledger.digests["master"]:
             return {}
-        pawprints = sorted(tuple(row) for row in ledger.db.execute(select_pawprints(ledger.tile)))
-        repeats = repeated_pawprints(ledger.db, ledger.tile)
+        exposures = read_exposures(ledger.db, ledger.tile)
+        pawprints = sorted((each.name, each.number, each.band, each.mjd) for each in exposures)
+        repeats = repeats_among(exposures)
         files = [ledger.digests[step] for step in ("pawprints", "match", "zero_points")]
         points = fingerprint(pawprints, repeats, files)
         return {batch: (digest, points) for batch, digest in ledger.digests[MAGNITUDES].items()}

@@ -3,13 +3,17 @@
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import Pawprint
-from carpyncho_like.catalog.queries import tile_id
+from carpyncho_like.catalog.queries import ANY_TILE, tile_id
 from carpyncho_like.engine.ledger import Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.formats.store import position_index
 from carpyncho_like.repository import matched_points
 from carpyncho_like.support import memory
+
+_PAWPRINTS_AMONG = sa.select(Pawprint.name).where(
+    Pawprint.tile_id == tile_id(ANY_TILE), Pawprint.name.in_(sa.bindparam("files", expanding=True))
+)
 
 
 class Match(Step[None]):
@@ -28,8 +32,8 @@ class Match(Step[None]):
         if not positions:
             return {}
         loaded = ledger.digests["pawprints"]
-        of_tile = sa.select(Pawprint.name).where(Pawprint.tile_id == tile_id(ledger.tile))
-        pawprints = set(ledger.db.scalars(of_tile.where(Pawprint.name.in_(loaded))))
+        among = {"tile": ledger.tile, "files": list(loaded)}
+        pawprints = set(ledger.db.scalars(_PAWPRINTS_AMONG, among))
         return {name: (digest, positions) for name, digest in loaded.items() if name in pawprints}
 
     def compute(self, job: Job, inputs: None) -> Rows:

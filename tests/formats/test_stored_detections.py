@@ -6,7 +6,15 @@ from hypothesis import strategies as st
 from carpyncho_like.formats.store import detections
 from carpyncho_like.formats.store.blocks import compress_integers, decompress_integers
 from carpyncho_like.formats.store.matches import Matches, read_matches, write_matches
-from carpyncho_like.formats.store.photometry_records import pack_photometry, unpack_err, unpack_mag
+from carpyncho_like.formats.store.photometry_records import (
+    MAIN_RECORD,
+    OTHER_APERTURES,
+    OTHERS_RECORD,
+    pack_main,
+    pack_others,
+    unpack_err,
+    unpack_mag,
+)
 
 ROWS = 20_000
 SECOND_DAYS = 1 / 86_400
@@ -38,32 +46,49 @@ def test_detections_come_back_well_within_their_noise(tmp_path, ra_deg, dec_deg)
     detections.write_detections(found, tmp_path / "stored")
     stars = detections.read_stars(tmp_path / "stored")
     rows = np.argsort(stars.mag.to_numpy())
-    measured = detections.read_measurements(tmp_path / "stored", rows)
+    every_row = [np.arange(ROWS)]
+    main = detections.read_measurements([tmp_path / "stored"], every_row, MAIN_RECORD)
+    others = detections.read_measurements([tmp_path / "stored"], every_row, OTHERS_RECORD)
     assert np.abs(stars.ra.to_numpy()[rows] - found["ra"]).max() < MILLIARCSECOND_DEG
     assert np.abs(stars.dec.to_numpy()[rows] - found["dec"]).max() < MILLIARCSECOND_DEG
-    assert np.abs(measured.hmjd - found["hmjd"]).max() < SECOND_DAYS / 3
-    assert (measured.chip == found["chip"]).all()
-    for aperture, name in enumerate(detections.MAGS):
-        assert np.abs(unpack_mag(measured.photometry, aperture) - found[name]).max() < 0.00036
-    assert np.abs(unpack_err(measured.photometry, 2) - found["err3"]).max() < 0.000051
-    for aperture in (0, 1, 3, 4):
-        ratio = unpack_err(measured.photometry, aperture) / found[detections.ERRS[aperture]]
-        assert np.abs(ratio - 1).max() < 0.022
+    assert np.abs(main.runs.hmjd[main.run[rows]] - found["hmjd"]).max() < SECOND_DAYS / 3
+    assert (main.runs.chip[main.run[rows]] == found["chip"]).all()
+    assert np.abs(unpack_mag(main.photometry[rows]) - found["mag3"]).max() < 0.00036
+    assert np.abs(unpack_err(main.photometry[rows]) - found["err3"]).max() < 0.000051
+    mags = unpack_mag(others.photometry[rows])
+    errs = unpack_err(others.photometry[rows])
+    for column, aperture in enumerate(OTHER_APERTURES):
+        assert np.abs(mags[:, column] - found[detections.MAGS[aperture]]).max() < 0.00036
+        assert np.abs(errs[:, column] / found[detections.ERRS[aperture]] - 1).max() < 0.022
+
+
+@pytest.mark.parametrize("record", [MAIN_RECORD, OTHERS_RECORD])
+def test_a_few_rows_or_many_of_several_files_are_as_in_the_whole(tmp_path, record):
+    path = tmp_path / "stored"
+    detections.write_detections(made_up(270, -30), path)
+    whole = detections.read_measurements([path], [np.arange(ROWS)], record)
+    rows_of_each = [np.array([0, 7_000, ROWS - 1]), np.arange(0), np.arange(5, ROWS, 100)]
+    picked = detections.read_measurements([path] * 3, rows_of_each, record)
+    rows = np.concatenate(rows_of_each)
+    assert picked.photometry.tobytes() == whole.photometry[rows].tobytes()
+    assert (picked.runs.hmjd[picked.run] == whole.runs.hmjd[whole.run[rows]]).all()
+    assert (picked.runs.chip[picked.run] == whole.runs.chip[whole.run[rows]]).all()
+    assert picked.runs.pawprint[picked.run].tolist() == [0] * 3 + [2] * 200
 
 
 def test_what_is_no_measurement_stays_none_and_no_error_becomes_zero():
     mag = np.array([np.nan, np.inf, 99.999, -70, 14, 14, 14, 14], np.float32)
     err = np.array([0.1, 0.1, 0.1, 0.1, np.nan, 7, 0, 1e-7], np.float32)
-    records = pack_photometry([mag] * 5, [err] * 5)
-    for aperture in range(5):
-        assert np.isnan(unpack_mag(records, aperture)).tolist() == [True] * 7 + [False]
-        assert unpack_err(records, aperture)[-1] == pytest.approx(1e-4)
+    for records in (pack_main(mag, err), pack_others([mag] * 4, [err] * 4)):
+        assert np.isnan(unpack_mag(records)[:-1]).all()
+        assert unpack_mag(records)[-1] == pytest.approx(14, abs=0.00036)
+        assert unpack_err(records)[-1] == pytest.approx(1e-4)
 
 
 @given(st.lists(st.integers(-(2**61), 2**61)))
 def test_integers_come_back_exactly(values):
     block = compress_integers(np.array(values, np.int64))
-    assert decompress_integers(memoryview(block)).tolist() == values
+    assert decompress_integers(block).tolist() == values
 
 
 def test_each_batch_reads_its_own_matches_of_the_pawprint_that_was_matched(tmp_path):

@@ -4,8 +4,8 @@ It starts with 64-bit little-endian integers: the number of blocks, and then the
 each block starts and the last one ends.
 
 >>> write_blocks([b"first", compress_integers(np.array([3, -1, 70_000]))], Path("two.bin"))
->>> blocks = Blocks(Path("two.bin"))
->>> bytes(blocks[0]), decompress_integers(blocks[1]).tolist()
+>>> with Blocks(Path("two.bin")) as blocks:
+...     blocks[0], decompress_integers(blocks[1]).tolist()
 (b'first', [3, -1, 70000])
 """
 
@@ -14,12 +14,17 @@ import mmap
 import struct
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 _INTEGER = np.dtype("<i8")
 _BITS_PER_BYTE = 8
+_COUNT = struct.Struct("<q")
+_START_AND_END = struct.Struct("<qq")
+# Mapping a file into memory takes as long as about this many reads.
+_READS_PER_MAPPING = 16
 # Before compressed integers: their number, the least of them, and the bytes that each takes.
 _HEADER = struct.Struct("<IqB")
 # Higher levels are slower, and gain next to nothing on measurements.
@@ -36,19 +41,41 @@ def write_blocks(blocks: Sequence[bytes], path: Path) -> None:
 
 
 class Blocks:
-    """The blocks of a file. It stays mapped into memory for as long as any of them is in use."""
+    """The blocks of a file, which is open within a `with` statement."""
 
     def __init__(self, path: Path) -> None:
-        with path.open("rb", buffering=0) as file:
-            self._content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        count = np.frombuffer(self._content, _INTEGER, count=1)[0]
-        self._offsets = np.frombuffer(self._content, _INTEGER, count + 1, offset=_INTEGER.itemsize)
+        self._file = path.open("rb", buffering=0)
+        (self._count,) = _COUNT.unpack(self._file.read(_COUNT.size))
+        self._offsets = self._file.read((self._count + 1) * _INTEGER.itemsize)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return self._count
 
-    def __getitem__(self, number: int) -> memoryview:
-        return self._content[self._offsets[number] : self._offsets[number + 1]]
+    def __getitem__(self, number: int) -> bytes:
+        start, end = self._bounds(number)
+        return self._read(start, end - start)
+
+    def pick(self, number: int, record: np.dtype, rows: np.ndarray) -> bytes:
+        """Return these rows of a block of records, without reading the rest."""
+        start, end = self._bounds(number)
+        size = record.itemsize
+        if len(rows) <= _READS_PER_MAPPING:
+            return b"".join(self._read(start + size * row, size) for row in rows.tolist())
+        content = memoryview(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ))
+        return np.frombuffer(content[start:end], record).take(rows).tobytes()
+
+    def _bounds(self, number: int) -> tuple[int, int]:
+        return _START_AND_END.unpack_from(self._offsets, number * _INTEGER.itemsize)
+
+    def _read(self, start: int, size: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(size)
 
 
 def compress_integers(values: np.ndarray) -> bytes:
@@ -65,7 +92,7 @@ def compress_integers(values: np.ndarray) -> bytes:
     return header + _ZSTANDARD.compress(by_place.tobytes(), asbytes=True)
 
 
-def decompress_integers(block: memoryview) -> np.ndarray:
+def decompress_integers(block: bytes) -> np.ndarray:
     """Undo `compress_integers`."""
     count, least, width = _HEADER.unpack_from(block)
     content = _ZSTANDARD.decompress(block[_HEADER.size :], count * width, asbytes=True)
@@ -74,7 +101,8 @@ def decompress_integers(block: memoryview) -> np.ndarray:
     by_value = _bytes_of_each(excess)
     for place in range(width):
         by_value[:, place] = by_place[place]
-    return excess + least
+    excess += least
+    return excess
 
 
 def _bytes_of_each(values: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ A batch of sources needs a few rows from every pawprint, and they may lie anywhe
 photometry is in records of one size, which are picked by row. The rest is compressed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -17,7 +18,14 @@ from carpyncho_like.formats.store.blocks import (
     decompress_integers,
     write_blocks,
 )
-from carpyncho_like.formats.store.photometry_records import RECORD, pack_photometry, unpack_mag
+from carpyncho_like.formats.store.photometry_records import (
+    MAIN_RECORD,
+    OTHER_APERTURES,
+    OTHERS_RECORD,
+    pack_main,
+    pack_others,
+    unpack_mag,
+)
 from carpyncho_like.science.detections.calibration import APERTURES, MAIN_APERTURE
 
 # A pawprint's detections, as an array for each column.
@@ -38,22 +46,35 @@ _RUN = np.dtype([("first_row", "<u4"), ("chip", "u1"), ("hmjd", "<f8")])
 class _Block(IntEnum):
     """The blocks of the file, in order."""
 
-    PHOTOMETRY = 0
-    RUNS = 1
-    RA = 2
-    DEC_INCREMENTS = 3
-    CLASS = 4
-    SATURATED = 5
-    BAD_PIXELS = 6
+    MAIN_APERTURE = 0
+    OTHER_APERTURES = 1
+    RUNS = 2
+    RA = 3
+    DEC_INCREMENTS = 4
+    CLASS = 5
+    SATURATED = 6
+    BAD_PIXELS = 7
+
+
+_BLOCK_OF_RECORD = {MAIN_RECORD: _Block.MAIN_APERTURE, OTHERS_RECORD: _Block.OTHER_APERTURES}
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The runs of several pawprints. `pawprint` is the place of each one's file among those."""
+
+    pawprint: np.ndarray
+    chip: np.ndarray
+    hmjd: np.ndarray
 
 
 @dataclass(frozen=True)
 class Measurements:
-    """Some detections of one pawprint. `photometry` has the form of `photometry_records`."""
+    """Some detections: a record of `photometry_records` for each, and its place in `runs`."""
 
-    chip: np.ndarray
-    hmjd: np.ndarray
     photometry: np.ndarray
+    run: np.ndarray
+    runs: Runs
 
 
 def write_detections(detections: Detections, path: Path) -> None:
@@ -71,10 +92,14 @@ def write_detections(detections: Detections, path: Path) -> None:
     runs["chip"] = chip[order[first_rows]]
     runs["hmjd"] = time[order[first_rows]] * TIME_STEP_DAYS
 
-    mags = [detections[name] for name in MAGS]
-    errs = [detections[name] for name in ERRS]
+    main = pack_main(detections[MAIN_MAG], detections[MAIN_ERR])
+    others = pack_others(
+        [detections[MAGS[aperture]] for aperture in OTHER_APERTURES],
+        [detections[ERRS[aperture]] for aperture in OTHER_APERTURES],
+    )
     blocks = {
-        _Block.PHOTOMETRY: pack_photometry(mags, errs).take(order).tobytes(),
+        _Block.MAIN_APERTURE: main.take(order).tobytes(),
+        _Block.OTHER_APERTURES: others.take(order).tobytes(),
         _Block.RUNS: runs.tobytes(),
         _Block.RA: compress_integers(ra[order]),
         _Block.DEC_INCREMENTS: compress_integers(np.diff(dec[order], prepend=0)),
@@ -87,22 +112,43 @@ def write_detections(detections: Detections, path: Path) -> None:
 
 def read_stars(path: Path) -> pd.DataFrame:
     """Read `ra`, `dec` and the main aperture's `mag` of every row."""
-    blocks = Blocks(path)
-    columns = {
-        "ra": POSITION_STEP_DEG * decompress_integers(blocks[_Block.RA]),
-        "dec": POSITION_STEP_DEG * decompress_integers(blocks[_Block.DEC_INCREMENTS]).cumsum(),
-        "mag": unpack_mag(np.frombuffer(blocks[_Block.PHOTOMETRY], RECORD), MAIN_APERTURE),
-    }
+    with Blocks(path) as blocks:
+        ra_steps = decompress_integers(blocks[_Block.RA])
+        dec_steps = decompress_integers(blocks[_Block.DEC_INCREMENTS]).cumsum()
+        mag = unpack_mag(np.frombuffer(blocks[_Block.MAIN_APERTURE], MAIN_RECORD))
+    columns = {"ra": POSITION_STEP_DEG * ra_steps, "dec": POSITION_STEP_DEG * dec_steps, "mag": mag}
     return pd.DataFrame(columns, copy=False)
 
 
-def read_measurements(path: Path, rows: np.ndarray) -> Measurements:
-    """Read what a light curve needs of these rows."""
-    blocks = Blocks(path)
-    runs = np.frombuffer(blocks[_Block.RUNS], _RUN)
-    run = np.searchsorted(runs["first_row"], rows, side="right") - 1
-    photometry = np.frombuffer(blocks[_Block.PHOTOMETRY], RECORD).take(rows)
-    return Measurements(runs["chip"][run], runs["hmjd"][run], photometry)
+def read_measurements(
+    paths: Sequence[Path], rows_of_each: Sequence[np.ndarray], record: np.dtype
+) -> Measurements:
+    """Read what light curves need of some rows of each file. A file's rows must rise.
+
+    `record` is `MAIN_RECORD` or `OTHERS_RECORD`, and says which apertures are read.
+    """
+    block = _BLOCK_OF_RECORD[record]
+    # Gathered as bytes, since NumPy joins records field by field.
+    photometry = []
+    run_bytes = []
+    run_starts = []
+    count = 0
+    for path, rows in zip(paths, rows_of_each, strict=True):
+        with Blocks(path) as blocks:
+            photometry.append(blocks.pick(block, record, rows))
+            run_bytes.append(blocks[_Block.RUNS])
+        first_rows = np.frombuffer(run_bytes[-1], _RUN)["first_row"]
+        run_starts.append(count + rows.searchsorted(first_rows))
+        count += len(rows)
+
+    runs = np.frombuffer(b"".join(run_bytes), _RUN)
+    pawprint = np.repeat(np.arange(len(paths)), [len(starts) for starts in run_starts])
+    run_lengths = np.diff(np.concatenate([*run_starts, [count]]))
+    return Measurements(
+        photometry=np.frombuffer(b"".join(photometry), record),
+        run=np.repeat(np.arange(len(runs)), run_lengths),
+        runs=Runs(pawprint, runs["chip"], runs["hmjd"].copy()),
+    )
 
 
 def _count_steps(values: np.ndarray, step: float) -> np.ndarray:
