@@ -125,6 +125,13 @@ def read(db: sa.Connection, query: Any) -> pd.DataFrame:
 def to_frame(
     rows: Sequence[Sequence[Any]], columns: Sequence[sa.ColumnElement[Any]]
 ) -> pd.DataFrame:
+    return pd.DataFrame(to_arrays(rows, columns))
+
+
+def to_arrays(
+    rows: Sequence[Sequence[Any]], columns: Sequence[sa.ColumnElement[Any]]
+) -> dict[str, Any]:
+    """An array for each column: NumPy's, or for text and where values are missing, pandas'."""
     frame: dict[str, Any] = {}
     for column, values in zip(
         columns, list(zip(*rows, strict=True)) or [()] * len(columns), strict=True
@@ -138,7 +145,7 @@ def to_frame(
             frame[name] = pd.array(
                 values, {int: "Int64", bool: "boolean", str: "str"}.get(kind, object)
             )
-    return pd.DataFrame(frame)
+    return frame
 
 
 def _sqlite_values(column: pa.ChunkedArray) -> list[Any]:

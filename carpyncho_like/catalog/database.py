@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -124,12 +124,21 @@ class Database:
             if self._file.stat().st_mtime_ns != modified_ns:
                 raise OutageError(f"{self} was changed while it was being read")
 
-    def claim(self, db: sa.Connection, name: str, wait: bool) -> AbstractContextManager[bool]:
+    @contextmanager
+    def claim(self, db: sa.Connection, name: str, wait: bool) -> Iterator[bool]:
         """Says whether this process now holds `name`. A claim dies with its process."""
-        number = xxhash.xxh3_64_intdigest(name.encode()) >> 1  # PostgreSQL's keys are signed.
+        with self.claim_all(db, [name], wait) as held:
+            yield held[0]
+
+    def claim_all(
+        self, db: sa.Connection, names: Sequence[str], wait: bool
+    ) -> AbstractContextManager[list[bool]]:
+        """As `claim`, for each name. Two processes that wait for several may block each other."""
+        # PostgreSQL's keys are signed.
+        numbers = [xxhash.xxh3_64_intdigest(name.encode()) >> 1 for name in names]
         if self.is_sqlite:
-            return file_locks.file_lock(Path(f"{self.url.database}-locks"), number, wait)
-        return postgres.advisory_lock(db, number, wait)
+            return file_locks.file_locks(Path(f"{self.url.database}-locks"), numbers, wait)
+        return postgres.advisory_locks(db, numbers, wait)
 
 
 def is_sqlite(db: sa.Connection) -> bool:

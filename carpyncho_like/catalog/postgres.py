@@ -1,6 +1,6 @@
 """What only PostgreSQL needs. Its driver and dialect are slow to import, so they stand apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import psycopg2
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from psycopg2 import errors
 from sqlalchemy.dialects.postgresql import insert
 
-__all__ = ["advisory_lock", "insert", "is_outage", "is_refusal"]
+__all__ = ["advisory_locks", "insert", "is_outage", "is_refusal"]
 
 # The class of SQLSTATE codes for a broken connection.
 _CONNECTION_EXCEPTION = "08"
@@ -29,13 +29,17 @@ def is_refusal(cause: BaseException) -> bool:
 
 
 @contextmanager
-def advisory_lock(db: sa.Connection, number: int, wait: bool) -> Iterator[bool]:
-    """Whether the connection now holds the lock, which the server frees if it is lost."""
-    take = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
-    held = db.scalar(sa.select(take(number))) is not False
+def advisory_locks(db: sa.Connection, numbers: Sequence[int], wait: bool) -> Iterator[list[bool]]:
+    """Whether the connection now holds each lock, which the server frees if it is lost."""
+    answers = _call_on_each(db, "pg_advisory_lock" if wait else "pg_try_advisory_lock", numbers)
+    held = [number for number in numbers if answers[number] is not False]
     try:
-        yield held
+        yield [number in held for number in numbers]
     finally:
-        if held:
-            with suppress(sa.exc.SQLAlchemyError):  # A lost connection has released it already.
-                db.execute(sa.select(sa.func.pg_advisory_unlock(number)))
+        with suppress(sa.exc.SQLAlchemyError):  # A lost connection has released them already.
+            _call_on_each(db, "pg_advisory_unlock", held)
+
+
+def _call_on_each(db: sa.Connection, function: str, numbers: Sequence[int]) -> dict[int, object]:
+    query = f"SELECT number, {function}(number) FROM unnest(%(numbers)s::bigint[]) AS number"
+    return {row[0]: row[1] for row in db.exec_driver_sql(query, {"numbers": list(numbers)})}

@@ -49,6 +49,7 @@ class Cluster(Pool):
             resources.enter_context(workspace.database.claim(db, self._token, wait=True))
             self._packed_workspace = pickle.dumps(workspace)
             self._check(workspace)
+            self.workers = sum(self._client.nthreads().values())
             self._resources = resources.pop_all()
 
     def __exit__(self, *_: object) -> None:

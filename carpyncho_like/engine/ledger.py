@@ -1,6 +1,7 @@
 """What a tile has finished. Pending work is whatever a step plans and the ledger lacks."""
 
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 from operator import itemgetter
 from pathlib import Path
@@ -10,7 +11,7 @@ import sqlalchemy as sa
 import xxhash
 
 from carpyncho_like.catalog.models import Exclusion, Failure, Revision, Unit
-from carpyncho_like.catalog.queries import ANY_TILE, count_up, latest_verdicts
+from carpyncho_like.catalog.queries import ANY_TILE, latest_verdicts, upsert_all
 
 # The "tile" of a unit that serves every tile, such as a list of known variables.
 ALL_TILES = ""
@@ -20,18 +21,22 @@ WHOLE_TILE = ""
 LOST = "lost"
 
 # One statement for all three tables, built once, as every unit runs it twice.
+_TILES = sa.bindparam("tiles", type_=sa.Text, expanding=True)
 _UNITS = sa.select(
     sa.literal("unit").label("kind"), Unit.key, Unit.step, Unit.tile, Unit.fingerprint, Unit.digest
-).where((Unit.tile == ANY_TILE) | (Unit.tile == ALL_TILES))
+).where(Unit.tile.in_(_TILES))
 _SOME_UNITS = _UNITS.where((Unit.key == sa.bindparam("key")) | (Unit.key == WHOLE_TILE))
 _FAILURES = sa.select(
     sa.literal("failure"), Failure.key, Failure.step, Failure.tile, Failure.fingerprint, sa.null()
-).where(Failure.tile == ANY_TILE)
+).where(Failure.tile.in_(_TILES))
 _REMOVED = sa.select(
     sa.literal("removed"), Exclusion.key, Exclusion.step, Exclusion.tile, sa.null(), sa.null()
-).where(Exclusion.tile == ANY_TILE)
+).where(Exclusion.tile.in_(_TILES))
 _ENTRIES: sa.Executable = sa.union_all(_UNITS, _FAILURES, _REMOVED)
 _SOME_ENTRIES: sa.Executable = sa.union_all(_SOME_UNITS, _FAILURES, _REMOVED)
+_COUNT_UP = sa.update(Revision).where(Revision.tile.in_(_TILES)).values(number=Revision.number + 1)
+# Far fewer than the values that a statement may hold.
+TILES_PER_QUERY = 500
 _VERDICTS = latest_verdicts(ANY_TILE)
 # Every batch builds the path of each of its tile's pawprints.
 NAMES_REMEMBERED = 4096
@@ -40,6 +45,11 @@ NAMES_REMEMBERED = 4096
 def fingerprint(*parts: object) -> str:
     """A short hash of values whose `repr` is the same in every process."""
     return xxhash.xxh3_64_hexdigest(repr(parts).encode())
+
+
+def signature_in(inputs: str) -> str:
+    """A unit's fingerprint is the hash of its step's signature, a colon, and that of its inputs."""
+    return inputs.partition(":")[0]
 
 
 def batch_key(batch: int) -> str:
@@ -60,7 +70,14 @@ def store_folder(store: Path, step: str, tile: str) -> Path:
 
 def lock_tile(db: sa.Connection, tile: str) -> None:
     """Inside a transaction: keep other writers out of the tile, and note that it has changed."""
-    count_up(db, Revision, "number", {"tile": tile})
+    lock_tiles(db, [tile])
+
+
+def lock_tiles(db: sa.Connection, tiles: Collection[str]) -> None:
+    """As `lock_tile`. All writers take them in one order, so that no two wait for each other."""
+    rows = [{"tile": tile, "number": 0} for tile in sorted(tiles)]
+    upsert_all(db, Revision, rows, changing=("tile",))
+    db.execute(_COUNT_UP, {"tiles": list(tiles)})
 
 
 class Ledger:
@@ -72,14 +89,20 @@ class Ledger:
     With `only`, it holds just the units of that key and those of whole tiles.
     """
 
-    def __init__(self, db: sa.Connection, tile: str, only: str | None = None) -> None:
+    def __init__(
+        self,
+        db: sa.Connection,
+        tile: str,
+        only: str | None = None,
+        entries: list[sa.Row] | None = None,
+    ) -> None:
         self.db, self.tile, self.only = db, tile, only
         self.digests: dict[str, dict[str, str]] = defaultdict(dict)
         self.fingerprints: dict[str, dict[str, str]] = defaultdict(dict)
         self.failures: dict[str, dict[str, str]] = defaultdict(dict)
         self._removed: set[tuple[str, str]] = set()
-        query = _ENTRIES if only is None else _SOME_ENTRIES
-        entries = db.execute(query, {"tile": tile, "key": only}).all()
+        if entries is None:
+            entries = _read_entries(db, [tile], only)[tile]
         for kind, key, step, owner, inputs, digest in sorted(entries, key=itemgetter(1)):
             if kind == "failure":
                 self.failures[step][key] = inputs
@@ -103,3 +126,28 @@ class Ledger:
 
     def is_pending(self, step: str, key: str, inputs: str) -> bool:
         return inputs not in (self.fingerprints[step].get(key), self.failures[step].get(key))
+
+
+def read_ledgers(
+    db: sa.Connection, tiles: Sequence[str], only: str | None = None
+) -> dict[str, Ledger]:
+    """The ledger of each tile, with few queries."""
+    ledgers = {}
+    for first in range(0, len(tiles), TILES_PER_QUERY):
+        some = tiles[first : first + TILES_PER_QUERY]
+        for tile, entries in _read_entries(db, some, only).items():
+            ledgers[tile] = Ledger(db, tile, only, entries)
+    return ledgers
+
+
+def _read_entries(
+    db: sa.Connection, tiles: Sequence[str], only: str | None
+) -> dict[str, list[sa.Row]]:
+    """Each tile's own entries, and the finished units that all tiles share."""
+    query = _ENTRIES if only is None else _SOME_ENTRIES
+    own: dict[str, list[sa.Row]] = {tile: [] for tile in (ALL_TILES, *tiles)}
+    for entry in db.execute(query, {"tiles": list(own), "key": only}).all():
+        _, _, _, tile, _, _ = entry
+        own[tile].append(entry)
+    shared = [entry for entry in own[ALL_TILES] if entry.kind == "unit"]
+    return {tile: own[tile] if tile == ALL_TILES else shared + own[tile] for tile in tiles}

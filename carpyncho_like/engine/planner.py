@@ -9,7 +9,15 @@ from carpyncho_like.catalog.database import snapshot, transaction
 from carpyncho_like.catalog.models import Revision
 from carpyncho_like.catalog.queries import upsert_all
 from carpyncho_like.engine import commits
-from carpyncho_like.engine.ledger import ALL_TILES, LOST, Ledger, fingerprint, lock_tile
+from carpyncho_like.engine.ledger import (
+    ALL_TILES,
+    LOST,
+    Ledger,
+    fingerprint,
+    lock_tile,
+    read_ledgers,
+    signature_in,
+)
 from carpyncho_like.engine.repair import mark_lost
 from carpyncho_like.engine.step import Job, Loader, Step
 from carpyncho_like.engine.store import lost_files
@@ -76,6 +84,10 @@ class Planner:
             self._ledgers[tile] = Ledger(self.db, tile)
         return self._ledgers[tile]
 
+    def read_ledgers(self, tiles: list[str]) -> None:
+        """Read together the ledgers of these tiles that are not kept yet."""
+        self._ledgers |= read_ledgers(self.db, [t for t in tiles if t not in self._ledgers])
+
     def forget(self, tile: str) -> None:
         """Drop the ledgers that work on this tile has outdated."""
         if tile == ALL_TILES:
@@ -123,11 +135,13 @@ class Planner:
                 return False
         return True
 
-    def settle(self, tile: str, state: str) -> None:
-        """Note that nothing is pending in this state."""
-        row = {"tile": tile, "number": 0, "settled": state}
-        with transaction(self.db):
-            upsert_all(self.db, Revision, [row], changing=("settled",))
+    def settle_finished(self, states: dict[str, str]) -> None:
+        """For each of these tiles that is finished, note that nothing is pending in its state."""
+        finished = sorted(filter(self.is_finished, states))
+        rows = [{"tile": tile, "number": 0, "settled": states[tile]} for tile in finished]
+        if rows:
+            with transaction(self.db):
+                upsert_all(self.db, Revision, rows, changing=("settled",))
 
     def _planned(self, step: Step, tile: str) -> dict[str, str]:
         plans = self._plans.setdefault(tile, {})
@@ -154,11 +168,6 @@ def _reason(step: Step, last: str | None, inputs: str) -> str:
     """Why a unit is pending, from the fingerprints of its last attempt and of its inputs now."""
     if last is None or last == LOST:
         return "no result yet"
-    if _signature_in(last) != _signature_in(inputs):
+    if signature_in(last) != signature_in(inputs):
         return "its settings, model or version changed"
     return "its file changed" if isinstance(step, Loader) else "its inputs changed"
-
-
-def _signature_in(inputs: str) -> str:
-    """A fingerprint is the hash of the step's signature, a colon, and that of the unit's inputs."""
-    return inputs.partition(":")[0]

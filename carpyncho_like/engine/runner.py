@@ -13,6 +13,7 @@ from carpyncho_like.catalog.database import wait_for_disk
 from carpyncho_like.catalog.models import Failure
 from carpyncho_like.catalog.schema import refresh_statistics
 from carpyncho_like.catalog.user_tables import ensure_own_tables
+from carpyncho_like.engine.bundles import Bundle, make_bundles, small_tiles
 from carpyncho_like.engine.ledger import ALL_TILES
 from carpyncho_like.engine.planner import Planner
 from carpyncho_like.engine.pools import Pool
@@ -59,10 +60,9 @@ class Runner:
             if self.summary.outcomes:
                 refresh_statistics(db)
             wait_for_disk(db, False)  # A tile that is not noted as settled is only looked at again.
-            for tile, state in unsettled.items():
+            for tile in unsettled:
                 sweep(self.workspace, db, tile)
-                if planner.is_finished(tile):
-                    planner.settle(tile, state)
+            planner.settle_finished(unsettled)
             self.summary.failures = _failures(db, names, chosen)
         return self.summary
 
@@ -78,34 +78,46 @@ class Runner:
 
     def _run_step(self, planner: Planner, step: Step, tiles: list[str]) -> bool:
         """Says whether there was anything to do."""
+        planner.read_ledgers(tiles)
         pruned = sum(planner.prune(step, tile) for tile in tiles)
         tasks = [task for tile in tiles for task, _ in planner.pending(step, tile)]
         if isinstance(step, Loader):  # A file that keeps growing gets one try in a run.
             tasks = [task for task in tasks if task not in self._loaded]
             self._loaded.update(tasks)
         if tasks:
-            self._perform(step.name, tasks)
+            # Nothing is known of the cost of a user's step, so each of its units is stored at once.
+            may_bundle = step.is_default and not isinstance(step, Loader)
+            self._perform(step, tasks, small_tiles(planner.db) if may_bundle else set())
         for tile in {task.tile for task in tasks}:
             planner.forget(tile)
         return bool(tasks or pruned)
 
-    def _perform(self, step: str, tasks: list[Task]) -> None:
-        """First the units that no other run holds; then wait for the rest."""
+    def _perform(self, step: Step, tasks: list[Task], small: set[str]) -> None:
+        """First the units that no other worker holds; then wait for the rest, one at a time."""
         started = time.perf_counter()
-        outcomes = self.summary.outcomes[step]
-        total = outcomes.total() + len(tasks)
-        self._report(step, total)
-        for wait in (False, True):
-            busy = []
-            work = partial(perform, self.workspace, wait=wait, keep_connection=self.pool.is_private)
-            for task, outcome in self.pool.map(work, tasks):
+        total = self.summary.outcomes[step.name].total() + len(tasks)
+        self._report(step.name, total)
+        while tasks:
+            bundles = make_bundles(tasks, small, self.pool.workers)
+            busy = self._hand_out(bundles, total, wait=False)
+            if len(busy) == len(tasks):
+                singles = [single for bundle in bundles for single in bundle.one_by_one()]
+                busy = self._hand_out(singles, total, wait=True)
+            tasks = busy
+        self.summary.seconds[step.name] += time.perf_counter() - started
+
+    def _hand_out(self, bundles: list[Bundle], total: int, wait: bool) -> list[Task]:
+        """Returns the units that another worker holds."""
+        busy = []
+        work = partial(perform, self.workspace, wait=wait, keep_connection=self.pool.is_private)
+        for _, outcomes in self.pool.map(work, bundles):
+            for task, outcome in outcomes.items():
                 if outcome is Outcome.BUSY:
                     busy.append(task)
                 else:
-                    outcomes[outcome] += 1
-                    self._report(step, total)
-            tasks = busy
-        self.summary.seconds[step] += time.perf_counter() - started
+                    self.summary.outcomes[task.step][outcome] += 1
+                    self._report(task.step, total)
+        return busy
 
     def _report(self, step: str, total: int) -> None:
         if self.progress:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.models import Source
+from carpyncho_like.catalog.models import Source, Tile
 from carpyncho_like.catalog.models.base import TableLike, as_table
 from carpyncho_like.catalog.queries import ANY_TILE, IN_ANY_BATCH, in_tile, tile_id
 from carpyncho_like.engine.ledger import (
@@ -44,10 +44,19 @@ class Job:
     tile: str
     key: str
     digests: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+    # The small tiles whose units of this key are computed along with it: see `Step.joins`.
+    further_tiles: tuple[str, ...] = ()
+
+    @property
+    def tiles(self) -> list[str]:
+        return [self.tile, *self.further_tiles]
 
     @property
     def sources(self) -> sa.ColumnElement[bool]:
         """A condition on the table `source` that picks this unit's stars."""
+        if self.further_tiles:
+            tile_ids = sa.select(Tile.id).where(Tile.name.in_(self.tiles)).correlate(None)
+            return Source.tile_id.in_(tile_ids) & (Source.batch == int(self.key))
         return in_tile(self.tile, int(self.key) if self.step.per_batch else None)
 
     @property
@@ -99,6 +108,14 @@ class Step(Generic[Inputs]):
     shared: ClassVar[bool] = False
     # The ending of the file that each unit writes to `job.draft`, if it writes one.
     suffix: ClassVar[str] = ""
+    # For a default step: whether one job may hold the batches of several small tiles. It must pick
+    # its sources by `job.sources`, and the rows of each must not depend on the others.
+    joins: ClassVar[bool] = False
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is one of this package's steps, and not a user's, or a subclass of theirs."""
+        return type(self).__module__.startswith("carpyncho_like.steps.")
 
     def signature(self, workspace: "Workspace", db: sa.Connection) -> object:
         """Everything that its results depend on, apart from the units that it needs."""
@@ -130,6 +147,10 @@ class Step(Generic[Inputs]):
                 units[key] = needed + [by_key.get(key) for by_key in verdicts]
         return units
 
+    def joins_on(self, ledger: Ledger, key: str) -> Hashable:
+        """For a default step that `joins`: what two units must share to be computed as one."""
+        return None
+
     def read(self, job: Job, db: sa.Connection) -> Inputs:
         """What `compute` needs from the database. A `Step[None]` needs nothing."""
         return cast(Inputs, None)
@@ -146,13 +167,9 @@ class Step(Generic[Inputs]):
 
     def clear(self, job: Job, db: sa.Connection) -> None:
         """Delete the unit's rows, which are told by their `source_id` or their `tile_id`."""
+        of_each_tile = [job.parameters | {"tile": tile} for tile in job.tiles]
         for table in map(as_table, reversed(self.tables)):
-            db.execute(_delete_rows_of_unit(table, self.per_batch), job.parameters)
-
-    def current(self, job: Job, db: sa.Connection) -> tuple[Ledger, str | None]:
-        """The ledger as one unit needs it, and the fingerprint of that unit's inputs now."""
-        ledger = Ledger(db, job.tile, job.key if self.narrow else None)
-        return ledger, self.fingerprints(job.workspace, ledger).get(job.key)
+            db.execute(_delete_rows_of_unit(table, self.per_batch), of_each_tile)
 
     def fingerprints(
         self, workspace: "Workspace", ledger: Ledger, signature: object = None

@@ -1,7 +1,10 @@
-"""Does one unit of work, in whichever process it is given to."""
+"""Does one unit of work, or a bundle of small ones, in whichever process it is given to."""
 
 import traceback
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
+from itertools import compress
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
@@ -15,9 +18,11 @@ from carpyncho_like.catalog.database import (
     wait_for_disk,
 )
 from carpyncho_like.catalog.models import Failure
+from carpyncho_like.catalog.models.base import TableLike
 from carpyncho_like.catalog.queries import upsert
-from carpyncho_like.engine import commits
-from carpyncho_like.engine.ledger import LOST, lock_tile
+from carpyncho_like.engine import commits, joining
+from carpyncho_like.engine.bundles import Bundle
+from carpyncho_like.engine.ledger import LOST, Ledger, lock_tile, lock_tiles, read_ledgers
 from carpyncho_like.engine.mistakes import check_answer, check_sources
 from carpyncho_like.engine.repair import reopen_damaged, retry_readers
 from carpyncho_like.engine.step import Job, Loader
@@ -27,6 +32,9 @@ from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
 from carpyncho_like.support.files import is_out_of_space, publish
 from carpyncho_like.support.threads import one_thread
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class Outcome(StrEnum):
@@ -38,94 +46,167 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"  # Another run has done it, or its inputs changed or are being repaired.
 
 
-def perform(workspace: Workspace, task: Task, wait: bool, keep_connection: bool = False) -> Outcome:
-    """Claim the unit, read, compute, and commit if its inputs are still the same."""
+def perform(
+    workspace: Workspace, bundle: Bundle, wait: bool, keep_connection: bool = False
+) -> dict[Task, Outcome]:
+    """Claim the units, read, compute, and commit those whose inputs are still the same."""
+    database = workspace.database
+    claims = [task.claim for task in bundle.tasks]
     try:
-        database = workspace.database
-        with database.connect(keep_connection) as db, database.claim(db, task.claim, wait) as held:
-            return _attempt(workspace, db, task) if held else Outcome.BUSY
+        with database.connect(keep_connection) as db, database.claim_all(db, claims, wait) as held:
+            outcomes = dict.fromkeys(bundle.tasks, Outcome.BUSY)
+            if any(held):
+                own = replace(bundle, tasks=tuple(compress(bundle.tasks, held)))
+                outcomes |= _Attempt(workspace, db, own).run()
+            return outcomes
     except Exception as error:
-        cause = outage_cause(error)
-        if cause:
-            raise OutageError(f"{task}: {cause}") from None
-        raise
-
-
-def _attempt(workspace: Workspace, db: sa.Connection, task: Task) -> Outcome:
-    prefer_indexes(db)
-    step = workspace.pipeline[task.step]
-    # Once its unit has committed, a loaded or replaced file may be deleted. Any other unit is
-    # merely done again, if a power cut undoes it.
-    wait_for_disk(db, isinstance(step, Loader) or bool(step.suffix))
-    job = Job(workspace, step, task.tile, task.key)
-    inputs = None
-    try:
-        with snapshot(db):
-            ledger, inputs = step.current(job, db)
-            if inputs is None or not ledger.is_pending(task.step, task.key, inputs):
-                return Outcome.SKIPPED
-            job = Job(workspace, step, task.tile, task.key, ledger.digests)
-            data = step.read(job, db)
-        return _compute_and_commit(job, db, data, inputs)
-    except Exception as error:
-        if inputs is None or outage_cause(error):
+        if len(bundle.tasks) == 1:
+            cause = outage_cause(error)
+            if cause:
+                raise OutageError(f"{bundle.tasks[0]}: {cause}") from None
             raise
-        outcome = _fail(job, db, inputs, error)
-        if isinstance(error, DamagedFileError) and reopen_damaged(workspace, db, error.file):
-            return Outcome.SKIPPED  # Its failure stands only until the file is made again.
-        return outcome
-    finally:
-        if step.suffix:
-            job.draft.unlink(missing_ok=True)
+    # Nothing is stored. One by one, the fault falls on the unit that has it, and on no other.
+    outcomes = {}
+    for single in bundle.one_by_one():
+        outcomes |= perform(workspace, single, wait, keep_connection)
+    return outcomes
 
 
-def _compute_and_commit(job: Job, db: sa.Connection, data: object, inputs: str) -> Outcome:
-    step = job.step
-    with one_thread():
-        answer = step.compute(job, data)
-        check_answer(step, answer)
-        rows = {table: bulk.to_arrow(table, part) for table, part in answer.items()}
-    for table, part in rows.items():
-        check_sources(job, db, table, part)
-    result = commits.digest(*rows.values())
-    if step.suffix:
-        result = digest_with_file(result, job.draft)
-        publish(job.draft, job.file(step.name, job.key, result).path)
-    with transaction(db):
-        lock_tile(db, job.tile)
-        ledger, current = step.current(job, db)
-        if current != inputs:
-            return Outcome.SKIPPED
-        if ledger.digests[step.name].get(job.key) != result:
-            step.write(job, db, rows)
-        if ledger.fingerprints[step.name].get(job.key) == LOST:
-            retry_readers(db, job.file(step.name, job.key))
-        task = Task(step.name, job.tile, job.key)
-        commits.record_result(job.workspace, db, task, result, inputs)
-    return Outcome.DONE
+@dataclass(frozen=True)
+class _Computed:
+    """A job's rows, and the digest of the result for each of its tiles."""
+
+    job: Job
+    rows: dict[TableLike, "pa.Table"]
+    digests: dict[str, str]
 
 
-def _fail(job: Job, db: sa.Connection, inputs: str, error: Exception) -> Outcome:
-    """Record the error as the unit's failure, which stands until its inputs change."""
-    is_expected = isinstance(error, CarpynchoError)
-    message = str(error) if is_expected else f"{type(error).__name__}: {error}"
-    with transaction(db):
-        lock_tile(db, job.tile)
-        _, current = job.step.current(job, db)
-        # A file that is still being copied is reported, though it has changed since.
-        if current != inputs and not isinstance(job.step, Loader):
-            return Outcome.SKIPPED
+class _Attempt:
+    """The work on a bundle's claimed units. Each is of another tile, and is known by it."""
+
+    def __init__(self, workspace: Workspace, db: sa.Connection, bundle: Bundle) -> None:
+        self.workspace = workspace
+        self.db = db
+        self.tasks = bundle.tasks
+        self.step = workspace.pipeline[bundle.tasks[0].step]
+        self.key = bundle.tasks[0].key
+        self.joins = bundle.of_small_tiles and self.step.joins
+        # The fingerprints of the units that were still pending when they were read.
+        self.inputs: dict[str, str] = {}
+        self.tile_of_source: dict[int, str] = {}
+
+    def run(self) -> dict[Task, Outcome]:
+        prefer_indexes(self.db)
+        # Once its unit has committed, a loaded or replaced file may be deleted. Any other unit is
+        # merely done again, if a power cut undoes it.
+        wait_for_disk(self.db, isinstance(self.step, Loader) or bool(self.step.suffix))
+        try:
+            with snapshot(self.db):
+                read = self._read()
+            computed = [self._compute(job, data) for job, data in read]
+            done = self._commit(computed) if computed else set()
+        except Exception as error:
+            if len(self.tasks) > 1 or not self.inputs or outage_cause(error):
+                raise
+            return {self.tasks[0]: self._fail(error)}
+        finally:
+            if self.step.suffix:
+                for tile in self.inputs:
+                    Job(self.workspace, self.step, tile, self.key).draft.unlink(missing_ok=True)
+        return {task: Outcome.DONE if task.tile in done else Outcome.SKIPPED for task in self.tasks}
+
+    def _current(self) -> tuple[dict[str, Ledger], dict[str, str]]:
+        """Each tile's ledger as its unit needs it, and the fingerprint of the unit's inputs now."""
+        tiles = [task.tile for task in self.tasks]
+        ledgers = read_ledgers(self.db, tiles, self.key if self.step.narrow else None)
+        signature = self.step.signature(self.workspace, self.db)
+        inputs = {}
+        for tile, ledger in ledgers.items():
+            planned = self.step.fingerprints(self.workspace, ledger, signature)
+            if self.key in planned:
+                inputs[tile] = planned[self.key]
+        return ledgers, inputs
+
+    def _read(self) -> list[tuple[Job, object]]:
+        """The jobs that do the pending units, each with what it computes from."""
+        ledgers, current = self._current()
+        jobs = []
+        for tile, inputs in current.items():
+            if ledgers[tile].is_pending(self.step.name, self.key, inputs):
+                self.inputs[tile] = inputs
+                jobs.append(Job(self.workspace, self.step, tile, self.key, ledgers[tile].digests))
+        if self.joins:
+            jobs = joining.join(jobs, ledgers)
+            for job in jobs:
+                self.tile_of_source |= joining.tiles_of_sources(job, self.db)
+        return [(job, self.step.read(job, self.db)) for job in jobs]
+
+    def _compute(self, job: Job, data: object) -> _Computed:
+        with one_thread():
+            answer = self.step.compute(job, data)
+            check_answer(self.step, answer)
+            rows = {table: bulk.to_arrow(table, part) for table, part in answer.items()}
+        for table, part in rows.items():
+            check_sources(job, self.db, table, part)
+        if self.joins:
+            return _Computed(job, rows, joining.digests(job, rows, self.tile_of_source))
+        digest = commits.digest(*rows.values())
+        if self.step.suffix:
+            digest = digest_with_file(digest, job.draft)
+            publish(job.draft, job.file(self.step.name, job.key, digest).path)
+        return _Computed(job, rows, {job.tile: digest})
+
+    def _commit(self, computed: list[_Computed]) -> set[str]:
+        """Store the units whose inputs are still the same, and return their tiles."""
+        name, key = self.step.name, self.key
+        results = {}
+        with transaction(self.db):
+            lock_tiles(self.db, self.inputs.keys())
+            ledgers, current = self._current()
+            for part in computed:
+                valid = [tile for tile in part.job.tiles if current.get(tile) == self.inputs[tile]]
+                changed = []
+                for tile in valid:
+                    results[tile] = commits.Result(part.digests[tile], self.inputs[tile])
+                    if ledgers[tile].digests[name].get(key) != part.digests[tile]:
+                        changed.append(tile)
+                    if ledgers[tile].fingerprints[name].get(key) == LOST:
+                        retry_readers(self.db, part.job.file(name, key))
+                if changed:
+                    self._write(part, changed)
+            commits.record_results(self.workspace, self.db, name, key, results)
+        return set(results)
+
+    def _write(self, part: _Computed, tiles: list[str]) -> None:
+        job, rows = part.job, part.rows
+        if tiles != job.tiles:
+            job = joining.with_tiles(job, tiles)
+            rows = joining.rows_of_tiles(rows, self.tile_of_source, tiles)
+        self.step.write(job, self.db, rows)
+
+    def _fail(self, error: Exception) -> Outcome:
+        """Record the error as the one unit's failure, which stands until its inputs change."""
+        (task,) = self.tasks
+        is_expected = isinstance(error, CarpynchoError)
+        message = str(error) if is_expected else f"{type(error).__name__}: {error}"
         failure = {
-            "step": job.step.name,
-            "tile": job.tile,
-            "key": job.key,
-            "fingerprint": inputs,
+            **asdict(task),
+            "fingerprint": self.inputs[task.tile],
             "message": _storable(message),
             "traceback": _storable("".join(traceback.format_exception(error))),
             "failed_at": now(),
         }
-        upsert(db, Failure, failure)
-    return Outcome.FAILED
+        with transaction(self.db):
+            lock_tile(self.db, task.tile)
+            _, current = self._current()
+            # A file that is still being copied is reported, though it has changed since.
+            stands = current == self.inputs or isinstance(self.step, Loader)
+            if stands:
+                upsert(self.db, Failure, failure)
+        damaged = error.file if isinstance(error, DamagedFileError) else None
+        if damaged and reopen_damaged(self.workspace, self.db, damaged):
+            return Outcome.SKIPPED  # Its failure stands only until the file is made again.
+        return Outcome.FAILED if stands else Outcome.SKIPPED
 
 
 def _storable(text: str) -> str:

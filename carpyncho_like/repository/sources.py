@@ -1,23 +1,67 @@
 """Numbers a tile's new sources, and tells the steps when its sources have changed."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.models import RetiredSource, Source, SourceEdit, Tile, Verdict
-from carpyncho_like.catalog.queries import SOURCES_PER_BATCH, SOURCES_PER_TILE, in_tile, tile_id
+from carpyncho_like.catalog.models import (
+    Footprint,
+    RetiredSource,
+    Source,
+    SourceEdit,
+    Tile,
+    Verdict,
+)
+from carpyncho_like.catalog.queries import (
+    ANY_TILE,
+    SOURCES_PER_BATCH,
+    SOURCES_PER_TILE,
+    in_tile,
+    tile_id,
+)
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger, batch_key
 from carpyncho_like.engine.recorded import COORDINATES, GIVEN_TYPES, MAGNITUDES
 from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
+from carpyncho_like.science.core.sky import enclosing_circle
 from carpyncho_like.science.detections.matching import SkyIndex
 
 PHOTOMETRY = ["j_mag", "j_err", "j_hmjd", "h_mag", "h_err", "h_hmjd", "ks_mag", "ks_hmjd"]
 # A tile's digits, then ten for the source.
 _LIKE_A_SOURCE_ID = r"[1-9]\d{13,15}"
+_PLACED = sa.select(Source.id, Source.batch, Source.ra, Source.dec).where(
+    in_tile(ANY_TILE), Source.ra.is_not(None), Source.dec.is_not(None)
+)
+
+
+@dataclass(frozen=True)
+class PlacedSources:
+    """A tile's sources that have a position, in order of batch and id."""
+
+    ids: np.ndarray
+    batches: np.ndarray
+    ra: np.ndarray
+    dec: np.ndarray
+
+
+def read_placed(db: sa.Connection, tile: str) -> PlacedSources:
+    """Those of a tile's sources that have a position."""
+    rows = db.execute(_PLACED, {"tile": tile}).all()
+    columns = bulk.to_arrays(rows, list(_PLACED.selected_columns))
+    order = np.lexsort([columns["id"], columns["batch"]])
+    return PlacedSources(*(values[order] for values in columns.values()))
+
+
+def footprint_row(sources: PlacedSources) -> bulk.TypedRows:
+    """The row of `footprint` for the circle around a tile's sources."""
+    ra, dec, radius = enclosing_circle(sources.ra, sources.dec)
+    row = {"tile_id": sources.ids[0] // SOURCES_PER_TILE, "ra": ra, "dec": dec, "radius": radius}
+    return bulk.TypedRows.of(Footprint, {name: np.array([value]) for name, value in row.items()})
 
 
 def read_sources(db: sa.Connection, sources: sa.ColumnElement[bool], *names: str) -> pd.DataFrame:

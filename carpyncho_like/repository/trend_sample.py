@@ -6,19 +6,26 @@ from carpyncho_like.catalog.models import LightCurve, Source, Tile
 from carpyncho_like.catalog.queries import ANY_TILE, in_tile
 from carpyncho_like.repository.curves import read_curves
 from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.periods.groups import MIN_STARS_PER_GROUP
 from carpyncho_like.science.periods.sampling import STARS_READ, sample_of_batches
 
 _IMPORTED_BATCHES = (
-    sa.select(Source.batch).join(Tile).where(Tile.name == ANY_TILE, Tile.imported).distinct()
+    sa.select(Source.batch, sa.func.count().label("stars"))
+    .join(Tile)
+    .where(Tile.name == ANY_TILE, Tile.imported)
+    .group_by(Source.batch)
 )
+_NO_STARS = Curves.from_points([], [], [], [], stars=0)
 
 
 def read_sample(db: sa.Connection, tile: str, min_points: int) -> Curves:
     """The tile's sample of Ks curves, which is the same however the stars came in."""
-    batches = db.scalars(_IMPORTED_BATCHES, {"tile": tile}).all()
+    batches = db.execute(_IMPORTED_BATCHES, {"tile": tile}).all()
+    if batches and sum(row.stars for row in batches) < MIN_STARS_PER_GROUP:
+        return _NO_STARS
     if batches:
         # Imported curves may be of any fields, so each must be seen.
-        parts = [in_tile(tile, batch) for batch in batches]
+        parts = [in_tile(tile, row.batch) for row in batches]
     else:
         # The survey's own tile is one field, and its stars of lowest rank are the sample.
         lowest = db.scalars(

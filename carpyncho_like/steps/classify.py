@@ -36,6 +36,7 @@ class Classify(Step[ClassifyInputs]):
     needs = ("features",)
     settings = ("THRESHOLD",)
     tables = (Candidate,)
+    joins = True
 
     def signature(self, workspace: Workspace, db: sa.Connection) -> object:
         model = model_in_use(workspace, db, "classifier")

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Distance, DistanceNote, Fit, Reddening, Source
-from carpyncho_like.catalog.queries import IN_ANY_BATCH
 from carpyncho_like.config import LAW_SETTINGS, LUMINOSITY_SETTINGS
+from carpyncho_like.engine.ledger import Ledger, signature_in
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.repository import options
 from carpyncho_like.repository.model_store import stored_model
@@ -23,7 +23,7 @@ _FITTED_STARS = (
     sa.select(Fit.__table__, Reddening.e_jk, Reddening.e_jk_err, Reddening.on_vista_system)
     .join(Source, Source.id == Fit.source_id)
     .outerjoin(Reddening, Reddening.source_id == Source.id)
-    .where(IN_ANY_BATCH, Fit.type_origin.is_not(None))
+    .where(Fit.type_origin.is_not(None))
     .order_by(Source.id)
 )
 
@@ -36,9 +36,14 @@ class MeasureDistances(Step["pd.DataFrame | None"]):
     needs = ("fit", "reddening")
     settings = (*LUMINOSITY_SETTINGS, *LAW_SETTINGS)
     tables = (Distance, DistanceNote)
+    joins = True
+
+    def joins_on(self, ledger: Ledger, key: str) -> str:
+        """Fits with the same signature were made with the same model."""
+        return signature_in(ledger.fingerprints["fit"][key])
 
     def read(self, job: Job, db: sa.Connection) -> pd.DataFrame | None:
-        rows = db.execute(_FITTED_STARS, job.parameters).all()
+        rows = db.execute(_FITTED_STARS.where(job.sources)).all()
         return bulk.to_frame(rows, list(_FITTED_STARS.selected_columns)) if rows else None
 
     def compute(self, job: Job, inputs: pd.DataFrame | None) -> Rows:

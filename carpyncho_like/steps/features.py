@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import TrendOffsets
 from carpyncho_like.catalog.models.features import FEATURE_VERSION, feature
+from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.formats.store import arrays
 from carpyncho_like.repository import curves, options, photometry
@@ -38,6 +39,11 @@ class MeasureFeatures(Step[FeatureInputs]):
     needs = ("curves", "photometry", "trends", "reddening")
     settings = ("MIN_PERIOD_DAYS", "MAX_PERIOD_DAYS", "MIN_POINTS", "CLIP")
     tables = (feature, TrendOffsets)
+    joins = True
+
+    def joins_on(self, ledger: Ledger, key: str) -> str:
+        """Tiles that are too small to have trends all have the same, empty ones."""
+        return ledger.digests["trends"][WHOLE_TILE]
 
     def read(self, job: Job, db: sa.Connection) -> FeatureInputs:
         return FeatureInputs(

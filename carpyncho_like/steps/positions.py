@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import Footprint
@@ -12,13 +10,9 @@ from carpyncho_like.engine.recorded import COORDINATES
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.formats.store import position_index
 from carpyncho_like.repository import sources
-from carpyncho_like.science.core import sky
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
-class IndexPositions(Step["pd.DataFrame"]):
+class IndexPositions(Step["sources.PlacedSources"]):
     """Stores the index that the matching steps share, and the circle around the tile."""
 
     name = "positions"
@@ -27,17 +21,14 @@ class IndexPositions(Step["pd.DataFrame"]):
     tables = (Footprint,)
     suffix = ".npz"
 
-    def read(self, job: Job, db: sa.Connection) -> pd.DataFrame:
-        return sources.read_sources(db, job.sources, "id", "tile_id", "batch", "ra", "dec")
+    def read(self, job: Job, db: sa.Connection) -> sources.PlacedSources:
+        return sources.read_placed(db, job.tile)
 
-    def compute(self, job: Job, inputs: pd.DataFrame) -> Rows:
-        placed = inputs.dropna().sort_values(["batch", "id"])
-        position_index.save_positions(placed, job.draft)
-        if placed.empty:
+    def compute(self, job: Job, inputs: sources.PlacedSources) -> Rows:
+        position_index.save_positions(inputs.ids, inputs.batches, inputs.ra, inputs.dec, job.draft)
+        if len(inputs.ids) == 0:
             return {}
-        ra, dec, radius = sky.enclosing_circle(placed.ra.to_numpy(), placed.dec.to_numpy())
-        footprint = {"tile_id": placed.tile_id.iloc[0], "ra": ra, "dec": dec, "radius": radius}
-        return {Footprint: [footprint]}
+        return {Footprint: sources.footprint_row(inputs)}
 
     def clear(self, job: Job, db: sa.Connection) -> None:
         super().clear(job, db)

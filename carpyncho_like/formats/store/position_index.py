@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from carpyncho_like.formats.store.arrays import load_arrays, save_arrays
 from carpyncho_like.science.detections.matching import SkyIndex
@@ -36,11 +35,13 @@ class _StoredPositions:
     index: _SortedPositions
 
 
-def save_positions(sources: pd.DataFrame, path: Path) -> None:
-    """Index and write sources with the columns `id`, `batch`, `ra` and `dec`."""
-    index = SkyIndex.of(sources.ra.to_numpy(), sources.dec.to_numpy())
+def save_positions(
+    ids: np.ndarray, batches: np.ndarray, ra_deg: np.ndarray, dec_deg: np.ndarray, path: Path
+) -> None:
+    """Index and write sources, which are in order of batch and id."""
+    index = SkyIndex.of(ra_deg, dec_deg)
     in_order = _SortedPositions(index.rows, index.ra, index.dec)
-    save_arrays(_StoredPositions(sources.id.to_numpy(), sources.batch.to_numpy(), in_order), path)
+    save_arrays(_StoredPositions(ids, batches, in_order), path)
 
 
 @lru_cache(2)  # A file's name holds its digest, so a cached one is never stale.
