@@ -84,7 +84,7 @@ def write_detections(detections: Detections, path: Path) -> None:
     time = _count_steps(detections["hmjd"], TIME_STEP_DAYS)
     chip = detections["chip"].astype(np.int64)
     run = _sorting_key(chip, time)
-    order = np.argsort(_sorting_key(run, dec))
+    order = _stable_order(_sorting_key(run, dec))
 
     first_rows = np.flatnonzero(np.diff(run[order], prepend=-1))
     runs = np.empty(len(first_rows), _RUN)
@@ -153,6 +153,17 @@ def read_measurements(
 
 def _count_steps(values: np.ndarray, step: float) -> np.ndarray:
     return np.rint(values / step).astype(np.int64)
+
+
+def _stable_order(keys: np.ndarray) -> np.ndarray:
+    """As a stable `np.argsort`, but faster: the keys are sorted with their rows in the low bits.
+
+    Keys of more than about 40 bits would lose their order, which only makes the runs shorter.
+    """
+    row_bits = len(keys).bit_length()
+    with_rows = (keys << row_bits) | np.arange(len(keys))
+    with_rows.sort()
+    return with_rows & (2**row_bits - 1)
 
 
 def _sorting_key(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -80,13 +80,14 @@ def read_pawprint(path: Path) -> PawprintFile:
             raise NotAnEpochError("a tile catalogue, which repeats its pawprints")
         band = _pawprint_band(keys, len(tables))
         mjd = keys.number_within(MJD_RANGE, "MJD-OBS")
+        detections, checksum = _read_chips(primary, tables, mjd)
         return PawprintFile(
             band=band,
             mjd=mjd,
             casu_version=keys.text("CASUVERS"),
             grade=keys.text("ESOGRADE"),
-            detections=_read_chips(primary, tables, mjd),
-            checksum=xxhash.xxh3_128_hexdigest(content),
+            detections=detections,
+            checksum=checksum,
         )
 
 
@@ -132,9 +133,15 @@ def read_calibration(keys: Keys) -> Calibration:
     )
 
 
-def _read_chips(primary: Extension, tables: list[Extension], mjd: float) -> Detections:
+def _read_chips(primary: Extension, tables: list[Extension], mjd: float) -> tuple[Detections, str]:
+    """Return the detections and the file's checksum.
+
+    Each table is hashed just before it is read, which brings it into the processor's cache.
+    """
+    checksum = xxhash.xxh3_128(primary.whole())
     chips = []
     for place, table in enumerate(tables, 1):
+        checksum.update(table.whole())
         rows = table.rows()
         if len(rows):
             # A row whose numbers overflow comes out as NaN, and is left out.
@@ -142,7 +149,9 @@ def _read_chips(primary: Extension, tables: list[Extension], mjd: float) -> Dete
                 chips.append(_read_chip(Keys(table.header, primary.header), rows, place, mjd))
     if not any(len(chip["ra"]) for chip in chips):
         raise NotAnEpochError("it has no detections")
-    return {name: np.concatenate([chip[name] for chip in chips]) for name in chips[0]}
+    checksum.update(primary.content[tables[-1].end :])
+    detections = {name: np.concatenate([chip[name] for chip in chips]) for name in chips[0]}
+    return detections, checksum.hexdigest()
 
 
 def _read_chip(keys: Keys, rows: BinaryTable, place_in_file: int, mjd: float) -> Detections:
@@ -169,7 +178,8 @@ def _read_chip(keys: Keys, rows: BinaryTable, place_in_file: int, mjd: float) ->
     }
     detections.update(zip(MAGS, mag, strict=True))
     detections.update(zip(ERRS, err, strict=True))
-    detections["class"] = np.nan_to_num(_column(rows, "classification", default=0)).astype(np.int8)
+    kind = _column(rows, "classification", default=0)
+    detections["class"] = np.where(np.isfinite(kind), kind, 0).astype(np.int8)
     detections["saturated"] = saturated
     detections["bad_pixels"] = _column(rows, "error_bit_flag", default=0) > 0
 

@@ -45,11 +45,17 @@ class Column:
 
 @dataclass(frozen=True)
 class Extension:
-    """One header, and where in the file its data start."""
+    """A header and its data, which lie in the file from `start` to `end`."""
 
     header: Header
     content: mmap.mmap
+    start: int
     data_start: int
+    end: int
+
+    def whole(self) -> memoryview:
+        """The bytes of the header and the data."""
+        return memoryview(self.content)[self.start : self.end]
 
     def rows(self) -> "BinaryTable":
         """Map the data as a binary table, without copying them."""
@@ -130,10 +136,11 @@ def read_extensions(content: mmap.mmap) -> list[Extension]:
             raise EOFError(f"in header {len(extensions) + 1}")
         header = parse_header(cards[0].decode("ascii", "replace"))
         data_start = whole_blocks(cards.end())
-        start = whole_blocks(data_start + _data_bytes(header))
-        if start > len(content):
+        end = whole_blocks(data_start + _data_bytes(header))
+        if end > len(content):
             raise EOFError(f"in table {len(extensions)}")
-        extensions.append(Extension(header, content, data_start))
+        extensions.append(Extension(header, content, start, data_start, end))
+        start = end
         first_key = b"XTENSION"
     return extensions
 

@@ -17,8 +17,8 @@ SATURATED_FROM = 0.9
 # For each aperture of a saturated star, the smaller one that CASU leaves out as its core.
 CORE_OF_APERTURE = {1: 0, 2: 1, 3: 2, 4: 2}
 MIN_FLUX_ERROR_COUNTS = 1
-# The distortion is under 1% across the camera, so three steps reach the precision of a float.
-NEWTON_STEPS = 3
+# The distortion is under 1% across the camera, so two steps are right to a millionth of a pixel.
+NEWTON_STEPS = 2
 # Keeps the centre of the projection from giving 0 / 0.
 TINY = 1e-300
 # 2.5 log10(x) is this times ln(x), which NumPy computes several times faster.
