@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xxhash
 from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.wcs import WCS
@@ -88,6 +89,12 @@ def test_worked_examples(monkeypatch):
         heliocentric(np.array([55309.2345]), unit_vectors(found.ra, found.dec)),
         rtol=1e-15,
     )
+
+
+def test_the_checksum_is_of_the_whole_file():
+    path = write()
+    path.write_bytes(path.read_bytes() + b"after the last table")
+    assert casu.read_pawprint(path).checksum == xxhash.xxh3_128_hexdigest(path.read_bytes())
 
 
 def test_scaled_and_null_values_among_columns_of_every_format():

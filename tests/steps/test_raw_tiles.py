@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.io import fits
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
@@ -214,6 +215,18 @@ def test_one_exposure_in_two_files_counts_once(survey, raw):
     survey.run()
     pd.testing.assert_frame_equal(survey.sql(POINTS), before)
     assert "older is the same exposure as" in survey("status").out
+
+
+def test_a_copy_whose_time_is_off_by_seconds_repeats_no_point(survey, raw):
+    with_master(survey, raw, 2).run()
+    before = survey.sql(POINTS)
+    copy = survey.root / "input/b278/pawprints/copy.fits"
+    with fits.open(pawprints(raw)[0]) as parts:
+        parts[0].header["MJD-OBS"] += 3 / 86_400
+        parts.writeto(copy)
+    survey.run()
+    assert "same exposure" not in survey("status").out
+    pd.testing.assert_frame_equal(survey.sql(POINTS), before)
 
 
 def test_zero_points_that_name_no_pawprint_are_reported(survey, raw):
