@@ -77,7 +77,7 @@ def repeats_among(files: list[Exposure]) -> dict[str, str]:
 
     The one that counts is from the latest version of CASU's pipeline, and then the first by name.
     """
-    repeats = {}
+    repeats: dict[str, str] = {}
     for of_exposure in _files_by_exposure(files):
         if len(of_exposure) > 1:
             by_name = sorted(of_exposure, key=lambda file: file.name)

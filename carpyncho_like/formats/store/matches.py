@@ -1,23 +1,25 @@
 """The store's file of a pawprint's matches: which of its rows belongs to which source.
 
 The first block is the digest of the pawprint whose rows are meant. One block follows for each
-batch: its sources' numbers, and then the increments of their rows, which rise. The numbers count
-from where the batch starts in a tile's first master, which keeps them as small as the increments.
+batch. It starts with the least of its sources' numbers. Then come, compressed together, each
+source's excess over that, and the increments of their rows, which rise.
 """
 
+import struct
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from carpyncho_like.catalog.queries import SOURCES_PER_BATCH
 from carpyncho_like.formats.store.blocks import (
     Blocks,
     compress_integers,
     decompress_integers,
     write_blocks,
 )
+
+_LEAST_NUMBER = struct.Struct("<q")
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,8 @@ def write_matches(matches: Matches, batches: np.ndarray, pawprint_digest: str, p
     numbers = matches.numbers[by_batch]
     rows = matches.rows[by_batch]
     blocks = [pawprint_digest.encode()]
-    for batch, (first, stop) in enumerate(pairwise(np.cumsum(np.bincount(batches + 1)))):
-        in_batch = numbers[first:stop] - batch * SOURCES_PER_BATCH
-        increments = rows[first:stop].copy()
-        increments[1:] -= rows[first:stop][:-1]
-        blocks.append(compress_integers(np.concatenate([in_batch, increments])))
+    for first, stop in pairwise(np.cumsum(np.bincount(batches + 1))):
+        blocks.append(_pack_batch(numbers[first:stop], rows[first:stop]))
     write_blocks(blocks, path)
 
 
@@ -48,5 +47,15 @@ def read_matches(path: Path, batch: int, pawprint_digest: str) -> Matches:
     with Blocks(path) as blocks:
         if 1 + batch >= len(blocks) or blocks[0] != pawprint_digest.encode():
             return Matches(np.empty(0, np.int64), np.empty(0, np.int64))
-        in_batch, increments = decompress_integers(blocks[1 + batch]).reshape(2, -1)
-    return Matches(in_batch + batch * SOURCES_PER_BATCH, increments.cumsum())
+        block = blocks[1 + batch]
+    (least,) = _LEAST_NUMBER.unpack_from(block)
+    excess, increments = decompress_integers(block[_LEAST_NUMBER.size :]).reshape(2, -1)
+    return Matches(least + excess, increments.cumsum())
+
+
+def _pack_batch(numbers: np.ndarray, rows: np.ndarray) -> bytes:
+    least = numbers.min() if len(numbers) else 0
+    increments = rows.copy()
+    increments[1:] -= rows[:-1]
+    compressed = compress_integers(np.concatenate([numbers - least, increments]))
+    return _LEAST_NUMBER.pack(least) + compressed
