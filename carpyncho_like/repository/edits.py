@@ -12,7 +12,7 @@ from carpyncho_like.catalog.models import Source, SourceEdit, Tile
 from carpyncho_like.catalog.queries import in_tile, insert_unless_present
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.formats.curves.read import READ_POINT
+from carpyncho_like.formats.curves.chunks import READ_POINT
 from carpyncho_like.formats.curves.staging import Staging
 from carpyncho_like.repository import verdicts
 from carpyncho_like.repository.imported_points import NOT_STAGED, Batch, PointCounts, PointWriter

@@ -1,10 +1,11 @@
 """Tells which columns of a table of points hold photometry, and in which bands."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.tables.column_names import (
@@ -73,14 +74,23 @@ def band_column(table: Table, unclaimed: list[Column]) -> Column | None:
         return named
     found: list[tuple[bool, int, Column]] = []
     for column in unclaimed:
-        if table.frame[column].dtype.kind in "fiub" or _GRADES.search(plain_name(column)):
+        if table.is_numeric(column) or _GRADES.search(plain_name(column)):
             continue
-        rows = table.text(column).value_counts()[:MAX_BANDS]
-        bands = pd.Series([band_name(name) for name in rows.index], rows.index, object)
-        is_filter = np.array([_FILTER.fullmatch(band) is not None for band in bands], bool)
-        if rows[is_filter].sum() >= rows.sum() / 2 > 0:
-            found.append((not bands.isin(BANDS).any(), len(found), column))
+        rows_by_band = _commonest_as_bands(table.cells(column))
+        in_filters = sum(rows for band, rows in rows_by_band.items() if _FILTER.fullmatch(band))
+        if in_filters >= rows_by_band.total() / 2 > 0:
+            found.append((rows_by_band.keys().isdisjoint(BANDS), len(found), column))
     return min(found)[2] if found else None
+
+
+def _commonest_as_bands(cells: pa.Array) -> Counter[str]:
+    """The number of rows with each of the commonest texts, spelled as the names of bands."""
+    texts, counts = cells.drop_null().value_counts().flatten()
+    commonest = np.argsort(-counts.to_numpy(), kind="stable")[:MAX_BANDS]
+    rows_by_band = Counter[str]()
+    for place in commonest.tolist():
+        rows_by_band[band_name(texts[place].as_py())] += counts[place].as_py()
+    return rows_by_band
 
 
 def bands_of_rows(table: Table, column: Column) -> tuple[np.ndarray, list[str]]:

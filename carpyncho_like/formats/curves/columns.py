@@ -1,15 +1,15 @@
 """Gives each column of a table of points its role: by the user's word, its name or its place."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.bands import MagnitudeColumns, band_column, magnitude_columns
 from carpyncho_like.formats.curves.quality import QUALITY_COLUMNS
-from carpyncho_like.formats.curves.star_ids import id_column
+from carpyncho_like.formats.curves.star_ids import id_column, numbers_rows
 from carpyncho_like.formats.tables.column_names import (
     BAND,
     ERR,
@@ -22,7 +22,7 @@ from carpyncho_like.formats.tables.column_names import (
 )
 from carpyncho_like.formats.tables.positions import POSITION_COLUMNS
 from carpyncho_like.formats.tables.read import Column, Table
-from carpyncho_like.formats.tables.times import TIME, is_counter, time_columns
+from carpyncho_like.formats.tables.times import TIME, median, time_columns
 from carpyncho_like.science.core.curves import FAINTEST_MAG
 
 ROLES = ("id", "time", "mag", "err", "band")
@@ -34,7 +34,7 @@ POINT_COLUMNS = {*ID, *TILE, *POSITION_COLUMNS, *TIME, *MAG, *ERR, *BAND, *QUALI
 _BETWEEN_ERR_AND_MAG = 3
 _MAX_TYPICAL_ERR = 1
 # A whole number, or a word: one letter amid digits may be an exponent's.
-_ID_CELL = r"-?\d+(\.0+)?|.*[A-Za-z_].*[A-Za-z_].*|[A-Za-z#].*"
+_ID_CELL = re.compile(r"-?\d+(\.0+)?|.*[A-Za-z_].*[A-Za-z_].*|[A-Za-z#].*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,13 @@ def find_columns(table: Table, stated: Mapping[str, str], time_system: str | Non
         raise CarpynchoError("--column gives one column two roles")
 
     # A column that the user has given one role is not found again under another.
-    rest = Table(table.frame.drop(columns=taken)) if taken else table
+    rest = table.without(taken) if taken else table
     star = roles["id"] if "id" in roles else id_column(rest)
     time = roles.get("time")
     times = time_columns(rest, time_system) if time is None else [time]
-    unclaimed = [column for column in rest.frame if plain_name(column) not in POINT_COLUMNS]
+    unclaimed = [column for column in rest.columns if plain_name(column) not in POINT_COLUMNS]
     band = roles["band"] if "band" in roles else band_column(rest, unclaimed)
-    stars = 1 if star is None else table.frame[star].nunique()
+    stars = 1 if star is None else table.count_distinct(star)
     magnitudes = magnitude_columns(table, stars, roles.get("mag"), roles.get("err"))
     unclaimed = [column for column in unclaimed if column != band]
     is_settled = star is not None or "id" in stated
@@ -88,7 +88,7 @@ def find_columns(table: Table, stated: Mapping[str, str], time_system: str | Non
 
 def _named(table: Table, role: str, name: str) -> Column | None:
     """By its name, or by its place from 1."""
-    columns = list(table.frame.columns)
+    columns = table.columns
     if not name or name in columns:
         return name or None
     if name.isdecimal() and 1 <= int(name) <= len(columns):
@@ -102,20 +102,19 @@ def _named(table: Table, role: str, name: str) -> Column | None:
 
 def _by_place(table: Table, stated: Mapping[str, Column | None]) -> dict[str, Column | None]:
     """With no header, the columns are time, magnitude and error, after an optional id."""
-    columns = [column for column in table.frame if column not in stated.values()]
+    columns = [column for column in table.columns if column not in stated.values()]
     wanted = [role for role in ("time", "mag", "err") if role not in stated]
     roles: dict[str, Column | None] = {}
     has_spare = len(columns) > len(wanted) and columns[0] == 0
-    if has_spare and table.text(0).dropna().str.fullmatch(_ID_CELL).all():
-        first = table.frame[columns.pop(0)]
-        counts_rows = first.is_unique and is_counter(pd.to_numeric(first, errors="coerce").values)
-        if not counts_rows:
+    if has_spare and _holds_ids(table, 0):
+        columns.pop(0)
+        if not numbers_rows(table, 0):
             roles["id"] = 0
     columns = columns[: len(wanted)]
     if stated.keys() & {"time", "mag", "err"} and len(columns) == len(wanted):
         return roles | dict(zip(wanted, columns, strict=True))
 
-    is_list_of_stars = "id" in roles and len(table) > 1 and table.frame[0].is_unique
+    is_list_of_stars = "id" in roles and len(table) > 1 and table.is_unique(0)
     ordered = _as_time_mag_err(table, columns)
     if ordered is None or (is_list_of_stars and not _are_plain(_typical_sizes(table, columns))):
         raise CarpynchoError(
@@ -123,6 +122,11 @@ def _by_place(table: Table, stated: Mapping[str, Column | None]) -> dict[str, Co
             "give their places, as in --column time=1"
         )
     return roles | dict(zip(wanted, ordered, strict=True))
+
+
+def _holds_ids(table: Table, column: Column) -> bool:
+    cells = table.cells(column).unique().drop_null()
+    return all(_ID_CELL.fullmatch(cell.as_py()) for cell in cells)
 
 
 def _as_time_mag_err(table: Table, columns: list[Column]) -> list[Column] | None:
@@ -142,5 +146,9 @@ def _are_plain(sizes: list[float]) -> bool:
 
 
 def _typical_sizes(table: Table, columns: list[Column]) -> list[float]:
-    values = (np.abs(table.measurements(column)[0]) for column in columns)
-    return [pd.Series(sizes).median() for sizes in values]
+    typical = []
+    for column in columns:
+        values, _ = table.measurements(column)
+        sizes = np.abs(values[~np.isnan(values)])
+        typical.append(median(sizes) if len(sizes) else np.nan)
+    return typical

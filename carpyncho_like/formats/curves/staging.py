@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.bands import MAX_BANDS
-from carpyncho_like.formats.curves.read import CARPYNCHO_ID, READ_POINT, Chunk
+from carpyncho_like.formats.curves.chunks import CARPYNCHO_ID, READ_POINT, Chunk
 from carpyncho_like.science.core.clashes import first_clash
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.sky import unit_vectors, with_heliocentric_times

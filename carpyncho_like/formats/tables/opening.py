@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import stat
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -68,6 +69,17 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
             plain.seek(0)
             with open(plain.fileno(), "rb", closefd=False) as readable:
                 yield readable
+
+
+def read_if_small(path: Path, max_bytes: int) -> bytes | None:
+    """The file's content, or None if it is longer than that."""
+    about = path.stat()
+    if about.st_size > max_bytes or not stat.S_ISREG(about.st_mode):
+        return None
+    content = path.read_bytes()
+    if content[:3] in _UNPACKERS:
+        content = read_start(path, max_bytes + 1)
+    return content if len(content) <= max_bytes else None
 
 
 def read_start(path: Path, size: int) -> bytes:

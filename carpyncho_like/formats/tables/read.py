@@ -15,7 +15,7 @@ from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.tables import astropy_input, parquet_input
 from carpyncho_like.formats.tables.column_names import DEC, ID, RA, TILE, plain_name
 from carpyncho_like.formats.tables.opening import naming_file, unpacked
-from carpyncho_like.formats.tables.text import Margin, read_text
+from carpyncho_like.formats.tables.text import Margin, read_rows, split_rows
 
 ROWS_PER_CHUNK = 1_000_000
 # How much of a file's start is searched for the sign of its format.
@@ -23,6 +23,7 @@ SNIFFED_BYTES = 2**14
 COLUMNS_IN_AN_ERROR = 20
 # Times, magnitudes and errors.
 MIN_ARRAYS_IN_A_CURVE = 3
+_PARQUET_SIGN = b"PAR1"
 # What the start of a file shows, for each of Astropy's formats.
 _ASTROPY_SIGNS = {
     "fits": rb"\ASIMPLE  =",
@@ -69,6 +70,34 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
+    @property
+    def columns(self) -> list[Column]:
+        return self.frame.columns.tolist()
+
+    def without(self, columns: Sequence[Column]) -> "Table":
+        """The same rows, less these columns."""
+        return Table(self.frame.drop(columns=list(columns)), self.margin)
+
+    def dtype(self, column: Column) -> np.dtype:
+        return self.frame[column].dtype
+
+    def is_numeric(self, column: Column) -> bool:
+        return self.dtype(column).kind in "fiub"
+
+    def codes(self, column: Column) -> np.ndarray:
+        """For each row a number that only equal values share, or -1 where it is missing."""
+        codes, _ = self.frame[column].array.factorize()
+        return codes
+
+    def count_distinct(self, column: Column) -> int:
+        """The number of different values in a column, apart from missing ones."""
+        codes = self.codes(column)
+        return _count_distinct(codes[codes >= 0])
+
+    def is_unique(self, column: Column) -> bool:
+        """Whether no two rows have the same value, and no two lack one."""
+        return _count_distinct(self.codes(column)) == len(self)
+
     def find(self, names: Sequence[str]) -> Column | None:
         """The column with the first of these plain names, or None."""
         if self._indexed_columns is not self.frame.columns:
@@ -110,11 +139,15 @@ class Table:
         measured = pd.Series(pc.if_else(is_limit, None, text), dtype="str", name=column)
         return _as_numbers(measured), np.array(is_limit)
 
+    def cells(self, column: Column) -> pa.Array:
+        """A column as stripped text, null where it is empty."""
+        return _tidy_text(self.frame[column].array)
+
     def text(self, column: Column | None) -> pd.Series:
         """A column as stripped text, missing where it is empty or there is no such column."""
         if column is None:
             return pd.Series(None, self.frame.index, "str")
-        return pd.Series(_tidy_text(self.frame[column].array), self.frame.index, "str", column)
+        return pd.Series(self.cells(column), self.frame.index, "str", column)
 
     def labels(self, column: Column) -> tuple[np.ndarray, pa.Array]:
         """Ids or names: each row's index into the distinct texts, or -1 where it is missing."""
@@ -145,14 +178,19 @@ class Table:
         return pd.Series(text, dtype="str").reindex(codes).reset_index(drop=True)
 
 
+def _count_distinct(codes: np.ndarray) -> int:
+    in_order = np.sort(codes)
+    return len(codes) - int(np.count_nonzero(in_order[1:] == in_order[:-1]))
+
+
 def _as_numbers(values: pd.Series) -> np.ndarray:
     if values.dtype.kind in "mM":
         raise CarpynchoError(f"column {values.name} holds calendar dates; give JD or MJD")
     if values.dtype.kind in "fiub":
         return values.to_numpy(np.float64, na_value=np.nan)
     tidy = _tidy_text(values.array)
-    with suppress(pa.ArrowInvalid):  # Most texts are plain numbers, and need no mending.
-        numbers = tidy.cast(pa.float64())
+    with suppress(pa.ArrowInvalid):  # Most texts are numbers, at worst with a decimal comma.
+        numbers = pc.replace_substring(tidy, ",", ".").cast(pa.float64())
         if pc.all(pc.is_finite(numbers), min_count=0).as_py():
             return np.array(numbers)
     text = pd.Series(tidy, dtype="str").str.replace("\N{MINUS SIGN}", "-")
@@ -189,23 +227,35 @@ def read_chunks(
 
     `expected` holds the plain names looked for, and `stated` the user's own column for some roles.
     """
-    stated = {role: plain_name(name) for role, name in (stated or {}).items() if name}
+    stated = stated or {}
     with naming_file(path), unpacked(path) as file:
         start = file.read(SNIFFED_BYTES)
         file.seek(0)
         astropy_format = _astropy_format(start)
-        if start.startswith(b"PAR1"):
-            wanted = () if stated else expected
+        if start.startswith(_PARQUET_SIGN):
+            wanted = () if any(stated.values()) else expected
             for frame in parquet_input.read_frames(file, wanted, ROWS_PER_CHUNK):
                 yield Table(_one_value_a_cell(frame))
         elif astropy_format:
             for frame, margin in astropy_input.read_frames(file, astropy_format, ROWS_PER_CHUNK):
                 yield Table(_one_value_a_cell(frame), margin)
         else:
-            names = {name for name in stated.values() if not name.isdecimal()}
-            as_text = {*ID, *TILE, stated.get("id", "id")}
-            for frame, margin in read_text(file, {*expected, *names}, as_text):
-                yield Table(frame, margin)
+            header_names, text_columns = text_roles(expected, stated)
+            for text in read_rows(file, header_names, text_columns):
+                yield Table(split_rows(text.rows, text.layout, text_columns), text.margin)
+
+
+def text_roles(expected: Collection[str], stated: Mapping[str, str]) -> tuple[set[str], set[str]]:
+    """For a text file: the plain names that mark its header, and the columns that stay text."""
+    plain = {role: plain_name(name) for role, name in stated.items() if name}
+    names = {name for name in plain.values() if not name.isdecimal()}
+    return {*expected, *names}, {*ID, *TILE, plain.get("id", "id")}
+
+
+def is_text(content: bytes) -> bool:
+    """Whether a file is in none of the formats that have a reader of their own."""
+    start = content[:SNIFFED_BYTES]
+    return not start.startswith(_PARQUET_SIGN) and _astropy_format(start) is None
 
 
 def read_table(path: Path, expected: Collection[str]) -> Table:

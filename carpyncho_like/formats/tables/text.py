@@ -16,8 +16,10 @@ from carpyncho_like.formats.tables.text_layout import (
     BLANKS,
     COMMENT,
     NO_ROW,
+    SEPARATORS,
     Layout,
     find_layout,
+    is_row,
     split_line,
     uncommented,
 )
@@ -49,19 +51,36 @@ class Margin:
     breaks: list[int] = field(default_factory=list)
 
 
-def read_text(
-    file: IO[bytes], expected: Collection[str], text_columns: Collection[str]
-) -> Iterator[tuple[pd.DataFrame, Margin]]:
+@dataclass(frozen=True)
+class TextRows:
+    """Rows that are still lines of text. `head` is all that stands above the file's first row."""
+
+    layout: Layout
+    head: list[str]
+    rows: list[str]
+    margin: Margin
+
+
+def read_rows(
+    file: IO[bytes],
+    expected: Collection[str],
+    text_columns: Collection[str],
+    like: TextRows | None = None,
+) -> Iterator[TextRows]:
     """`expected` holds plain names that mark the header.
 
-    `text_columns`, plain names or positions from 1, are never made numbers.
+    `text_columns`, plain names or positions from 1, are never made numbers. A file that looks
+    `like` another takes over its layout, which saves the search.
     """
     with io.TextIOWrapper(file, "utf-8-sig", errors="replace") as stream:
         lines = _read_lines(stream)
-        layout = find_layout(_without_remarks(lines[:LINES_FOR_LAYOUT]), expected)
-        comments = [line.strip() for line in lines[: layout.first_row] if line != layout.header]
-        above = [line for line in lines[: layout.first_row] if COMMENT.match(line)]
-        lines = above + lines[layout.first_row :]
+        if like and _has_layout_of(lines, like):
+            layout = like.layout
+        else:
+            layout = find_layout(_without_remarks(lines[:LINES_FOR_LAYOUT]), expected)
+        head = lines[: layout.first_row]
+        comments = [line.strip() for line in head if line != layout.header]
+        lines = [line for line in head if COMMENT.match(line)] + lines[layout.first_row :]
         while lines:
             following = _read_lines(stream)
             margin = Margin(comments)
@@ -69,8 +88,23 @@ def read_text(
             if not following and _ends_in_totals(rows, layout, text_columns):
                 rows.pop()
                 margin.skipped[TOTALS] += 1
-            yield _split(rows, layout, text_columns), margin
+            yield TextRows(layout, head, rows, margin)
             lines = following
+
+
+def _has_layout_of(lines: list[str], other: TextRows) -> bool:
+    """Whether the same lines stand above the rows, and each row is cut up as the other's are."""
+    layout = other.layout
+    rows = lines[layout.first_row :]
+    if not rows or lines[: layout.first_row] != other.head or not layout.is_regular:
+        return False
+    body = "".join(rows)
+    other_marks = [mark for mark in SEPARATORS if mark not in other.rows[0]]
+    if any(mark in body for mark in [*other_marks, '"', "#"]):
+        return False
+    separator = None if layout.separator == BLANKS else layout.separator
+    widths = {len(row.split(separator)) for row in rows}
+    return widths == {layout.width} and is_row(rows[0]) and layout.looks_like_row(rows[0])
 
 
 def with_colons(text: str) -> str:
@@ -86,7 +120,8 @@ def _read_lines(stream: IO[str]) -> list[str]:
         text += stream.read(BYTES_PER_CHUNK - start_bytes) + stream.readline(MAX_LINE_BYTES)
     if "\0" in text:
         raise CarpynchoError("not a text, Parquet, FITS or VOTable table; save it as CSV in UTF-8")
-    if " " in text and _SPACED_POSITION.search(text, 0, START_BYTES):
+    has_sign_after_blank = " -" in text or " +" in text
+    if has_sign_after_blank and _SPACED_POSITION.search(text, 0, START_BYTES):
         text = with_colons(text)
     lines = text.removesuffix("\n").split("\n") if text else []
     if max(map(len, lines), default=0) > MAX_LINE_BYTES:
@@ -124,16 +159,23 @@ def _ends_in_totals(rows: list[str], layout: Layout, text_columns: Collection[st
     is_full = len(last_two[1]) >= layout.width and all(last_two[1][: layout.width])
     if not is_full or (layout.header and plain_name(layout.names[0]) not in text_columns):
         return True
-    numbers = _split(rows, layout, ()).select_dtypes("number")
+    numbers = split_rows(rows, layout, ()).select_dtypes("number")
     return bool(np.isclose(numbers.iloc[-1], numbers.iloc[:-1].sum(), rtol=1e-3, atol=0).any())
 
 
-def _split(rows: list[str], layout: Layout, text_columns: Collection[str]) -> pd.DataFrame:
-    as_text = {
-        name: str
-        for place, name in enumerate(layout.names, 1)
+def stays_text(layout: Layout, text_columns: Collection[str]) -> list[str | int]:
+    """The columns that are never made numbers. With no header, the first may hold ids."""
+    names: list[str | int] = list(layout.names)
+    return [
+        name
+        for place, name in enumerate(names, 1)
         if name == 0 or (name and plain_name(name) in text_columns) or f"{place}" in text_columns
-    }
+    ]
+
+
+def split_rows(rows: list[str], layout: Layout, text_columns: Collection[str]) -> pd.DataFrame:
+    """The rows' cells, as numbers wherever a column holds nothing else."""
+    as_text = dict.fromkeys(stays_text(layout, text_columns), str)
     # A row of full width comes first, or pandas would take a longer one's cells for an index.
     padding = layout.separator.join("0" * len(layout.names))
     frame = pd.read_csv(

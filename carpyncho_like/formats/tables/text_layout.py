@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import filterfalse
 
 from carpyncho_like.errors import CarpynchoError
@@ -44,6 +45,12 @@ class Layout:
     header: str | None
     first_row: int
     width: int
+
+    @cached_property
+    def is_regular(self) -> bool:
+        """Whether the header, if there is one, and the rows have one cell for each column."""
+        header_fits = not self.header or len(_names_in(self.header, self.separator)) == self.width
+        return header_fits and len(self.names) == self.width
 
     def looks_like_row(self, line: str) -> bool:
         """Whether the line could be one of this table's rows."""

@@ -62,6 +62,13 @@ def is_counter(values: np.ndarray) -> bool:
     return len(distinct) >= MIN_ROWS_TO_JUDGE and len(distinct) > np.ptp(distinct) / 2
 
 
+def median(values: np.ndarray) -> float:
+    """Of some values, none of them NaN. On few, `np.median` takes five times as long."""
+    middle = [(len(values) - 1) // 2, len(values) // 2]
+    lower, upper = np.partition(values, middle)[middle].tolist()
+    return (lower + upper) / 2
+
+
 def time_columns(table: Table, system: str | None) -> list[Column]:
     """The columns that hold times, the best first. A stated `system` is that of one column."""
     named = _present(table, tuple(_SYSTEM_OF_COLUMN))
@@ -71,7 +78,7 @@ def time_columns(table: Table, system: str | None) -> list[Column]:
     if named:
         return named
     vague = _present(table, _VAGUE) or [table.require(TIME)]
-    numeric = [column for column in vague if table.frame[column].dtype.kind in "fiu"] or vague
+    numeric = [column for column in vague if table.dtype(column).kind in "fiu"] or vague
     for column in numeric:
         days = table.numbers(column)
         if not is_counter(days) or np.nanmin(days) > EARLIEST_MJD:
@@ -136,7 +143,7 @@ def _dated(times: np.ndarray) -> np.ndarray:
 
 
 def _require_precision(table: Table, column: Column, julian_dates: np.ndarray) -> None:
-    is_float32 = table.frame[column].dtype.name.lower() == "float32"
+    is_float32 = table.dtype(column).name.lower() == "float32"
     on_its_steps = not np.any(julian_dates % FLOAT32_STEP_DAYS)
     if is_float32 or (on_its_steps and len(julian_dates) > MIN_ROWS_TO_JUDGE):
         raise CarpynchoError(
@@ -152,7 +159,7 @@ def _system_in_name(column: Column) -> str:
 def _system_of_short_dates(table: Table, column: Column, known: np.ndarray) -> str:
     """For times that are no full Julian dates. An offset in the name or the comments leads."""
     named = _system_in_name(column)
-    typical = float(np.median(known)) if len(known) else EARLIEST_MJD
+    typical = median(known) if len(known) else EARLIEST_MJD
     offset = _OFFSET.search(str(column))
     if offset:
         return f"{named.replace('m', '') or 'hjd'}-{offset[0]}"
