@@ -19,6 +19,9 @@ _DEC_PARTS = ("de", "ded", "dem", "des")
 _BOTH = ("coord1", "coords", "coordinates", "radec2000", "radec")
 _ANGLE = r"\d+[ :]+\d+[ :]+\d+(?:\.\d*)?|\d+\.\d+"
 _TWO_ANGLES = rf"^(?P<ra>{_ANGLE})[ ,]+(?P<dec>[-+]?(?:{_ANGLE}))$"
+_SEPARATORS = ":hdms°'\"\N{PRIME}\N{DOUBLE PRIME} "
+_SEPARATION = f"[{_SEPARATORS}]+"
+_SEXAGESIMAL = rf"^(?P<whole>[-+]?\d+){_SEPARATION}(?P<minutes>\d\d?){_SEPARATION}(?P<seconds>\d.*)"
 _DEC = (*DEC, "declination2000")
 POSITION_COLUMNS = {*RA, *_DEC, *_RA_PARTS, *_DEC_PARTS, *_BOTH}
 DEGREES_PER_HOUR = 15
@@ -106,21 +109,23 @@ def _angle(table: Table, column: Column, degrees_per_part: int) -> np.ndarray:
     if table.frame[column].dtype.kind in "fiu":
         return table.numbers(column) * unit
     text = table.text(column).str.replace("\N{MINUS SIGN}", "-")
-    spaced = text.str.replace("[:hdms°'\"\N{PRIME}\N{DOUBLE PRIME} ]+", " ", regex=True).str.strip()
-    sexagesimal = spaced.str.contains(r"^[-+]?\d+ \d\d? \d")
-    angle = Table(text.mask(sexagesimal).to_frame()).numbers(column) * unit
-    if sexagesimal.any():
-        parts = _three_parts(spaced[sexagesimal])
-        parts.frame[2] = parts.frame[2].str.replace(" ", ".")  # OGLE-IV has `18:55:12:02`.
-        size = _sum_parts(parts, 0, 1, 2) * degrees_per_part
-        angle[sexagesimal] = np.where(spaced[sexagesimal].str.startswith("-"), -size, size)
-    return angle
+    parts = _three_parts(text)
+    is_sexagesimal = parts.frame.whole.notna()
+    size = _sum_parts(parts, "whole", "minutes", "seconds") * degrees_per_part
+    signed = np.where(parts.frame.whole.str.startswith("-"), -size, size)
+    angle = Table(text.mask(is_sexagesimal).to_frame()).numbers(column) * unit
+    return np.where(is_sexagesimal, signed, angle)
 
 
-def _three_parts(spaced: pd.Series) -> Table:
-    """Arrow splits the texts, since pandas would make a Python list of each."""
-    words = pc.split_pattern(pa.array(spaced), " ", max_splits=2)
-    parts = {place: pd.Series(pc.list_element(words, place), dtype="str") for place in range(3)}
+def _three_parts(text: pd.Series) -> Table:
+    """The parts of each sexagesimal angle. Arrow splits the texts, since pandas would loop."""
+    found = pc.extract_regex(pc.utf8_trim(pa.array(text), _SEPARATORS), _SEXAGESIMAL)
+    parts = {
+        name: pd.Series(pc.struct_field(found, name), dtype="str")
+        for name in ("whole", "minutes", "seconds")
+    }
+    # OGLE-IV has `18:55:12:02`.
+    parts["seconds"] = parts["seconds"].str.replace(_SEPARATION, ".", regex=True)
     return Table(pd.DataFrame(parts))
 
 
