@@ -18,15 +18,22 @@ def find_source(db: sa.Connection, star: str | int, tile: str | None = None) -> 
     catalogue in any letter case, and a source's own name in another letter case. Of twins that
     share the name, the primary one is taken.
     """
-    if tile:
-        tile_names(db, [tile])
-    for query in _searches(str(star)):
+    tiles = tile_names(db, [tile]) if tile else None
+    source_ids = sources_named(db, str(star), tiles)
+    if not source_ids:
+        raise CarpynchoError(f"no source {star} in {tile}" if tile else f"no source {star}")
+    return _primary_source(db, star, source_ids)
+
+
+def sources_named(db: sa.Connection, name: str, tiles: list[str] | None) -> list[int]:
+    """Return the ids of all the sources that `find_source` would choose from."""
+    for query in _searches(name):
         source_ids = list(db.scalars(query))
-        if source_ids and tile:
-            source_ids = _those_in_tile(db, source_ids, tile)
+        if source_ids and tiles is not None:
+            source_ids = _those_in_tiles(db, source_ids, tiles)
         if source_ids:
-            return _primary_source(db, star, source_ids)
-    raise CarpynchoError(f"no source {star} in {tile}" if tile else f"no source {star}")
+            return source_ids
+    return []
 
 
 def _searches(name: str) -> list[sa.Select | sa.CompoundSelect]:
@@ -47,9 +54,9 @@ def _searches(name: str) -> list[sa.Select | sa.CompoundSelect]:
     return searches
 
 
-def _those_in_tile(db: sa.Connection, source_ids: list[int], tile: str) -> list[int]:
+def _those_in_tiles(db: sa.Connection, source_ids: list[int], tiles: list[str]) -> list[int]:
     query = sa.select(catalog.c.source_id)
-    query = query.where(catalog.c.source_id.in_(source_ids), catalog.c.tile == tile)
+    query = query.where(catalog.c.source_id.in_(source_ids), catalog.c.tile.in_(tiles))
     return list(db.scalars(query))
 
 

@@ -6,7 +6,8 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.repository.star_extras import read_other_names, read_single_epochs
+from carpyncho_like.repository.other_names import read_other_names
+from carpyncho_like.repository.star_extras import read_single_epochs
 from carpyncho_like.science.core.sky import galactic
 
 NAME_SEPARATOR = "; "
@@ -27,15 +28,16 @@ HELPER_COLUMNS = [
 
 def helper_columns(db: sa.Connection, stars: pd.DataFrame) -> pa.Table:
     """Return the added columns of these stars, each with its unit and description."""
-    names = read_other_names(db)
+    ids = stars.source_id.tolist()
+    names = read_other_names(db, ids)
     other_names = [
         NAME_SEPARATOR.join(sorted(names[source_id])) if source_id in names else None
-        for source_id in stars.source_id.tolist()
+        for source_id in ids
     ]
     with np.errstate(invalid="ignore"):  # A star may have no position.
         longitude, latitude = galactic(stars.ra.to_numpy(), stars.dec.to_numpy())
     # Only a fitted star has means in J and H, and binaries and long-period stars are not fitted.
-    single = read_single_epochs(db, stars.source_id.tolist()).set_axis(stars.index)
+    single = read_single_epochs(db, ids).set_axis(stars.index)
     single_ks = single.ks_mag.fillna(stars.ks_mean)
     values = {
         "other_names": pd.array(other_names, "str"),

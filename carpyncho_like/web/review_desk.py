@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
 from carpyncho_like.repository import vetting
 from carpyncho_like.repository.cones import Cone, nearest_sources
-from carpyncho_like.repository.star_names import find_source
+from carpyncho_like.repository.star_names import sources_named
 from carpyncho_like.repository.verdicts import Judgement, read_histories, version_of
 from carpyncho_like.web.review_protocol import VerdictRequest, carry_out, judgement_id
 from carpyncho_like.web.review_table import ReviewTable
@@ -62,13 +62,9 @@ class Desk:
             return self.table.changed_rows(db)
 
     def rows_named(self, name: str) -> Found:
-        """The row of the source with this name in each tile, be it in the table or not."""
+        """The rows of the sources with this name, be they in the table or not."""
         with self._reading() as db:
-            ids = set()
-            for tile in self.tiles:
-                with suppress(CarpynchoError):
-                    ids.add(find_source(db, name, tile))
-            return Found(self.table.rows(db, ids))
+            return Found(self.table.rows(db, set(sources_named(db, name, self.tiles))))
 
     def rows_near(self, cone: Cone) -> Found:
         """The rows of the nearest sources within a circle, be they in the table or not."""
