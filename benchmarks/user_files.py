@@ -14,8 +14,11 @@ VISITS = 40
 RR_LYRAE_SHARE = 0.02
 # The curves' file calls its magnitudes so, which no reader guesses.
 COLUMN_OPTION = ("--column", "mag=brightness")
-# Of the points, one in so many is in J, and as many in V.
-OTHER_BAND_EVERY = 10
+# One star in so many has other bands too, with these shares of its points.
+SEVERAL_BANDS_EVERY = 10
+SHARES_OF_BANDS = {"Ks": 0.8, "J": 0.1, "V": 0.1}
+OOSTERHOFF_II_EVERY = 4
+OOSTERHOFF_II_PERIOD_RATIO = 1.18
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,8 @@ def write_user_files(folder: Path, size: int) -> UserFiles:
     )
     rng = np.random.default_rng(0)
     truth, points = simulated(size, VISITS, 0, RR_LYRAE_SHARE)
-    bands = ["J", "V"] + ["Ks"] * (OTHER_BAND_EVERY - 2)
-    points["band"] = rng.choice(bands, len(points))
+    bands = rng.choice(list(SHARES_OF_BANDS), len(points), p=list(SHARES_OF_BANDS.values()))
+    points["band"] = np.where(points.id % SEVERAL_BANDS_EVERY == 0, bands, "Ks")
     points["brightness"] = points.pop("mag") + points.band.map({"Ks": 0, "J": 0.6, "V": 3})
     points.to_parquet(files.curves)
     points.assign(brightness=points.brightness + 0.01).to_parquet(files.corrected)
@@ -59,8 +62,9 @@ def write_user_files(folder: Path, size: int) -> UserFiles:
     nodes = pd.DataFrame({"l": longitude, "b": latitude, "ejk_vista": 0.35})
     nodes.to_csv(files.reddening_map, index=False)
 
-    period = rng.uniform(0.45, 0.75, size)
-    a1 = 0.3 - 0.7 * (period - 0.45) + rng.normal(0, 0.015, size)
+    period = rng.uniform(0.45, 0.65, size)
+    a1 = 0.3 - 0.9 * (period - 0.45) + rng.normal(0, 0.015, size)
+    period[::OOSTERHOFF_II_EVERY] *= OOSTERHOFF_II_PERIOD_RATIO
     waves = {"id": range(size), "period": period, "a1": a1, "a2": a1 / 2, "phi31": 5.6}
     pd.DataFrame(waves).to_csv(files.optical, index=False)
     return files
