@@ -42,6 +42,17 @@ def to_arrow(table: TableLike, rows: Any) -> pa.Table:
     return _in_types_of(table, pd.DataFrame(rows))
 
 
+def parts_to_arrow(
+    table: TableLike, frame: pd.DataFrame, parts: Iterable[np.ndarray]
+) -> list[pa.Table]:
+    """As `to_arrow`, for the rows at each of these lists of places."""
+    columns = {name: values.values for name, values in frame.items()}
+    return [
+        _in_types_of(table, {name: values.take(places) for name, values in columns.items()})
+        for places in parts
+    ]
+
+
 @dataclass(frozen=True)
 class TypedRows:
     """Rows that have their table's types already. A frame of many columns costs milliseconds."""

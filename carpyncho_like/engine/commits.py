@@ -50,9 +50,12 @@ def digest(*tables: pa.Table) -> str:
     return state.hexdigest()
 
 
-def record_result(workspace: Workspace, db: sa.Connection, task: Task, result: str) -> None:
-    """Note the digest of what a command has stored, such as imported curves. It has no inputs."""
-    record_results(workspace, db, task.step, task.key, {task.tile: Result(result, None)})
+def record_stored(
+    workspace: Workspace, db: sa.Connection, step: str, key: str, digests: Mapping[str, str]
+) -> None:
+    """Note each tile's digest of what a command has stored, such as imported curves."""
+    results = {tile: Result(digest, inputs=None) for tile, digest in digests.items()}
+    record_results(workspace, db, step, key, results)
 
 
 def record_results(

@@ -75,9 +75,15 @@ def lock_tile(db: sa.Connection, tile: str) -> None:
 
 def lock_tiles(db: sa.Connection, tiles: Collection[str]) -> None:
     """As `lock_tile`. All writers take them in one order, so that no two wait for each other."""
-    rows = [{"tile": tile, "number": 0} for tile in sorted(tiles)]
-    upsert_all(db, Revision, rows, changing=("tile",))
-    db.execute(_COUNT_UP, {"tiles": list(tiles)})
+    for some in _in_queries(sorted(tiles)):
+        upsert_all(db, Revision, [{"tile": tile, "number": 0} for tile in some], changing=("tile",))
+        db.execute(_COUNT_UP, {"tiles": some})
+
+
+def _in_queries(tiles: Sequence[str]) -> list[Sequence[str]]:
+    """As many at a time as a query takes."""
+    starts = range(0, len(tiles), TILES_PER_QUERY)
+    return [tiles[first : first + TILES_PER_QUERY] for first in starts]
 
 
 class Ledger:
@@ -133,8 +139,7 @@ def read_ledgers(
 ) -> dict[str, Ledger]:
     """The ledger of each tile, with few queries."""
     ledgers = {}
-    for first in range(0, len(tiles), TILES_PER_QUERY):
-        some = tiles[first : first + TILES_PER_QUERY]
+    for some in _in_queries(tiles):
         for tile, entries in _read_entries(db, some, only).items():
             ledgers[tile] = Ledger(db, tile, only, entries)
     return ledgers

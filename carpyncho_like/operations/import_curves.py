@@ -1,18 +1,19 @@
 """Takes ready-made light curves into the catalogue, all of a command's files or none."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.database import now, transaction
 from carpyncho_like.catalog.models import ImportedFile, Source, Tile
-from carpyncho_like.catalog.queries import ensure_tile, in_tile, upsert_all
-from carpyncho_like.engine.ledger import lock_tile
+from carpyncho_like.catalog.queries import ANY_TILE, SOURCES_PER_BATCH, ensure_tile, upsert_all
+from carpyncho_like.engine.ledger import lock_tiles
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.read import DEFAULT_TILE, ReadNotes, ReadOptions, read_files
@@ -31,6 +32,8 @@ from carpyncho_like.support.files import checksum
 
 STAR_DETAILS = ["ra", "dec", "vs_type", "j_mag", "j_err", "h_mag", "h_err", "ks_mag"]
 NAMES_PER_QUERY = 10_000
+_SIZE = sa.select(sa.func.count()).where(Source.tile_id == Tile.id).scalar_subquery()
+_ID_AND_SIZE = sa.select(Tile.id, _SIZE).where(Tile.name == ANY_TILE)
 
 
 @dataclass
@@ -57,6 +60,9 @@ def import_files(
     """
     report = Imported()
     details = read_stars(stars, report.notes.of_stars.append) if stars else None
+    if details is not None and options.tile is not None and _names_one_tile(details):
+        # --tile may give the curves another name than the table has for their one tile.
+        details = details.drop(columns="tile")
     with Staging(workspace.store) as staging, workspace.database.connect() as db:
         files_of_tiles = set()
         for path, chunk in read_files(paths, options, report.notes):
@@ -68,10 +74,8 @@ def import_files(
                 arrivals["tile"] = _tiles_where_stored(db, arrivals)
             report.tiles = _open_tiles(db, arrivals, options.tile)
             batches = []
-            for tile in report.tiles:
-                own_details = _details_of(tile, details, options.tile)
-                own_arrivals = arrivals[arrivals.tile == tile]
-                batches += _add_sources(workspace, db, tile, own_arrivals, own_details, report)
+            for tile_ids, own_arrivals in _in_lots(db, report.tiles, arrivals):
+                batches += _add_sources(workspace, db, tile_ids, own_arrivals, details, report)
             if stars and report.described_sources == 0:
                 raise FileError(stars, "none of its ids is that of an imported curve")
 
@@ -81,7 +85,7 @@ def import_files(
                 try:
                     writer.store(batch, points)
                 except CarpynchoError as error:
-                    raise FileError(_name_of(paths, batch.tile), error) from None
+                    raise FileError(_name_of(paths, batch.sources.tile.iloc[0]), error) from None
             if stars:
                 files_of_tiles |= {(tile, stars) for tile in report.tiles}
             _log_files(db, files_of_tiles, report)
@@ -112,72 +116,98 @@ def _open_tiles(db: sa.Connection, arrivals: pd.DataFrame, tile: str | None) -> 
         names = sorted(set(arrivals.tile))
     else:
         names = sorted(name for name in imported if tile is None or name == tile)
+    lock_tiles(db, names)
     for name in names:
-        lock_tile(db, name)
         ensure_tile(db, name, imported=True)
     return names
 
 
-def _details_of(tile: str, details: pd.DataFrame | None, given: str | None) -> pd.DataFrame | None:
-    """The rows of the table of stars that apply to a tile. `given` is --tile."""
-    if details is None or "tile" not in details:
-        return details
-    # --tile may give the curves another name than the table has for their one tile.
-    if given is not None and details.tile.nunique() <= 1:
-        return details
-    return details[details.tile == tile]
+def _names_one_tile(details: pd.DataFrame) -> bool:
+    return "tile" in details and details.tile.nunique() <= 1
+
+
+def _in_lots(
+    db: sa.Connection, tiles: list[str], arrivals: pd.DataFrame
+) -> Iterator[tuple[dict[str, int], pd.DataFrame]]:
+    """Tiles' ids by name, with their arrivals: a large tile, or small ones that make one batch.
+
+    The tiles of a lot share the fixed cost of the work on them.
+    """
+    places = arrivals.groupby("tile").indices
+    lots: list[dict[str, int]] = []
+    in_last_lot = 0
+    for name in tiles:
+        number, stored = db.execute(_ID_AND_SIZE, {"tile": name}).one()
+        size = stored + len(places.get(name, ()))
+        if not lots or in_last_lot + size > SOURCES_PER_BATCH:
+            lots.append({})
+            in_last_lot = 0
+        lots[-1][name] = number
+        in_last_lot += size
+    for lot in lots:
+        own_places = [places[name] for name in lot if name in places]
+        own = arrivals.iloc[np.concatenate(own_places) if own_places else []]
+        yield lot, own.assign(tile_id=own.tile.map(lot).astype("int64"))
 
 
 def _add_sources(
     workspace: Workspace,
     db: sa.Connection,
-    tile: str,
+    tile_ids: Mapping[str, int],
     arrivals: pd.DataFrame,
     details: pd.DataFrame | None,
     report: Imported,
 ) -> list[Batch]:
-    """Store the tile's new sources and details. Returns the batches whose curves may change."""
-    old = read_sources(db, in_tile(tile))
-    is_unknown = pd.Index(old.name).get_indexer(arrivals.name) < 0
-    new_names = arrivals.name[is_unknown]
-    new = number_sources(db, tile, old, new_names).assign(name=new_names.array)
-    before = pd.concat([old, new], ignore_index=True).astype(old.dtypes).set_index("name")
+    """Store the tiles' new sources and details. Returns the batches whose curves may change."""
+    of_tiles = Source.tile_id.in_(tile_ids.values())
+    old = read_sources(db, of_tiles)
+    unknown = arrivals[_places_in(old, arrivals, ["tile_id", "name"]) < 0]
+    new = number_sources(db, old, unknown).assign(name=unknown.name)
+    before = pd.concat([old, new], ignore_index=True).astype(old.dtypes)
+    tiles = before.tile_id.map({number: name for name, number in tile_ids.items()}).astype("str")
 
     # The curves' positions only fill gaps, while the table of stars overrules what is stored.
-    positions = arrivals.set_index("name")[["ra", "dec"]].reindex(before.index)
-    after = before.fillna(positions)
+    arrival = _places_in(arrivals, before, ["tile_id", "name"])
+    arrived = _rows_at(arrivals[["ra", "dec"]].assign(staged=arrivals.index), arrival)
+    after = before.fillna(arrived[["ra", "dec"]])
     if details is not None:
-        given = details.set_index("name")[STAR_DETAILS]
-        is_described = given.index.get_indexer(after.index) >= 0
-        report.described_sources += int(is_described.sum())
-        after[STAR_DETAILS] = given.reindex(after.index).fillna(after[STAR_DETAILS])
-    before = before.reset_index()
-    after = with_edits(db, tile, after.reset_index())
+        identity = ["tile", "name"] if "tile" in details else ["name"]
+        detail = _places_in(details, before.assign(tile=tiles), identity)
+        report.described_sources += int(np.count_nonzero(detail >= 0))
+        after[STAR_DETAILS] = _rows_at(details[STAR_DETAILS], detail).fillna(after[STAR_DETAILS])
+    after = with_edits(db, of_tiles, after)
 
     is_new = after.index >= len(old)
     has_changed = (after.ne(before) & after.notna()).any(axis=1)
     update_sources(db, after.loc[has_changed & ~is_new, ["id", *STAR_DETAILS]])
     bulk.insert(db, Source, after[is_new])
-    record_sources(workspace, db, tile, after)
+    record_sources(workspace, db, tile_ids, after)
     report.new_sources += len(new)
-    return _touched_batches(tile, before, after, arrivals)
+    staged = arrived.staged.fillna(NOT_STAGED).astype("int64")
+    return _touched_batches(before, after.assign(tile=tiles, staged=staged))
 
 
-def _touched_batches(
-    tile: str, before: pd.DataFrame, after: pd.DataFrame, arrivals: pd.DataFrame
-) -> list[Batch]:
+def _places_in(table: pd.DataFrame, wanted: pd.DataFrame, key: list[str]) -> np.ndarray:
+    """For each wanted row, the place of the table's row with the same key, or -1."""
+    places = table[key].assign(place=np.arange(len(table)))
+    return wanted[key].merge(places, "left", key).place.fillna(-1).to_numpy(int)
+
+
+def _rows_at(table: pd.DataFrame, places: np.ndarray) -> pd.DataFrame:
+    """The rows at these places, with an empty one for -1."""
+    return table.reset_index(drop=True).reindex(places).reset_index(drop=True)
+
+
+def _touched_batches(before: pd.DataFrame, after: pd.DataFrame) -> list[Batch]:
     """The batches in which a source has got points, or has moved and so needs other times."""
     has_moved = after.ra.notna() & (after.ra.ne(before.ra) | after.dec.ne(before.dec))
-    staged_row_of_name = pd.Series(arrivals.index, index=arrivals.name)
     sources = after.assign(
-        former_ra=before.ra.where(has_moved),
-        former_dec=before.dec.where(has_moved),
-        staged=staged_row_of_name.reindex(after.name, fill_value=NOT_STAGED).to_numpy(),
+        former_ra=before.ra.where(has_moved), former_dec=before.dec.where(has_moved)
     )
     is_touched = has_moved | (sources.staged != NOT_STAGED)
-    in_touched_batch = sources.batch.isin(sources.batch[is_touched])
+    in_touched_batch = is_touched.groupby([sources.tile_id, sources.batch]).transform("any")
     touched = sources.loc[in_touched_batch, ["batch", *Batch.COLUMNS]].sort_values("id")
-    return [Batch(tile, number, rows) for number, rows in touched.groupby("batch")]
+    return [Batch(number, rows) for number, rows in touched.groupby("batch")]
 
 
 def _name_of(paths: Sequence[Path], tile: str) -> str:

@@ -61,11 +61,11 @@ class Originals:
         before = pd.concat(self.rows).set_index("id")
         for tile_id, of_tile in before.groupby("tile_id"):
             tile = db.execute(sa.select(Tile).where(Tile.id == tile_id)).one()
-            _record_tile(workspace, db, tile.name, tile.imported, of_tile)
+            _record_tile(workspace, db, tile, of_tile)
 
 
 def _record_tile(
-    workspace: Workspace, db: sa.Connection, tile: str, is_imported: bool, before: pd.DataFrame
+    workspace: Workspace, db: sa.Connection, tile: sa.Row, before: pd.DataFrame
 ) -> None:
     after = _read_again(db, before.index.tolist())
     changed = after.ne(before) & (after.notna() | before.notna())
@@ -78,15 +78,15 @@ def _record_tile(
     # Stores a NaN as NULL, which PostgreSQL would not do by itself.
     update_sources(db, after.loc[edited, list(EDITABLE)].reset_index())
 
-    sources = read_sources(db, in_tile(tile))
-    record_sources(workspace, db, tile, sources)
+    sources = read_sources(db, in_tile(tile.name))
+    record_sources(workspace, db, {tile.name: tile.id}, sources)
     moved = before[changed.ra | changed.dec]
-    if is_imported and len(moved):
-        _correct_times(workspace, db, tile, sources, moved)
+    if tile.imported and len(moved):
+        _correct_times(workspace, db, sources.assign(tile=tile.name), moved)
 
 
 def _correct_times(
-    workspace: Workspace, db: sa.Connection, tile: str, sources: pd.DataFrame, moved: pd.DataFrame
+    workspace: Workspace, db: sa.Connection, sources: pd.DataFrame, moved: pd.DataFrame
 ) -> None:
     """Heliocentric times follow a new position, as in an import that brings no points."""
     sources = sources.assign(
@@ -97,7 +97,7 @@ def _correct_times(
     with Staging() as nothing:
         writer = PointWriter(workspace, db, nothing, replace=False, counts=PointCounts())
         for number, rows in sources[sources.batch.isin(moved.batch)].groupby("batch"):
-            writer.store(Batch(tile, number, rows), np.empty(0, READ_POINT))
+            writer.store(Batch(number, rows), np.empty(0, READ_POINT))
 
 
 def _read_again(db: sa.Connection, ids: list[int]) -> pd.DataFrame:

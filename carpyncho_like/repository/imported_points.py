@@ -11,10 +11,8 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import LightCurve, Source
-from carpyncho_like.catalog.queries import in_tile
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import batch_key
-from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.staging import Staging
@@ -30,17 +28,32 @@ REMEDY = "add --replace to put the new curves in place of the stored ones"
 
 @dataclass(frozen=True)
 class Batch:
-    """`sources` has a row for every source of the batch, by id.
+    """The batch of this number in one tile, or in several. `sources` has a row for each, by id.
 
     `staged` is a source's row in the staging, or `NOT_STAGED`. A source that has just been
     moved has its former position too.
     """
 
-    COLUMNS: ClassVar = ["id", "name", "ra", "dec", "former_ra", "former_dec", "staged"]
+    COLUMNS: ClassVar = [
+        "id",
+        "tile",
+        "tile_id",
+        "name",
+        "ra",
+        "dec",
+        "former_ra",
+        "former_dec",
+        "staged",
+    ]
 
-    tile: str
     number: int
     sources: pd.DataFrame
+
+    @property
+    def condition(self) -> sa.ColumnElement[bool]:
+        """What picks its sources from the table `source`."""
+        in_its_tiles = Source.tile_id.in_(self.sources.tile_id.unique().tolist())
+        return in_its_tiles & (Source.batch == int(self.number))
 
     @property
     def places_with_points(self) -> np.ndarray:
@@ -78,17 +91,22 @@ class PointWriter:
     def store(self, batch: Batch, points: np.ndarray) -> None:
         """Store a batch's staged `points`, and tell the steps of its curves as they now are."""
         points["star"] = batch.places_with_points[points["star"]]
-        of_batch = in_tile(batch.tile, batch.number)
-        stored_bands = sa.select(LightCurve.band).join(Source).where(of_batch).distinct()
+        stored_bands = sa.select(LightCurve.band).join(Source).where(batch.condition).distinct()
         other_bands = {*self.db.scalars(stored_bands), *self.staging.bands} - set(BANDS)
         bands = [*BANDS, *sorted(other_bands)]
-        tables = [self._store_band(batch, points, band) for band in bands]
-        task = Task("curves", batch.tile, batch_key(batch.number))
-        commits.record_result(self.workspace, self.db, task, commits.digest(*tables))
+        tables: dict[str, list[pa.Table]] = {tile: [] for tile in batch.sources.tile.unique()}
+        for band in bands:
+            rows = self._store_band(batch, points, band)
+            places = rows.groupby(batch.sources.tile.to_numpy()[rows.index]).indices
+            parts = bulk.parts_to_arrow(LightCurve, rows, places.values())
+            for tile, part in zip(places, parts, strict=True):
+                tables[tile].append(part)
+        digests = {tile: commits.digest(*parts) for tile, parts in tables.items()}
+        commits.record_stored(self.workspace, self.db, "curves", batch_key(batch.number), digests)
 
-    def _store_band(self, batch: Batch, points: np.ndarray, band: str) -> pa.Table:
-        """Write the curves that change, and return all the batch's curves in this band."""
-        ids, stored = read_curves(self.db, in_tile(batch.tile, batch.number), band)
+    def _store_band(self, batch: Batch, points: np.ndarray, band: str) -> pd.DataFrame:
+        """Write the curves that change. Return all in this band, by their place in the batch."""
+        ids, stored = read_curves(self.db, batch.condition, band)
         new = self.staging.curves(points, band, batch.sources)
         kept = stored.where(stored.spread(new.counts == 0)) if self.replace else stored
         curves = _joined(new, _at_new_positions(kept, batch.sources), batch, band)
@@ -105,7 +123,7 @@ class PointWriter:
         self.counts.replaced += len(stored.mag) - len(kept.mag)
         uncorrected = np.isin(curves.origin, (GEOCENTRIC, BARYCENTRIC))
         self.counts.uncorrected_curves += int(np.count_nonzero(curves.sum(uncorrected)))
-        return bulk.to_arrow(LightCurve, rows)
+        return rows
 
 
 def _at_new_positions(curves: Curves, sources: pd.DataFrame) -> Curves:

@@ -1,5 +1,7 @@
 """Numbers a tile's new sources, and tells the steps when its sources have changed."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,9 +25,8 @@ from carpyncho_like.catalog.queries import (
     tile_id,
 )
 from carpyncho_like.engine import commits
-from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger, batch_key
+from carpyncho_like.engine.ledger import WHOLE_TILE, batch_key, read_ledgers
 from carpyncho_like.engine.recorded import COORDINATES, GIVEN_TYPES, MAGNITUDES
-from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.science.core.sky import enclosing_circle
@@ -34,6 +35,9 @@ from carpyncho_like.science.detections.matching import SkyIndex
 PHOTOMETRY = ["j_mag", "j_err", "j_hmjd", "h_mag", "h_err", "h_hmjd", "ks_mag", "ks_hmjd"]
 # A tile's digits, then ten for the source.
 _LIKE_A_SOURCE_ID = r"[1-9]\d{13,15}"
+_SET_LAST_NUMBER = (
+    sa.update(Tile).where(Tile.id == sa.bindparam("tile")).values(last_number=sa.bindparam("last"))
+)
 _PLACED = sa.select(Source.id, Source.batch, Source.ra, Source.dec).where(
     in_tile(ANY_TILE), Source.ra.is_not(None), Source.dec.is_not(None)
 )
@@ -71,29 +75,35 @@ def read_sources(db: sa.Connection, sources: sa.ColumnElement[bool], *names: str
     return rows.sort_values("id", ignore_index=True)
 
 
-def number_sources(
-    db: sa.Connection, tile: str, old: pd.DataFrame, names: pd.Series
-) -> pd.DataFrame:
-    """The `id`, `tile_id` and `batch` of new sources.
+def number_sources(db: sa.Connection, old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The `id`, `tile_id` and `batch` of `new` sources, from their `tile_id` and `name`.
 
-    A name that is a free id of this tile becomes the source's id. The others get numbers that were
-    never used.
+    A name that is a free id of its tile becomes the source's id. The others get numbers that were
+    never used. `old` holds all the sources that those tiles have.
     """
-    row = db.execute(sa.select(Tile).where(Tile.name == tile)).one()
-    wished = names.where(names.str.fullmatch(_LIKE_A_SOURCE_ID), "0").astype("int64").to_numpy()
-    is_free = (wished // SOURCES_PER_TILE == row.id) & ~np.isin(wished, old.id)
-    number = np.where(is_free & ~names.duplicated().to_numpy(), wished % SOURCES_PER_TILE, 0)
-    last = max(row.last_number, int(number.max(initial=0)))
-    unnumbered = np.flatnonzero(number == 0)
-    number[unnumbered] = last + 1 + np.arange(len(unnumbered))
-    db.execute(sa.update(Tile).where(Tile.id == row.id).values(last_number=last + len(unnumbered)))
+    tiles = new.tile_id
+    wished = new.name.where(new.name.str.fullmatch(_LIKE_A_SOURCE_ID), "0").astype("int64")
+    is_free = (wished // SOURCES_PER_TILE == tiles) & ~np.isin(wished, old.id)
+    keeps_wish = is_free & ~wished.where(is_free, 0).duplicated()
+    number = (wished % SOURCES_PER_TILE).where(keeps_wish, 0)
+
+    stored = sa.select(Tile.id, Tile.last_number).where(Tile.id.in_(tiles.unique().tolist()))
+    last_used = bulk.read(db, stored).set_index("id").last_number
+    last = np.maximum(tiles.map(last_used), number.groupby(tiles).transform("max"))
+    unnumbered = number == 0
+    number = number.mask(unnumbered, last + unnumbered.groupby(tiles).cumsum())
+    lasts = np.maximum(last, number).groupby(tiles).max()
+    if len(lasts):
+        db.execute(_SET_LAST_NUMBER, [{"tile": tile, "last": n} for tile, n in lasts.items()])
 
     # New sources fill up the last batch, so that the others stay as they are.
-    last_batch = int(old.batch.max()) if len(old) else 0
-    first_place = last_batch * SOURCES_PER_BATCH + (old.batch == last_batch).sum()
-    batches = (first_place + np.arange(len(number))) // SOURCES_PER_BATCH
-    ids = row.id * SOURCES_PER_TILE + number
-    return pd.DataFrame({"id": ids, "tile_id": row.id, "batch": batches})
+    in_last_batch = old[old.batch == old.groupby("tile_id").batch.transform("max")]
+    last_batches = in_last_batch.groupby("tile_id").batch
+    first_place = last_batches.max() * SOURCES_PER_BATCH + last_batches.size()
+    places = first_place.reindex(tiles, fill_value=0).to_numpy() + tiles.groupby(tiles).cumcount()
+    ids = tiles * SOURCES_PER_TILE + number
+    numbered = {"id": ids, "tile_id": tiles, "batch": places // SOURCES_PER_BATCH}
+    return pd.DataFrame(numbered, dtype="int64")
 
 
 def replace_sources(
@@ -104,12 +114,13 @@ def replace_sources(
     present = read_sources(db, in_tile(tile), *RetiredSource.__table__.c.keys())
     retired = bulk.read(db, sa.select(RetiredSource.__table__).where(of_tile))
     old = pd.concat([present, retired], ignore_index=True)
-    kept = _recognise(old, _read_edits(db, tile), stars)[["id", "tile_id", "batch"]]
+    kept = _recognise(old, _read_edits(db, in_tile(tile)), stars)[["id", "tile_id", "batch"]]
     added = stars.index.difference(kept.index)
-    numbers = number_sources(db, tile, old, stars.name[added]).set_axis(added)
+    own_id = db.execute(sa.select(Tile.id).where(Tile.name == tile)).scalar_one()
+    numbers = number_sources(db, old, stars.loc[added, ["name"]].assign(tile_id=own_id))
     sources = stars.join(pd.concat([kept, numbers]))
     sources["name"] = sources.name.fillna(sources.id.astype("str"))
-    sources = with_edits(db, tile, sources)
+    sources = with_edits(db, in_tile(tile), sources)
 
     lost = present.id[~present.id.isin(sources.id)]
     for table, work in ((Verdict, "a verdict"), (SourceEdit, "an edit")):
@@ -123,16 +134,18 @@ def replace_sources(
     stays = sources.id.isin(present.id)
     update_sources(db, sources[stays])
     bulk.insert(db, Source, sources[~stays])
-    record_sources(workspace, db, tile, sources)
+    record_sources(workspace, db, {tile: own_id}, sources)
 
 
-def with_edits(db: sa.Connection, tile: str, sources: pd.DataFrame) -> pd.DataFrame:
+def with_edits(
+    db: sa.Connection, of_tiles: sa.ColumnElement[bool], sources: pd.DataFrame
+) -> pd.DataFrame:
     """Rows from a file, with the stored values wherever a user has edited them."""
-    edits = _read_edits(db, tile)
+    edits = _read_edits(db, of_tiles)
     if edits.empty:
         return sources
     is_edited = Source.id.in_(sa.select(SourceEdit.source_id))
-    stored = read_sources(db, in_tile(tile) & is_edited).set_index("id")
+    stored = read_sources(db, of_tiles & is_edited).set_index("id")
     sources = sources.copy()
     for name, of_column in edits.groupby("name"):
         chosen = sources.id.isin(of_column.source_id)
@@ -148,24 +161,36 @@ def update_sources(db: sa.Connection, rows: pd.DataFrame) -> None:
 
 
 def record_sources(
-    workspace: Workspace, db: sa.Connection, tile: str, sources: pd.DataFrame
+    workspace: Workspace, db: sa.Connection, tile_ids: Mapping[str, int], sources: pd.DataFrame
 ) -> None:
-    """`sources` is all of the tile's rows. Each step needs only the columns that it uses."""
+    """`sources` is all the rows of these tiles. Each step needs only the columns that it uses."""
     sources = sources.sort_values("id")
 
-    def record(name: str, key: str, rows: pd.DataFrame, columns: list[str]) -> None:
-        result = commits.digest(bulk.to_arrow(Source, rows[["id", *columns]]))
-        commits.record_result(workspace, db, Task(name, tile, key), result)
+    def record(name: str, key: str, places: Mapping[str, np.ndarray], columns: list[str]) -> None:
+        parts = bulk.parts_to_arrow(Source, sources[["id", *columns]], places.values())
+        digests = dict(zip(places, map(commits.digest, parts), strict=True))
+        commits.record_stored(workspace, db, name, key, digests)
 
-    record(COORDINATES, WHOLE_TILE, sources, ["batch", "ra", "dec"])
-    record(GIVEN_TYPES, WHOLE_TILE, sources, ["vs_type"])
-    batches = {batch_key(batch): rows for batch, rows in sources.groupby("batch")}
-    for key in sorted({*batches, *Ledger(db, tile).digests[MAGNITUDES]}):
-        record(MAGNITUDES, key, batches.get(key, sources[:0]), PHOTOMETRY)
+    no_places = np.empty(0, int)
+    of_tile_id = sources.groupby("tile_id").indices
+    of_tiles = {tile: of_tile_id.get(number, no_places) for tile, number in tile_ids.items()}
+    record(COORDINATES, WHOLE_TILE, of_tiles, ["batch", "ra", "dec"])
+    record(GIVEN_TYPES, WHOLE_TILE, of_tiles, ["vs_type"])
+
+    # By key and tile. A batch that has lost all its sources is recorded as empty.
+    of_batches: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    for tile, ledger in read_ledgers(db, list(tile_ids)).items():
+        for key in ledger.digests[MAGNITUDES]:
+            of_batches[key][tile] = no_places
+    name_of_tile = {number: tile for tile, number in tile_ids.items()}
+    for (number, batch), places in sources.groupby(["tile_id", "batch"]).indices.items():
+        of_batches[batch_key(batch)][name_of_tile[number]] = places
+    for key in sorted(of_batches):
+        record(MAGNITUDES, key, of_batches[key], PHOTOMETRY)
 
 
-def _read_edits(db: sa.Connection, tile: str) -> pd.DataFrame:
-    return bulk.read(db, sa.select(SourceEdit.__table__).join(Source).where(in_tile(tile)))
+def _read_edits(db: sa.Connection, sources: sa.ColumnElement[bool]) -> pd.DataFrame:
+    return bulk.read(db, sa.select(SourceEdit.__table__).join(Source).where(sources))
 
 
 def _recognise(old: pd.DataFrame, edits: pd.DataFrame, stars: pd.DataFrame) -> pd.DataFrame:
