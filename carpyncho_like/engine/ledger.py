@@ -63,9 +63,13 @@ def safe_name(name: str) -> str:
     return quote(name, safe="").replace(".", "%2E") or "%"
 
 
+def tile_folder(store: Path, tile: str) -> Path:
+    return store.joinpath("tiles", safe_name(tile))
+
+
 @lru_cache(NAMES_REMEMBERED)
 def store_folder(store: Path, step: str, tile: str) -> Path:
-    return store.joinpath("tiles", safe_name(tile), safe_name(step))
+    return tile_folder(store, tile) / safe_name(step)
 
 
 def lock_tile(db: sa.Connection, tile: str) -> None:

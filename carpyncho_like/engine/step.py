@@ -5,7 +5,7 @@ import stat
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
@@ -64,7 +64,7 @@ class Job:
         """The values for a statement that was built with `ANY_TILE` or `IN_ANY_BATCH`."""
         return {"tile": self.tile, "batch": int(self.key) if self.step.per_batch else None}
 
-    @property
+    @cached_property
     def draft(self) -> Path:
         """Where to write the unit's file, if it makes one. It enters the store on commit."""
         folder = store_folder(self.workspace.store, self.step.name, self.tile)

@@ -6,7 +6,14 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
-from carpyncho_like.engine.ledger import LOST, WHOLE_TILE, Ledger, store_folder
+from carpyncho_like.engine.ledger import (
+    LOST,
+    WHOLE_TILE,
+    Ledger,
+    safe_name,
+    store_folder,
+    tile_folder,
+)
 from carpyncho_like.engine.step import Job, Loader, Step
 from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
@@ -19,7 +26,10 @@ def sweep(workspace: Workspace, db: sa.Connection, tile: str, after_removal: boo
     another, named by another DATABASE_URL, so it goes only `after_removal`.
     """
     ledger = Ledger(db, tile)
+    steps_with_folder = _names_in(tile_folder(workspace.store, tile))
     for step in workspace.pipeline.steps:
+        if safe_name(step.name) not in steps_with_folder:
+            continue
         spares_unknown = isinstance(step, Loader) and not after_removal
         for key in _stray_files(workspace, step, ledger):
             with workspace.database.claim(db, Task(step.name, tile, key).claim, wait=True):
@@ -29,6 +39,10 @@ def sweep(workspace: Workspace, db: sa.Connection, tile: str, after_removal: boo
                 for path in _stray_files(workspace, step, latest).get(key, []):
                     if path.suffix == ".draft" or not is_spared:
                         path.unlink(missing_ok=True)
+
+
+def _names_in(folder: Path) -> set[str]:
+    return {path.name for path in folder.iterdir()} if folder.is_dir() else set()
 
 
 def lost_files(workspace: Workspace, step: Step, ledger: Ledger) -> set[str]:

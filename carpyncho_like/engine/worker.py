@@ -4,6 +4,7 @@ import traceback
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from itertools import compress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
@@ -30,7 +31,7 @@ from carpyncho_like.engine.stored_files import DamagedFileError, digest_with_fil
 from carpyncho_like.engine.task import Task
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError, OutageError
-from carpyncho_like.support.files import is_out_of_space, publish
+from carpyncho_like.support.files import is_out_of_space, publish_all
 from carpyncho_like.support.threads import one_thread
 
 if TYPE_CHECKING:
@@ -93,7 +94,10 @@ class _Attempt:
         self.joins = bundle.of_small_tiles and self.step.joins
         # The fingerprints of the units that were still pending when they were read.
         self.inputs: dict[str, str] = {}
+        self.jobs: list[Job] = []
         self.tile_of_source: dict[int, str] = {}
+        # The place in the store of each draft.
+        self.files: dict[Path, Path] = {}
 
     def run(self) -> dict[Task, Outcome]:
         prefer_indexes(self.db)
@@ -102,8 +106,10 @@ class _Attempt:
         wait_for_disk(self.db, isinstance(self.step, Loader) or bool(self.step.suffix))
         try:
             with snapshot(self.db):
-                read = self._read()
+                self._find_jobs()
+                read = [(job, self.step.read(job, self.db)) for job in self.jobs]
             computed = [self._compute(job, data) for job, data in read]
+            publish_all(self.files)
             done = self._commit(computed) if computed else set()
         except Exception as error:
             if len(self.tasks) > 1 or not self.inputs or outage_cause(error):
@@ -111,8 +117,8 @@ class _Attempt:
             return {self.tasks[0]: self._fail(error)}
         finally:
             if self.step.suffix:
-                for tile in self.inputs:
-                    Job(self.workspace, self.step, tile, self.key).draft.unlink(missing_ok=True)
+                for job in self.jobs:
+                    job.draft.unlink(missing_ok=True)
         return {task: Outcome.DONE if task.tile in done else Outcome.SKIPPED for task in self.tasks}
 
     def _current(self) -> tuple[dict[str, Ledger], dict[str, str]]:
@@ -127,19 +133,18 @@ class _Attempt:
                 inputs[tile] = planned[self.key]
         return ledgers, inputs
 
-    def _read(self) -> list[tuple[Job, object]]:
-        """The jobs that do the pending units, each with what it computes from."""
+    def _find_jobs(self) -> None:
+        """A job for each unit that is still pending, or for each set that is computed as one."""
         ledgers, current = self._current()
-        jobs = []
         for tile, inputs in current.items():
-            if ledgers[tile].is_pending(self.step.name, self.key, inputs):
+            ledger = ledgers[tile]
+            if ledger.is_pending(self.step.name, self.key, inputs):
                 self.inputs[tile] = inputs
-                jobs.append(Job(self.workspace, self.step, tile, self.key, ledgers[tile].digests))
+                self.jobs.append(Job(self.workspace, self.step, tile, self.key, ledger.digests))
         if self.joins:
-            jobs = joining.join(jobs, ledgers)
-            for job in jobs:
+            self.jobs = joining.join(self.jobs, ledgers)
+            for job in self.jobs:
                 self.tile_of_source |= joining.tiles_of_sources(job, self.db)
-        return [(job, self.step.read(job, self.db)) for job in jobs]
 
     def _compute(self, job: Job, data: object) -> _Computed:
         with one_thread():
@@ -153,7 +158,7 @@ class _Attempt:
         digest = commits.digest(*rows.values())
         if self.step.suffix:
             digest = digest_with_file(digest, job.draft)
-            publish(job.draft, job.file(self.step.name, job.key, digest).path)
+            self.files[job.draft] = job.file(self.step.name, job.key, digest).path
         return _Computed(job, rows, {job.tile: digest})
 
     def _commit(self, computed: list[_Computed]) -> set[str]:
