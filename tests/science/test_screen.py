@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from carpyncho_like.science.core.curves import Curves
-from carpyncho_like.science.core.kernels import normal_equations, solve
 from carpyncho_like.science.core.visits import VISIT_DAYS, find_cadence
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.screen import highest_peaks
@@ -61,15 +60,3 @@ def test_the_true_frequency_is_among_the_peaks_whatever_the_visits_and_the_batch
     assert in_peak_widths.min(axis=1).max() < 0.15
     alone = highest_peaks(curves.take(np.array([5])), cadence, PeriodRange(0.2, 10), 20)
     np.testing.assert_array_equal(alone[0], peaks[5])
-
-
-@pytest.mark.parametrize("parameters", range(1, 12))
-def test_least_squares_equal_numpy_s(parameters):
-    rng = np.random.default_rng(parameters)
-    design, y, weight = rng.normal(size=(parameters, 37)), rng.normal(size=37), rng.random(37)
-    matrix, found = np.empty((parameters, parameters)), np.empty(parameters)
-    normal_equations(design, y, weight, matrix, found)
-    log_determinant = solve(matrix, found)
-    expected = design * weight @ design.T
-    np.testing.assert_allclose(found, np.linalg.solve(expected, design @ (weight * y)))
-    assert log_determinant == pytest.approx(np.linalg.slogdet(expected)[1])

@@ -6,9 +6,15 @@ import numpy as np
 
 from carpyncho_like.science.core.curves import TINY, Curves
 from carpyncho_like.science.core.kernels import (
-    add_rows,
     fill_harmonics,
+    fill_lane,
+    inner,
     kernel,
+    most_points,
+)
+from carpyncho_like.science.core.lanes import LANES, as_lanes
+from carpyncho_like.science.core.least_squares import (
+    fill_residuals,
     normal_equations,
     solve,
     weighted_dot,
@@ -39,7 +45,7 @@ class Series(NamedTuple):
     def amplitude(self, harmonic: int) -> np.ndarray:
         """The semi-amplitude of a harmonic, counted from 1."""
         sin, cos = self._terms(harmonic)
-        return np.hypot(sin, cos)
+        return np.sqrt(sin * sin + cos * cos)
 
     def relative_phase(self, harmonic: int) -> np.ndarray:
         """The phase difference of a sine series that no shift of time changes, 0 to 2 pi."""
@@ -47,7 +53,10 @@ class Series(NamedTuple):
 
     def wave(self, harmonic: int) -> np.ndarray:
         """A harmonic's amplitude and relative phase, as one complex number."""
-        return self.amplitude(harmonic) * np.exp(1j * self.relative_phase(harmonic))
+        sin, cos = self._terms(1)
+        unturned = (sin - 1j * cos) / (self.amplitude(1) + TINY)
+        sin, cos = self._terms(harmonic)
+        return (sin + 1j * cos) * unturned**harmonic
 
     def _phase(self, harmonic: int) -> np.ndarray:
         sin, cos = self._terms(harmonic)
@@ -57,14 +66,10 @@ class Series(NamedTuple):
         return self.coefficients[..., 2 * harmonic - 1], self.coefficients[..., 2 * harmonic]
 
 
-class _Points(NamedTuple):
-    """The curves and their regressors, in a form that Numba takes."""
-
-    starts: np.ndarray
-    hmjd: np.ndarray
-    mag: np.ndarray
-    err: np.ndarray
-    regressors: np.ndarray
+# The rows of a fit's work, which has a column for each point. Those of the design follow.
+DAYS, MAG, WEIGHT, RESIDUAL, SLOPE, FIRST_TERM = range(6)
+# A fit's single numbers. Its coefficients follow, and then the ridge of each.
+SPAN_DAYS, FREQUENCY, CHI2, LOG_DETERMINANT, FIRST_COEFFICIENT = range(5)
 
 
 def fit_series(
@@ -93,22 +98,21 @@ def fit_series(
     if regressors is None or regressor_prior is None:
         regressors = np.empty((0, len(curves.hmjd)))
         regressor_prior = np.empty((len(curves), 0))
-    widths = np.hstack([np.repeat(harmonic_prior, 2, axis=1), regressor_prior])
-    free_constant = np.zeros((len(curves), 1))
-    ridge = np.hstack([free_constant, np.maximum(widths, MIN_PRIOR_MAG) ** -2.0])
     if frequency.ndim == 1:
         frequency = frequency[:, None]
     stars, trials = frequency.shape
+    terms = 1 + 2 * harmonic_prior.shape[1] + len(regressors)
     fit = Series(
         frequency=np.array(frequency, np.float64, order="C"),
         chi2=np.empty((stars, trials)),
         log_determinant=np.empty((stars, trials)),
-        coefficients=np.empty((stars, trials, ridge.shape[1])),
+        coefficients=np.empty((stars, trials, terms)),
         residual=np.empty(len(curves.hmjd)),
     )
-    regressors = np.ascontiguousarray(regressors)
-    points = _Points(curves.starts, curves.hmjd, curves.mag, curves.err, regressors)
-    _fit(points, np.ascontiguousarray(ridge), refinements, fit)
+    of_waves = harmonic_prior.repeat(2, axis=1)
+    prior = np.ascontiguousarray(np.concatenate([of_waves, regressor_prior], axis=1), np.float64)
+    points = (curves.starts, curves.hmjd, curves.mag, curves.weight)
+    _fit(*points, np.ascontiguousarray(regressors), prior, refinements, *fit)
     return fit
 
 
@@ -133,52 +137,97 @@ def best_period_nearby(
 
 
 @kernel
-def _fit(points: _Points, ridge: np.ndarray, refinements: int, fit: Series) -> None:
-    """Fill in `fit`, and refine its frequencies. `ridge` is 1 / prior^2 for each coefficient."""
-    starts, hmjd, mag, err, regressors = points
-    frequency, chi2, log_determinant, coefficients, residuals = fit
-    terms = ridge.shape[1]
+def _fit(
+    starts: np.ndarray,
+    hmjd: np.ndarray,
+    mag: np.ndarray,
+    weight: np.ndarray,
+    regressors: np.ndarray,
+    prior: np.ndarray,
+    refinements: int,
+    frequency: np.ndarray,
+    chi2: np.ndarray,
+    log_determinant: np.ndarray,
+    coefficients: np.ndarray,
+    residual: np.ndarray,
+) -> None:
+    """Fill in the fields of a `Series`, and refine its frequencies, with a star in each lane."""
+    stars, trials, terms = coefficients.shape
     waves = terms - len(regressors)
-    matrix = np.empty((terms, terms))
-    for star in range(len(starts) - 1):
-        first, stop = starts[star], starts[star + 1]
-        count = stop - first
-        y, residual = mag[first:stop], residuals[first:stop]
-        # One allocation for each star, which is then cut into rows.
-        work = np.empty((terms + 3, count))
-        design = work[:terms]
-        days = work[terms]
-        weight = work[terms + 1]
-        slope = work[terms + 2]
-        for i in range(count):
-            weight[i] = 1 / (err[first + i] * err[first + i])
-            design[0, i] = 1
+    first_ridge = FIRST_COEFFICIENT + terms
+    numbers = np.zeros((first_ridge + terms, LANES))
+    matrix = as_lanes(np.empty((terms, terms, LANES)))
+    for first_star in range(0, stars, LANES):
+        work = np.empty((FIRST_TERM + terms, most_points(starts, first_star), LANES))
+        for lane in range(LANES):
+            # Spare lanes repeat the last star.
+            star = min(first_star + lane, stars - 1)
+            first, stop = starts[star], starts[star + 1]
+            fill_lane(work[DAYS], lane, hmjd[first:stop])
+            fill_lane(work[MAG], lane, mag[first:stop])
+            fill_lane(work[WEIGHT], lane, weight[first:stop])
             for k in range(len(regressors)):
-                design[waves + k, i] = regressors[k, first + i]
-        middle = weighted_dot(weight, design[0], hmjd[first:stop])
-        middle /= weighted_dot(weight, design[0], design[0])
-        for i in range(count):
-            days[i] = hmjd[first + i] - middle
-        for trial in range(frequency.shape[1]):
-            found = coefficients[star, trial]
-            for step in range(refinements + 1):
-                fill_harmonics(days, frequency[star, trial], 0.0, design[1:waves])
-                normal_equations(design, y, weight, matrix, found)
+                fill_lane(work[FIRST_TERM + waves + k], lane, regressors[k, first:stop])
+            numbers[SPAN_DAYS, lane] = hmjd[stop - 1] - hmjd[first] if stop > first else 0.0
+            for k in range(1, terms):
+                width = max(prior[star, k - 1], MIN_PRIOR_MAG)
+                numbers[first_ridge + k, lane] = 1 / (width * width)
+        _centre_days(as_lanes(work))
+
+        lanes_in_use = min(LANES, stars - first_star)
+        for trial in range(trials):
+            for lane in range(lanes_in_use):
+                numbers[FREQUENCY, lane] = frequency[first_star + lane, trial]
+            _fit_near(as_lanes(work), as_lanes(numbers), matrix, waves, refinements)
+            for lane in range(lanes_in_use):
+                star = first_star + lane
+                frequency[star, trial] = numbers[FREQUENCY, lane]
+                chi2[star, trial] = numbers[CHI2, lane]
+                log_determinant[star, trial] = numbers[LOG_DETERMINANT, lane]
                 for k in range(terms):
-                    matrix[k, k] += ridge[star, k]
-                log_determinant[star, trial] = solve(matrix, found)
-                for i in range(count):
-                    residual[i] = y[i]
-                add_rows(design, found, -1.0, residual)
-                if step < refinements:
-                    shift = frequency_step(design[:waves], found, days, weight, residual, slope)
-                    limit = MAX_STEP_IN_PEAK_WIDTHS / (days[-1] - days[0])
-                    frequency[star, trial] += max(-limit, min(limit, shift))
-            chi2[star, trial] = weighted_dot(weight, residual, residual)
-            chi2[star, trial] += weighted_dot(ridge[star], found, found)
+                    coefficients[star, trial, k] = numbers[FIRST_COEFFICIENT + k, lane]
+        for lane in range(lanes_in_use):
+            first, stop = starts[first_star + lane], starts[first_star + lane + 1]
+            for i in range(stop - first):
+                residual[first + i] = work[RESIDUAL, i, lane]
 
 
-@kernel
+@inner
+def _centre_days(work: np.ndarray) -> None:
+    days, weight = work[DAYS], work[WEIGHT]
+    total = weighted_days = 0.0
+    for i in range(len(days)):
+        total += weight[i]
+        weighted_days += weight[i] * days[i]
+    middle = weighted_days / total
+    for i in range(len(days)):
+        days[i] -= middle
+
+
+@inner
+def _fit_near(
+    work: np.ndarray, numbers: np.ndarray, matrix: np.ndarray, waves: int, refinements: int
+) -> None:
+    """Fit at the frequency in `numbers`, refine it, and leave the results there."""
+    days, mag, weight, residual = work[DAYS], work[MAG], work[WEIGHT], work[RESIDUAL]
+    design = work[FIRST_TERM:]
+    first_ridge = FIRST_COEFFICIENT + len(design)
+    found, ridge = numbers[FIRST_COEFFICIENT:first_ridge], numbers[first_ridge:]
+    for step in range(refinements + 1):
+        fill_harmonics(days, numbers[FREQUENCY], 0.0, design[1:waves])
+        normal_equations(design, mag, weight, matrix, found)
+        for k in range(len(design)):
+            matrix[k, k] += ridge[k]
+        numbers[LOG_DETERMINANT] = solve(matrix, found)
+        fill_residuals(design, mag, found, residual)
+        if step < refinements:
+            shift = frequency_step(design[:waves], found, days, weight, residual, work[SLOPE])
+            limit = MAX_STEP_IN_PEAK_WIDTHS / numbers[SPAN_DAYS]
+            numbers[FREQUENCY] += max(-limit, min(limit, shift))
+    numbers[CHI2] = weighted_dot(weight, residual, residual) + weighted_dot(ridge, found, found)
+
+
+@inner
 def frequency_step(
     design: np.ndarray,
     found: np.ndarray,

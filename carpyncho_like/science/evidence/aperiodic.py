@@ -4,9 +4,11 @@ Each is a likelihood ratio against a constant star of the same family, averaged 
 of parameters. The noise is Student's t, as for the templates.
 """
 
+import math
+
 import numpy as np
 
-from carpyncho_like.science.core.kernels import ascending_order, kernel
+from carpyncho_like.science.core.kernels import ascending_order, inner, kernel
 from carpyncho_like.science.evidence.template_fit import (
     NU,
     SCALE_PRIOR_VISITS,
@@ -49,7 +51,7 @@ def irregular_evidence(visits: Visits) -> np.ndarray:
     for star in range(len(evidence)):
         own = slice(visits.starts[star], visits.starts[star + 1])
         days, mag, weight = visits.days[own], visits.mag[own], visits.weight[own]
-        scale = _scale(np.abs(mag), weight)
+        scale = _scale(mag, weight, 0.0, 0.0)
         total = -np.inf
         for memory_days in WANDERING_DAYS:
             for share in NOISE_SHARES:
@@ -59,25 +61,30 @@ def irregular_evidence(visits: Visits) -> np.ndarray:
     return evidence
 
 
-@kernel
-def _scale(distance: np.ndarray, weight: np.ndarray) -> float:
-    """The scale s, with its prior. For nu = 4, it is the mean absolute residual over the error."""
-    deviations = np.sum(distance * np.sqrt(weight))
-    return (deviations + SCALE_PRIOR_VISITS * TYPICAL_SCALE) / (len(distance) + SCALE_PRIOR_VISITS)
+@inner
+def _scale(mag: np.ndarray, weight: np.ndarray, bright: float, faint: float) -> float:
+    """The scale s about the nearer of two levels, with its prior.
+
+    For nu = 4, it is the mean absolute residual over the error.
+    """
+    deviations = 0.0
+    for i in range(len(mag)):
+        deviations += min(abs(mag[i] - bright), abs(mag[i] - faint)) * math.sqrt(weight[i])
+    return (deviations + SCALE_PRIOR_VISITS * TYPICAL_SCALE) / (len(mag) + SCALE_PRIOR_VISITS)
 
 
-@kernel
+@inner
 def _density(chi2: float) -> float:
     """Student's t, without its constant."""
-    return (1 + chi2 / NU) ** (-(NU + 1) / 2)
+    return 1 / math.sqrt(1 + chi2 / NU) ** int(NU + 1)
 
 
-@kernel
+@inner
 def _two_levels(
     mag: np.ndarray, weight: np.ndarray, bright: float, faint: float, bright_share: float
 ) -> float:
     """ln of the likelihood that each visit is at one level or the other."""
-    scale = _scale(np.minimum(np.abs(mag - bright), np.abs(mag - faint)), weight)
+    scale = _scale(mag, weight, bright, faint)
     total = log_scale_terms(scale, len(mag))
     for i in range(len(mag)):
         if_bright = _density(weight[i] * ((mag[i] - bright) / scale) ** 2)
@@ -86,12 +93,14 @@ def _two_levels(
     return total
 
 
-@kernel
+@inner
 def _walk(
     days: np.ndarray, mag: np.ndarray, weight: np.ndarray, memory_days: float, scale: float
 ) -> float:
     """ln of a damped random walk's likelihood, from the surprises of a Kalman filter."""
-    walk_variance = np.mean(mag**2)
+    walk_variance = 0.0
+    for i in range(len(mag)):
+        walk_variance += mag[i] ** 2 / len(mag)
     expected, variance = 0.0, walk_variance
     total = log_scale_terms(scale, len(mag))
     for i in range(len(mag)):

@@ -1,6 +1,6 @@
 """The periodogram peaks at which the accounts try their templates."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -42,7 +42,7 @@ def only_dips(means: Curves) -> Curves:
     below = means.mag - means.spread(means.median(means.mag))
     typical_err = means.spread(means.median(means.err))
     depth = np.maximum(below - DIP_FLOOR_SIGMAS * means.err, 0)
-    return replace(means, mag=depth, err=np.maximum(means.err, typical_err))
+    return means.with_mag(depth).with_err(np.maximum(means.err, typical_err))
 
 
 def find_peaks(

@@ -6,6 +6,7 @@ The model of a visit at time t is
 
 with the template's typical curve T and variations V, and the tile's modes M. Every parameter is
 written as a number z of sigmas from its prior's centre; the amplitude A through its logarithm.
+The level's sigma is one magnitude.
 A residual r with the error e follows Student's t with nu degrees of freedom and the scale s e,
 where s is free. Reweighted Gauss-Newton steps find the best z, and Laplace's approximation gives
 
@@ -14,17 +15,14 @@ where s is free. Reweighted Gauss-Newton steps find the best z, and Laplace's ap
 where H is the normal matrix, priors included. Terms that all accounts share are left out.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from carpyncho_like.science.core.kernels import (
-    add_rows,
-    ascending_order,
-    kernel,
-    normal_equations,
-    solve,
-)
+from carpyncho_like.science.core.kernels import fill_lane, inner, kernel, most_points
+from carpyncho_like.science.core.lanes import LANES, Lanes, any_lane, as_lanes, look_up, where
+from carpyncho_like.science.core.least_squares import normal_equations, solve, subtract_rows
 from carpyncho_like.science.evidence.templates import NODES, VARIATIONS
 
 # Student's nu. Real visits have far more outliers than a Gaussian allows.
@@ -35,7 +33,6 @@ TYPICAL_SCALE = 0.6
 SCALE_PRIOR_SQUARES = SCALE_PRIOR_VISITS * TYPICAL_SCALE**2
 # About how many visits' worth of noise a periodic fit absorbs.
 ABSORBED_VISITS = 4.0
-LEVEL_SIGMA_MAG = 1.0
 # A Gaussian of this sigma has a density of 1 at its centre, like a uniform prior over one cycle.
 PHASE_SIGMA = 1 / np.sqrt(2 * np.pi)
 # A step changes ln A by no more than this.
@@ -46,12 +43,17 @@ FINALISTS = 2
 FINAL_STEPS = 7
 # A fit stops sooner once a step changes ln of its evidence by less than this.
 SETTLED_EVIDENCE = 0.005
-# A running product is emptied into its logarithm before it can overflow.
-MAX_PRODUCT = 1e200
+# So many visits' misfits are multiplied before their logarithm is taken. They cannot overflow.
+VISITS_PER_PRODUCT = 16
 
 # The parameters, in the order of the design's rows. The modes' follow the variations'.
 LEVEL, AMPLITUDE, PHASE, FREQUENCY, FIRST_VARIATION = range(5)
 FIRST_MODE = FIRST_VARIATION + VARIATIONS
+# The rows of a fit's work, which has a column for each visit. Those of the design follow.
+DAYS, MAG, WEIGHT, RESIDUAL, ROBUST_WEIGHT, FIRST_PARAMETER = range(6)
+# A trial's single numbers. Its best z follows.
+TRIAL, IS_TRIED, VISITS, LOG_PRIOR, START_FREQUENCY, FREQUENCY_SIGMA, START_PHASE = range(7)
+SCALE, EVIDENCE, FIRST_Z = range(7, 10)
 
 
 class Visits(NamedTuple):
@@ -102,133 +104,169 @@ class Fits(NamedTuple):
     scale: np.ndarray
 
 
-class _Star(NamedTuple):
-    """One star's visits, and room for the work on them."""
-
-    days: np.ndarray
-    mag: np.ndarray
-    weight: np.ndarray
-    design: np.ndarray
-    residual: np.ndarray
-    robust_weight: np.ndarray
-    matrix: np.ndarray
-    step: np.ndarray
-    moving: np.ndarray
-
-
-@kernel
 def fit_template(visits: Visits, shape: Shape, trials: Trials) -> Fits:
     """Fit every trial of every star. The evidence includes the trial's prior."""
     stars, count = trials.frequency.shape
-    evidence = np.full((stars, count), -np.inf)
-    frequency = trials.frequency.copy()
-    amplitude = np.zeros((stars, count))
-    scale = np.zeros((stars, count))
-    z = np.empty((count, FIRST_MODE + len(visits.modes)))
-    for index in range(stars):
-        star = _prepare(visits, index)
-        z[:] = 0
-        first_ratio = trials.amplitude[index] / shape.median_amplitude
-        z[:, AMPLITUDE] = np.log(first_ratio) / shape.amplitude_sigma
-        for turn in range(count + min(FINALISTS, count)):
-            if turn == count:
-                ranked = ascending_order(-evidence[index])
-            trial = turn if turn < count else ranked[turn - count]
-            if trials.log_prior[index, trial] == -np.inf:
-                continue
-            start = (
-                trials.frequency[index, trial],
-                trials.frequency_sigma[index, trial],
-                trials.phase[index, trial],
-            )
-            steps = FIRST_STEPS if turn < count else FINAL_STEPS
-            first_scale = trials.scale[index] if turn < count else scale[index, trial]
-            best, best_scale = _climb(star, shape, start, z[trial], first_scale, steps)
-            evidence[index, trial] = best + trials.log_prior[index, trial]
-            frequency[index, trial] = start[0] + start[1] * z[trial, FREQUENCY]
-            amplitude[index, trial] = _amplitude(shape, z[trial])
-            scale[index, trial] = best_scale
-    return Fits(evidence, frequency, amplitude, scale)
+    evidence, amplitude, scale = np.zeros((3, stars, count))
+    evidence[:] = -np.inf
+    fits = Fits(evidence, trials.frequency.copy(), amplitude, scale)
+    _fit_stars(visits, shape, trials, fits)
+    return fits
 
 
 @kernel
-def _prepare(visits: Visits, index: int) -> _Star:
-    first, stop = visits.starts[index], visits.starts[index + 1]
-    count = stop - first
+def _fit_stars(visits: Visits, shape: Shape, trials: Trials, fits: Fits) -> None:
+    """Fill in `fits`, with a star in each lane. A star that is alone has a trial in each."""
+    stars, count = trials.frequency.shape
     parameters = FIRST_MODE + len(visits.modes)
-    design = np.empty((parameters, count))
-    for i in range(count):
-        design[LEVEL, i] = LEVEL_SIGMA_MAG
-        for mode in range(len(visits.modes)):
-            design[FIRST_MODE + mode, i] = visits.modes[mode, first + i]
-    return _Star(
-        visits.days[first:stop],
-        visits.mag[first:stop],
-        visits.weight[first:stop],
-        design,
-        np.empty(count),
-        np.empty(count),
-        np.empty((parameters, parameters)),
-        np.empty(parameters),
-        np.empty(parameters),
-    )
+    numbers = np.zeros((FIRST_Z + parameters, LANES))
+    # The normal matrix, with two more rows for z and its step.
+    system = as_lanes(np.empty((parameters + 2, parameters, LANES)))
+    # Each star's trials as their first steps left them.
+    paused = np.zeros((LANES, count, len(numbers)))
+    for first_star in range(0, stars, LANES):
+        length = most_points(visits.starts, first_star)
+        work = np.empty((FIRST_PARAMETER + parameters, length, LANES))
+        _lay_out(visits, first_star, work)
+        lanes_per_star = LANES if first_star == stars - 1 else 1
+        for turns, steps in ((count, FIRST_STEPS), (min(FINALISTS, count), FINAL_STEPS)):
+            for first_turn in range(0, turns, lanes_per_star):
+                for lane in range(LANES):
+                    place, turn = lane // lanes_per_star, first_turn + lane % lanes_per_star
+                    star = first_star + place
+                    if star >= stars or turn >= turns:
+                        numbers[IS_TRIED, lane] = 0
+                    elif steps == FIRST_STEPS:
+                        _start(visits, shape, trials, star, turn, numbers[:, lane])
+                        paused[place, turn, IS_TRIED] = 0
+                    else:
+                        _resume_best(paused[place], numbers[:, lane])
+                _climb(as_lanes(work), shape, as_lanes(numbers), system, steps)
+                for lane in range(LANES):
+                    if numbers[IS_TRIED, lane]:
+                        place = lane // lanes_per_star
+                        _record(numbers[:, lane], shape, first_star + place, fits)
+                        if steps == FIRST_STEPS:
+                            _pause(numbers[:, lane], paused[place])
 
 
-@kernel
-def _amplitude(shape: Shape, z: np.ndarray) -> float:
-    return shape.median_amplitude * np.exp(shape.amplitude_sigma * z[AMPLITUDE])
+@inner
+def _lay_out(visits: Visits, first_star: int, work: np.ndarray) -> None:
+    """Put the stars from this one on into the lanes. Spare lanes repeat the last star."""
+    starts, modes = visits.starts, visits.modes
+    first_mode = FIRST_PARAMETER + FIRST_MODE
+    for lane in range(LANES):
+        star = min(first_star + lane, len(starts) - 2)
+        first, stop = starts[star], starts[star + 1]
+        fill_lane(work[DAYS], lane, visits.days[first:stop])
+        fill_lane(work[MAG], lane, visits.mag[first:stop])
+        fill_lane(work[WEIGHT], lane, visits.weight[first:stop])
+        for mode in range(len(modes)):
+            fill_lane(work[first_mode + mode], lane, modes[mode, first:stop])
 
 
-@kernel
+@inner
+def _start(
+    visits: Visits, shape: Shape, trials: Trials, star: int, trial: int, numbers: np.ndarray
+) -> None:
+    """Fill one lane's `numbers` for a new trial."""
+    numbers[VISITS] = visits.starts[star + 1] - visits.starts[star]
+    numbers[START_FREQUENCY] = trials.frequency[star, trial]
+    numbers[FREQUENCY_SIGMA] = trials.frequency_sigma[star, trial]
+    numbers[START_PHASE] = trials.phase[star, trial]
+    numbers[TRIAL] = trial
+    numbers[LOG_PRIOR] = trials.log_prior[star, trial]
+    numbers[IS_TRIED] = numbers[LOG_PRIOR] > -np.inf
+    numbers[SCALE] = trials.scale[star]
+    for row in range(FIRST_Z, len(numbers)):
+        numbers[row] = 0
+    first_ratio = trials.amplitude[star] / shape.median_amplitude
+    numbers[FIRST_Z + AMPLITUDE] = math.log(first_ratio) / shape.amplitude_sigma
+
+
+@inner
+def _pause(numbers: np.ndarray, paused: np.ndarray) -> None:
+    for row in range(len(numbers)):
+        paused[int(numbers[TRIAL]), row] = numbers[row]
+
+
+@inner
+def _resume_best(paused: np.ndarray, numbers: np.ndarray) -> None:
+    """Move the best paused trial into one lane's `numbers`."""
+    best, best_evidence = 0, -np.inf
+    for trial in range(len(paused)):
+        evidence = paused[trial, EVIDENCE] + paused[trial, LOG_PRIOR]
+        if paused[trial, IS_TRIED] and evidence > best_evidence:
+            best, best_evidence = trial, evidence
+    for row in range(len(numbers)):
+        numbers[row] = paused[best, row]
+    paused[best, IS_TRIED] = 0
+
+
+@inner
+def _record(numbers: np.ndarray, shape: Shape, star: int, fits: Fits) -> None:
+    trial, z = int(numbers[TRIAL]), numbers[FIRST_Z:]
+    fits.evidence[star, trial] = numbers[EVIDENCE] + numbers[LOG_PRIOR]
+    fits.frequency[star, trial] = _frequency(numbers, z[FREQUENCY])
+    fits.amplitude[star, trial] = _amplitude(shape, z[AMPLITUDE])
+    fits.scale[star, trial] = numbers[SCALE]
+
+
+@inner
+def _amplitude(shape: Shape, z: Lanes) -> Lanes:
+    return shape.median_amplitude * math.exp(shape.amplitude_sigma * z)
+
+
+@inner
+def _frequency(numbers: np.ndarray, z: Lanes) -> Lanes:
+    return numbers[START_FREQUENCY] + numbers[FREQUENCY_SIGMA] * z
+
+
+@inner
 def _climb(
-    star: _Star,
-    shape: Shape,
-    start: tuple[float, float, float],
-    best_z: np.ndarray,
-    scale: float,
-    steps: int,
-) -> tuple[float, float]:
-    """Take Gauss-Newton steps from `best_z`, and leave it at the best place that they reached.
+    work: np.ndarray, shape: Shape, numbers: np.ndarray, system: np.ndarray, steps: int
+) -> None:
+    """Take Gauss-Newton steps, and leave in `numbers` the z, evidence and scale of the best place.
 
-    Returns the evidence and the scale there. A step may overshoot, so the last need not be best.
+    A step may overshoot, so the last need not be best.
     """
-    z, step, matrix = star.moving, star.step, star.matrix
+    best_z = numbers[FIRST_Z:]
+    matrix, z, step = system[:-2], system[-2], system[-1]
     for row in range(len(z)):
         z[row] = best_z[row]
-    best, best_scale = -np.inf, scale
+    is_moving, scale = numbers[IS_TRIED], numbers[SCALE]
+    numbers[EVIDENCE] = -np.inf
     for _ in range(steps):
-        _linearise(star, shape, start, z)
-        scale = _rescale(star, scale, shape.absorbed_visits)
-        evidence = _reweight(star, scale)
-        normal_equations(star.design, star.residual, star.robust_weight, matrix, step)
+        if not any_lane(is_moving):
+            break
+        _linearise(work, shape, numbers, z)
+        scale = _rescale(work, scale, numbers[VISITS] - shape.absorbed_visits)
+        evidence = _reweight(work, scale) + log_scale_terms(scale, numbers[VISITS])
+        normal_equations(work[FIRST_PARAMETER:], work[RESIDUAL], work[ROBUST_WEIGHT], matrix, step)
         for row in range(len(z)):
             matrix[row, row] += 1
             step[row] -= z[row]
-            evidence -= 0.5 * z[row] ** 2
+            evidence -= 0.5 * z[row] * z[row]
         evidence -= 0.5 * solve(matrix, step)
-        has_settled = abs(evidence - best) < SETTLED_EVIDENCE
-        if evidence > best:
-            best, best_scale = evidence, scale
-            for row in range(len(z)):
-                best_z[row] = z[row]
-        if has_settled:
-            break
+
+        is_better = is_moving * (evidence > numbers[EVIDENCE])
+        is_moving *= abs(evidence - numbers[EVIDENCE]) > SETTLED_EVIDENCE
+        numbers[EVIDENCE] = where(is_better, evidence, numbers[EVIDENCE])
+        numbers[SCALE] = where(is_better, scale, numbers[SCALE])
         limit = MAX_AMPLITUDE_STEP / shape.amplitude_sigma
         step[AMPLITUDE] = min(max(step[AMPLITUDE], -limit), limit)
         for row in range(len(z)):
+            best_z[row] = where(is_better, z[row], best_z[row])
             z[row] += step[row]
-    return best, best_scale
 
 
-@kernel
-def _linearise(star: _Star, shape: Shape, start: tuple[float, float, float], z: np.ndarray) -> None:
+@inner
+def _linearise(work: np.ndarray, shape: Shape, numbers: np.ndarray, z: np.ndarray) -> None:
     """Fill the residuals at `z`, and the model's derivative by each parameter."""
-    first_frequency, frequency_sigma, first_phase = start
-    frequency = first_frequency + frequency_sigma * z[FREQUENCY]
-    phase_zero = first_phase + PHASE_SIGMA * z[PHASE]
-    amplitude = _amplitude(shape, z)
-    level = LEVEL_SIGMA_MAG * z[LEVEL]
-    table, design, days, residual = shape.table, star.design, star.days, star.residual
+    frequency, frequency_sigma = _frequency(numbers, z[FREQUENCY]), numbers[FREQUENCY_SIGMA]
+    phase_zero = numbers[START_PHASE] + PHASE_SIGMA * z[PHASE]
+    level, amplitude = z[LEVEL], _amplitude(shape, z[AMPLITUDE])
+    days, mag, residual, design = work[DAYS], work[MAG], work[RESIDUAL], work[FIRST_PARAMETER:]
     z1, z2, z3 = z[FIRST_VARIATION], z[FIRST_VARIATION + 1], z[FIRST_VARIATION + 2]
     # The residuals' row first holds each visit's place in the table.
     for i in range(len(days)):
@@ -237,65 +275,62 @@ def _linearise(star: _Star, shape: Shape, start: tuple[float, float, float], z: 
             phase -= np.floor(phase)
         # In this order, even a phase that is NaN stays inside the table.
         residual[i] = min(NODES - 1e-9, max(0.0, phase * NODES))
-    # Only this loop looks things up, so the other two work on several visits at once.
     for i in range(len(days)):
-        node = np.uint32(residual[i])
-        after = np.uint32(node + 1)
+        node = np.floor(residual[i])
         part = residual[i] - node
-        rise0 = table[after, 0] - table[node, 0]
-        rise1 = table[after, 1] - table[node, 1]
-        rise2 = table[after, 2] - table[node, 2]
-        rise3 = table[after, 3] - table[node, 3]
-        typical = table[node, 0] + part * rise0
-        variation1 = table[node, 1] + part * rise1
-        variation2 = table[node, 2] + part * rise2
-        variation3 = table[node, 3] + part * rise3
-        design[FIRST_VARIATION, i] = amplitude * variation1
-        design[FIRST_VARIATION + 1, i] = amplitude * variation2
-        design[FIRST_VARIATION + 2, i] = amplitude * variation3
-        design[AMPLITUDE, i] = typical + z1 * variation1 + z2 * variation2 + z3 * variation3
-        design[PHASE, i] = rise0 + z1 * rise1 + z2 * rise2 + z3 * rise3
-    for i in range(len(days)):
-        model = amplitude * design[AMPLITUDE, i]
-        mag_per_cycle = amplitude * NODES * design[PHASE, i]
+        before, after = look_up(shape.table, node, 0), look_up(shape.table, node, 1)
+        rise0 = after[0] - before[0]
+        rise1 = after[1] - before[1]
+        rise2 = after[2] - before[2]
+        rise3 = after[3] - before[3]
+        variation1 = amplitude * (before[1] + part * rise1)
+        variation2 = amplitude * (before[2] + part * rise2)
+        variation3 = amplitude * (before[3] + part * rise3)
+        typical = amplitude * (before[0] + part * rise0)
+        model = typical + z1 * variation1 + z2 * variation2 + z3 * variation3
+        mag_per_cycle = amplitude * NODES * (rise0 + z1 * rise1 + z2 * rise2 + z3 * rise3)
         design[AMPLITUDE, i] = shape.amplitude_sigma * model
         design[PHASE, i] = PHASE_SIGMA * mag_per_cycle
         design[FREQUENCY, i] = frequency_sigma * days[i] * mag_per_cycle
-        residual[i] = star.mag[i] - level - model
-    add_rows(design[FIRST_MODE:], z[FIRST_MODE:], -1.0, residual)
+        design[FIRST_VARIATION, i] = variation1
+        design[FIRST_VARIATION + 1, i] = variation2
+        design[FIRST_VARIATION + 2, i] = variation3
+        residual[i] = mag[i] - level - model
+    subtract_rows(design[FIRST_MODE:], z[FIRST_MODE:], residual)
 
 
-@kernel
-def _rescale(star: _Star, scale: float, absorbed_visits: float) -> float:
+@inner
+def _rescale(work: np.ndarray, scale: Lanes, freedom: Lanes) -> Lanes:
     """One step of expectation-maximisation towards the best scale."""
-    weight, residual = star.weight, star.residual
+    weight, residual = work[WEIGHT], work[RESIDUAL]
+    per_variance = 1 / (scale * scale)
     squares = 0.0
     for i in range(len(residual)):
-        chi2 = weight[i] * residual[i] ** 2
-        squares += chi2 * (NU + 1) / (NU + chi2 / scale**2)
-    freedom = len(residual) - absorbed_visits
-    return np.sqrt((squares + SCALE_PRIOR_SQUARES) / (freedom + SCALE_PRIOR_VISITS))
+        chi2 = weight[i] * residual[i] * residual[i]
+        squares += chi2 / (NU + chi2 * per_variance)
+    return math.sqrt(((NU + 1) * squares + SCALE_PRIOR_SQUARES) / (freedom + SCALE_PRIOR_VISITS))
 
 
-@kernel
-def _reweight(star: _Star, scale: float) -> float:
-    """Fill the weights that make least squares follow Student's t. Returns ln of L times p(s)."""
-    weight, residual, robust_weight = star.weight, star.residual, star.robust_weight
+@inner
+def _reweight(work: np.ndarray, scale: Lanes) -> Lanes:
+    """Fill the weights that make least squares follow Student's t. Returns ln of its density."""
+    weight, residual, robust_weight = work[WEIGHT], work[RESIDUAL], work[ROBUST_WEIGHT]
+    per_variance = 1 / (NU * scale * scale)
     product = 1.0
     log_product = 0.0
     for i in range(len(residual)):
-        scaled_weight = weight[i] / (NU * scale**2)
-        misfit = 1 + scaled_weight * residual[i] ** 2
+        scaled_weight = weight[i] * per_variance
+        misfit = 1 + scaled_weight * residual[i] * residual[i]
         robust_weight[i] = (NU + 1) * scaled_weight / misfit
         product *= misfit
-        if product > MAX_PRODUCT:
-            log_product += np.log(product)
+        if (i + 1) % VISITS_PER_PRODUCT == 0:
+            log_product += math.log(product)
             product = 1.0
-    log_product += np.log(product)
-    return log_scale_terms(scale, len(residual)) - (NU + 1) / 2 * log_product
+    return -(NU + 1) / 2 * (log_product + math.log(product))
 
 
-@kernel
-def log_scale_terms(scale: float, visits: int) -> float:
+@inner
+def log_scale_terms(scale: float, visits: float) -> float:
     """-n ln s + ln p(s), for a scaled inverse chi-square prior."""
-    return -(visits + SCALE_PRIOR_VISITS) * np.log(scale) - 0.5 * SCALE_PRIOR_SQUARES / scale**2
+    of_prior = 0.5 * SCALE_PRIOR_SQUARES / (scale * scale)
+    return -(visits + SCALE_PRIOR_VISITS) * math.log(scale) - of_prior

@@ -15,13 +15,8 @@ import numpy as np
 
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import MAX_STEP_IN_PEAK_WIDTHS, frequency_step
-from carpyncho_like.science.core.kernels import (
-    add_rows,
-    fill_harmonics,
-    kernel,
-    normal_equations,
-    solve,
-)
+from carpyncho_like.science.core.kernels import fill_harmonics, inner, kernel
+from carpyncho_like.science.core.least_squares import fill_residuals, normal_equations, solve
 from carpyncho_like.science.core.visits import visit_means, visit_times
 from carpyncho_like.science.periods.search import SIGMA_PER_MAD
 
@@ -187,7 +182,9 @@ def _fit(points: _Points, widths: np.ndarray, fits: JointFits) -> None:
     days = points.days
     max_step = MAX_STEP_IN_PEAK_WIDTHS / (days[-1] - days[0])
     slope = np.empty(len(days))
+    residual = np.empty(len(days))
     design = np.zeros((len(widths), len(days)))
+    design[0] = 1
     matrix = np.empty((len(widths), len(widths)))
     found = np.empty(len(widths))
     for trial in range(len(fits.frequency)):
@@ -199,8 +196,7 @@ def _fit(points: _Points, widths: np.ndarray, fits: JointFits) -> None:
             for k in range(len(widths)):
                 matrix[k, k] += widths[k] ** -2
             solve(matrix, found)
-            residual = points.mag.copy()
-            add_rows(design, found, -1.0, residual)
+            fill_residuals(design, points.mag, found, residual)
             penalty = np.sum((found / widths) ** 2)
             variance = _noise_variance(points, residual, weight * variance, waves)
             spread = nu * variance + residual**2
@@ -218,10 +214,9 @@ def _fit(points: _Points, widths: np.ndarray, fits: JointFits) -> None:
         fits.coefficient_error[trial] = np.sqrt(2 / weight.sum())
 
 
-@kernel
+@inner
 def _fill_design(points: _Points, frequency: float, series: int, design: np.ndarray) -> None:
     """A constant and the shared harmonics, and then the first of these rows again for each band."""
-    design[0] = 1
     fill_harmonics(points.days, frequency, 0.0, design[1:series])
     rows_of_band = (len(design) - series) // points.bands
     for i in range(len(points.days)):

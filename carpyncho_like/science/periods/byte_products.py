@@ -17,6 +17,8 @@ from numba.core.cpu import CPUContext
 from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+from carpyncho_like.science.core.lanes import repeated
+
 # One call takes so many stars and frequencies, whose sums fill half the vector registers.
 STARS = 4
 FREQUENCIES = 16
@@ -66,7 +68,7 @@ def _emit_tile(
     rows = [builder.add(values[star], cgutils.intp_t(row)) for row in range(STARS)]
     sums = []
     for row in rows:
-        first = _repeated(builder, builder.load(address(start, row)), _SHORTS)
+        first = repeated(builder, builder.load(address(start, row)), _SHORTS)
         sums.append([cgutils.alloca_once_value(builder, first) for _ in ("sin", "cos")])
 
     wave_array = context.make_array(signature.args[waves])(context, builder, values[waves])
@@ -75,7 +77,7 @@ def _emit_tile(
         sin_and_cos = [builder.load(_as_vector(builder, at, _BYTES), align=1) for at in places]
         for row, its_sums in zip(rows, sums, strict=True):
             two_visits = builder.load(address(signal, row, pair.index))
-            factors = builder.bitcast(_repeated(builder, two_visits, _WORDS), _BYTES)
+            factors = builder.bitcast(repeated(builder, two_visits, _WORDS), _BYTES)
             for wave, total in zip(sin_and_cos, its_sums, strict=True):
                 products = _pair_products(context, builder, wave, factors)
                 builder.store(builder.add(builder.load(total), products), total)
@@ -87,7 +89,7 @@ def _emit_tile(
         powers = builder.add(of_sin, of_cos)
         target = _as_vector(builder, address(power, place, values[column]), _SHORTS)
         builder.store(powers, target, align=1)
-        limit = _repeated(builder, builder.load(address(lowest, row)), _SHORTS)
+        limit = repeated(builder, builder.load(address(lowest, row)), _SHORTS)
         flags = builder.bitcast(builder.icmp_signed(">", powers, limit), ir.IntType(FREQUENCIES))
         above = builder.or_(
             above, builder.shl(builder.zext(flags, bits), bits(place * FREQUENCIES))
@@ -118,13 +120,6 @@ def _scaled_square(builder: ir.IRBuilder, shorts: ir.Value) -> ir.Value:
     wide = builder.sext(shorts, _INTS)
     upper_half = builder.lshr(builder.mul(wide, wide), ir.Constant(_INTS, [16] * FREQUENCIES))
     return builder.trunc(upper_half, _SHORTS)
-
-
-def _repeated(builder: ir.IRBuilder, value: ir.Value, kind: ir.VectorType) -> ir.Value:
-    index = ir.IntType(32)
-    in_first_place = builder.insert_element(ir.Constant(kind, None), value, index(0))
-    all_from_first = ir.Constant(ir.VectorType(index, kind.count), None)
-    return builder.shuffle_vector(in_first_place, in_first_place, all_from_first)
 
 
 def _as_vector(builder: ir.IRBuilder, address: ir.Value, kind: ir.VectorType) -> ir.Value:

@@ -9,7 +9,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from carpyncho_like.science.core.curves import TINY, Curves
-from carpyncho_like.science.core.kernels import kernel, turn
+from carpyncho_like.science.core.kernels import inner, kernel, turn
 from carpyncho_like.science.core.visits import NO_VISIT, Cadence
 from carpyncho_like.science.periods.byte_products import (
     FREQUENCIES,
@@ -206,7 +206,7 @@ def _round_waves(waves: np.ndarray, visits: int, first: int, stop: int, table: n
                 table[pair, wave, j] = np.int32(low_byte + 256 * high_byte)
 
 
-@kernel
+@inner
 def _as_byte(value: float) -> float:
     return min(max(np.rint(value) + WAVE_OFFSET, 0.0), 255.0)
 
@@ -225,14 +225,14 @@ def keep_peaks(
             lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
 
 
-@kernel
+@inner
 def _top_of_parabola(left: float, middle: float, right: float) -> tuple[float, float]:
     """Its place, in steps from the middle, and its height. At an end of the grid there is none."""
     shift = 0.5 * (left - right) / (left - 2 * middle + right) if left * right > 0 else 0.0
     return shift, middle - 0.25 * (left - right) * shift
 
 
-@kernel
+@inner
 def _insert(frequency: np.ndarray, height: np.ndarray, star: int, at: float, peak: float) -> None:
     """Put a peak into a star's list, if it is high enough."""
     place = height.shape[1] - 1

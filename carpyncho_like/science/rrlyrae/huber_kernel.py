@@ -7,7 +7,8 @@ squares into Huber's cost.
 
 import numpy as np
 
-from carpyncho_like.science.core.kernels import kernel, normal_equations, solve
+from carpyncho_like.science.core.kernels import inner, kernel
+from carpyncho_like.science.core.least_squares import normal_equations, solve
 
 # Huber's delta: residuals beyond it count in proportion, not squared (Hajdu et al. 2018).
 HUBER_MAG = 0.05
@@ -147,7 +148,7 @@ def _descend(
     return cost
 
 
-@kernel
+@inner
 def _evaluate(work: np.ndarray, table: np.ndarray, x: np.ndarray) -> float:
     """Return the cost of the parameters `x`, and fill the derivatives, residuals and weights."""
     cycles, lever, mag = work[CYCLES], work[LEVER], work[MAG]
@@ -176,7 +177,6 @@ def _evaluate(work: np.ndarray, table: np.ndarray, x: np.ndarray) -> float:
         slope = u1 * NODES * (rise1 + ratio2 * rise2 + ratio3 * rise3 + ratio4 * rise4)
         residual = mag[i] - mean - u1 * shape
 
-        work[MEAN, i] = 1.0
         work[U1, i] = shape
         work[RATIO2, i] = u1 * c2
         work[RATIO3, i] = u1 * c3
@@ -186,6 +186,6 @@ def _evaluate(work: np.ndarray, table: np.ndarray, x: np.ndarray) -> float:
         work[RESIDUAL, i] = residual
         work[WEIGHT, i] = HUBER_MAG / max(abs(residual), HUBER_MAG)
         # Both branches of Huber's cost in one expression.
-        inner = min(abs(residual), HUBER_MAG)
-        cost += inner * (abs(residual) - inner / 2)
+        within = min(abs(residual), HUBER_MAG)
+        cost += within * (abs(residual) - within / 2)
     return cost
