@@ -8,7 +8,7 @@ two facts that are never both needed, and `Curves` gives each a name:
 - Zero or below, the point was imported, its chip is unknown, and it is a `time_system`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -177,7 +177,7 @@ class Curves:
     def mean(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """Each star's mean of a value that every point has; 0 for a star with no points."""
         if weights is None:
-            return self.sum(values) / np.maximum(self.counts, 1)
+            return self.sum(values) / self._divisors
         return self.sum(values * weights) / np.maximum(self.sum(weights), TINY)
 
     def centred(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -191,11 +191,26 @@ class Curves:
     def median(self, values: np.ndarray) -> np.ndarray:
         """Each star's median of a value that every point has; 0 for a star with no points."""
         middle = np.zeros(len(self))
-        for stars, points in self.by_length():
-            ordered = np.sort(values[points])
+        for stars, points in self.by_length:
+            ordered = values[points]
+            ordered.sort()
             count = points.shape[1]
             middle[stars] = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
         return middle
+
+    def sorted(self, values: np.ndarray) -> np.ndarray:
+        """A value that every point has, in rising order within each star."""
+        ordered = np.empty_like(values)
+        for _, points in self.by_length:
+            ordered[points] = np.sort(values[points])
+        return ordered
+
+    def order_by(self, values: np.ndarray) -> np.ndarray:
+        """The points' indices, by rising value within each star. Ties stay in time order."""
+        order = np.empty(len(values), np.int64)
+        for _, points in self.by_length:
+            order[points] = points[:, :1] + values[points].argsort(kind="stable")
+        return order
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """A value of each star, repeated for each of its points."""
@@ -235,11 +250,15 @@ class Curves:
 
     def with_mag(self, mag: np.ndarray) -> Self:
         """The same points with other magnitudes."""
-        return type(self)(self.starts, self.hmjd, mag, self.err, self.origin)
+        return self._with_photometry(mag, self.err)
+
+    def with_err(self, err: np.ndarray) -> Self:
+        """The same points with other errors."""
+        return self._with_photometry(self.mag, err)
 
     def with_errors_scaled(self, factor: np.ndarray) -> Self:
         """The same points, with each star's errors multiplied by its `factor`."""
-        return replace(self, err=self.err * self.spread(factor))
+        return self.with_err(self.err * self.spread(factor))
 
     def where(self, keep: np.ndarray) -> Self:
         """The same stars, with only the points marked."""
@@ -250,7 +269,7 @@ class Curves:
 
     def take(self, stars: np.ndarray) -> Self:
         """The stars at these indices, in that order."""
-        if np.array_equal(stars, np.arange(len(self))):
+        if len(stars) == len(self) and (stars == np.arange(len(stars))).all():
             return self
         return self._subset(self.counts[stars], self.points_of(stars))
 
@@ -260,6 +279,7 @@ class Curves:
         shift = self.starts[stars] - _starts(counts)[:-1]
         return np.repeat(shift, counts) + np.arange(counts.sum())
 
+    @cached_property
     def by_length(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each length of curve: its stars, and their points' indices with a row for each."""
         groups = []
@@ -279,6 +299,18 @@ class Curves:
     @cached_property
     def _all_have_points(self) -> bool:
         return len(self) > 0 and bool(self.counts.all())
+
+    @cached_property
+    def _divisors(self) -> np.ndarray:
+        return np.maximum(self.counts, 1.0)
+
+    def _with_photometry(self, mag: np.ndarray, err: np.ndarray) -> Self:
+        """It keeps what was already worked out, of which only the weights depend on these two."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), mag=mag, err=err)
+        if err is not self.err:
+            vars(changed).pop("weight", None)
+        return changed
 
     def _subset(self, counts: np.ndarray, points: np.ndarray) -> Self:
         return type(self)(
@@ -311,7 +343,9 @@ class Curves:
 
 
 def _starts(counts: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], np.cumsum(counts)])
+    starts = np.zeros(len(counts) + 1, np.int64)
+    counts.cumsum(out=starts[1:])
+    return starts
 
 
 def _point_order(

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from carpyncho_like.errors import CarpynchoError
-from carpyncho_like.science.core.kernels import kernel
+from carpyncho_like.science.core.kernels import inner, kernel
+from carpyncho_like.science.core.lanes import LANES, as_lanes, where
 
 if TYPE_CHECKING:
     from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 LEAF = -1
 # Rows that go down a tree together: few enough to stay in the processor's cache.
 BLOCK_ROWS = 256
+# Testing every node for several rows at once beats descending, up to about this many nodes.
+MAX_NODES_TO_SWEEP = 128
+MIN_ROWS_TO_SWEEP = 16
 # A conversion is checked on this many made-up rows, and may differ by rounding alone.
 CHECK_ROWS = 256
 CHECK_TOLERANCE = 1e-9
@@ -33,7 +37,7 @@ class Trees:
     Tree `i` starts at node `roots[i]` and adds to score `output[i]`. The other arrays have an
     entry for each node. A leaf has the `feature` LEAF, and what it adds in `value`. Any other node
     has a threshold in `value`, and three `children`: the nodes to go to if the feature is at most
-    the threshold, above it, or missing.
+    the threshold, above it, or missing. Children come after their parent.
 
     >>> from sklearn.ensemble import RandomForestClassifier
     >>> forest = RandomForestClassifier(3, bootstrap=False).fit([[0.3], [0.6]], [False, True])
@@ -109,7 +113,7 @@ class Trees:
         rows = np.ascontiguousarray(features, np.float64)
         outputs = self.output.max(initial=-1) + 1
         scores = np.zeros((len(rows), outputs))
-        _descend(rows, self.roots, self.output, self.feature, self.value, self.children, scores)
+        _score(rows, self.roots, self.output, self.feature, self.value, self.children, scores)
         return scores
 
 
@@ -191,7 +195,7 @@ def _unreadable_boosting() -> CarpynchoError:
 
 
 @kernel
-def _descend(
+def _score(
     rows: np.ndarray,
     roots: np.ndarray,
     output: np.ndarray,
@@ -200,33 +204,89 @@ def _descend(
     children: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Add to `scores` the leaves that each row reaches.
-
-    A block of rows goes down each tree a level at a time. Their steps are independent and have no
-    branch, so the processor overlaps them. Unsigned indices spare Numba's test for negative ones.
-    """
+    """Add to `scores` the leaves that each row reaches."""
+    features = rows.shape[1]
+    # A block's features, a row each, and then the node at which each of its rows stands.
+    in_lanes = np.zeros((features + 1, BLOCK_ROWS // LANES, LANES))
+    columns = in_lanes.reshape((features + 1, BLOCK_ROWS))
     node_of = np.empty(BLOCK_ROWS, np.uint32)
-    moving = np.empty(BLOCK_ROWS, np.uint32)  # Starts with the rows that have reached no leaf yet.
+    moving = np.empty(BLOCK_ROWS, np.uint32)
     for first in range(0, len(rows), BLOCK_ROWS):
-        block = rows[first : first + BLOCK_ROWS]
+        count = min(BLOCK_ROWS, len(rows) - first)
+        for row in range(count):
+            for column in range(features):
+                columns[column, row] = rows[first + row, column]
         for tree in range(len(roots)):
-            for row in range(len(block)):
-                node_of[row] = roots[tree]
-                moving[row] = row
-            moving_count = len(block) if feature[roots[tree]] > LEAF else 0
-            while moving_count:
-                still_moving = 0
-                for place in range(moving_count):
-                    at = moving[place]
-                    node = node_of[at]
-                    x = block[at, np.uint16(feature[node])]
-                    is_above = x > value[node]
-                    is_missing = x != x
-                    child = children[node, np.uint8(is_above + 2 * is_missing)]
-                    node_of[at] = child
-                    # The row is always written, but counted only if it must go on.
-                    moving[np.uint32(still_moving)] = at
-                    still_moving += feature[np.uint32(child)] > LEAF
-                moving_count = still_moving
-            for row in range(len(block)):
-                scores[first + row, output[tree]] += value[node_of[row]]
+            root = roots[tree]
+            stop = roots[tree + 1] if tree + 1 < len(roots) else len(feature)
+            if stop - root <= MAX_NODES_TO_SWEEP and count >= MIN_ROWS_TO_SWEEP:
+                _sweep(as_lanes(in_lanes), count, feature, value, children, root, stop)
+                for row in range(count):
+                    node_of[row] = columns[-1, row]
+            else:
+                _descend(columns, feature, value, children, root, node_of[:count], moving)
+            added_to = np.uint32(output[tree])
+            for row in range(count):
+                scores[np.uint64(first + row), added_to] += value[node_of[row]]
+
+
+@inner
+def _sweep(
+    columns: np.ndarray,
+    count: int,
+    feature: np.ndarray,
+    value: np.ndarray,
+    children: np.ndarray,
+    root: int,
+    stop: int,
+) -> None:
+    """Take the rows to their leaves a node at a time, with a row in each lane."""
+    node_of = columns[-1, : (count + LANES - 1) // LANES]
+    for i in range(len(node_of)):
+        node_of[i] = root
+    for node in range(root, stop):
+        if feature[node] > LEAF:
+            x, threshold = columns[feature[node]], value[node]
+            if_at_most = children[node, 0] - node
+            if_above = children[node, 1] - node
+            if_missing = children[node, 2] - node
+            for i in range(len(node_of)):
+                step = where(x[i] > threshold, if_above, if_missing)
+                step = where(x[i] <= threshold, if_at_most, step)
+                # A choice between the old and the new node would compile to a slow, masked store.
+                node_of[i] += where(node_of[i] == node, step, 0)
+
+
+@inner
+def _descend(
+    columns: np.ndarray,
+    feature: np.ndarray,
+    value: np.ndarray,
+    children: np.ndarray,
+    root: int,
+    node_of: np.ndarray,
+    moving: np.ndarray,
+) -> None:
+    """Take the rows to their leaves a level at a time. `moving` lists those still on their way.
+
+    Their steps are independent and have no branch, so the processor overlaps them. Unsigned indices
+    spare Numba's test for negative ones.
+    """
+    for row in range(len(node_of)):
+        node_of[row] = root
+        moving[row] = row
+    moving_count = len(node_of) if feature[root] > LEAF else 0
+    while moving_count:
+        still_moving = 0
+        for place in range(moving_count):
+            at = moving[place]
+            node = node_of[at]
+            x = columns[np.uint16(feature[node]), at]
+            is_above = x > value[node]
+            is_missing = x != x
+            child = children[node, np.uint8(is_above + 2 * is_missing)]
+            node_of[at] = child
+            # The row is always written, but counted only if it must go on.
+            moving[np.uint32(still_moving)] = at
+            still_moving += feature[np.uint32(child)] > LEAF
+        moving_count = still_moving

@@ -1,6 +1,6 @@
 """Visits: the points that a survey takes within minutes, and that count as one epoch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -68,12 +68,9 @@ def find_cadence(curves: Curves, width_days: float, min_stars: float = 1) -> Cad
 
 def visit_times(curves: Curves, width_days: float) -> Curves:
     """One point for each visit, at the plain mean of its times: the photometry has no say."""
-    opens = _opens_visit(curves.starts, curves.hmjd, width_days)
-    visit = np.cumsum(opens) - 1
-    firsts = curves.where(opens)
-    days_after_first = np.bincount(visit, curves.hmjd - firsts.hmjd[visit]) / np.bincount(visit)
-    flat = np.ones(len(firsts.hmjd))
-    return replace(firsts, hmjd=firsts.hmjd + days_after_first, mag=flat, err=flat)
+    flat = np.ones(len(curves.hmjd))
+    visits = _averaged(curves.with_mag(flat), flat, width_days)
+    return visits.with_err(visits.mag)
 
 
 def visit_means(curves: Curves, width_days: float) -> Curves:
@@ -86,16 +83,23 @@ def visit_means(curves: Curves, width_days: float) -> Curves:
     >>> visit_means(curve, VISIT_DAYS).mag.round(2).tolist()
     [14.0, 14.3]
     """
-    opens = _opens_visit(curves.starts, curves.hmjd, width_days)
-    visits = np.count_nonzero(opens)
-    hmjd, mag, err = np.empty((3, visits))
-    means = Curves(np.zeros_like(curves.starts), hmjd, mag, err, np.zeros(visits, np.int32))
     # Errors as they would be at the star's mean magnitude: otherwise the bright phases, and
     # bright outliers, would outweigh the rest.
-    offset = curves.centred(curves.mag).clip(-MAX_GROWTH_MAG, MAX_GROWTH_MAG)
-    weight = np.exp(2 * ERROR_GROWTH_PER_MAG * offset) / (curves.err * curves.err)
-    _average(curves.starts, opens, curves.hmjd, curves.mag, weight, means.starts, hmjd, mag, err)
-    return means
+    weight = curves.centred(curves.mag)
+    np.clip(weight, -MAX_GROWTH_MAG, MAX_GROWTH_MAG, out=weight)
+    weight *= 2 * ERROR_GROWTH_PER_MAG
+    np.exp(weight, out=weight)
+    weight *= curves.weight
+    return _averaged(curves, weight, width_days)
+
+
+def _averaged(curves: Curves, weight: np.ndarray, width_days: float) -> Curves:
+    opens = _opens_visit(curves.starts, curves.hmjd, width_days)
+    visits = np.count_nonzero(opens)
+    starts = np.zeros(len(curves.starts), np.int64)
+    hmjd, mag, err = np.empty((3, visits))
+    _average(curves.starts, opens, curves.hmjd, curves.mag, weight, starts, hmjd, mag, err)
+    return Curves(starts, hmjd, mag, err, np.zeros(visits, np.int32))
 
 
 @kernel

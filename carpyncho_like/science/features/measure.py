@@ -42,6 +42,7 @@ FREQUENCY_NAMES = ("Freq1", "Freq2", "Freq3")
 MIN_REDUCED_CHI2 = 1e-6
 # A period that explains a star no better than a constant does has no shape to measure.
 MIN_EVIDENCE_FOR_SHAPE = 0
+LOG_FLUX_PER_MAG = -0.4 * np.log(10)
 REASON_IF_ONLY_PERIOD = "too few Ks visits for features; the period is from all bands"
 
 
@@ -127,9 +128,10 @@ def _measure_group(
     Returns their features, and the trend that was subtracted from each point.
     """
     kept = curves.unclipped() if options.clip else np.ones(len(curves.mag), bool)
-    level = curves.with_mag(curves.mag - zero_points).where(kept)
+    clipped = curves.where(kept)
+    level = clipped.with_mag(clipped.mag - zero_points[kept])
 
-    reason = why_no_period(curves.where(kept), options.periods)
+    reason = why_no_period(clipped, options.periods)
     for star in np.flatnonzero(level.counts < options.min_points).tolist():
         reason[star] = f"{level.counts[star]} points; features need {options.min_points}"
     long_enough = np.flatnonzero(level.counts >= options.min_points)
@@ -143,7 +145,7 @@ def _measure_group(
     coefficients[searched] = found.mode_coefficients
     trend_mag = zero_points + group.mode_offsets(curves, coefficients)
     detrended = curves.with_mag(curves.mag - trend_mag)
-    clean = detrended.where(kept)
+    clean = clipped.with_mag(detrended.mag[kept])
 
     joint = periods_of_all_bands(
         detrended, other_bands, options.periods, options.min_points, options.aids.shapes
@@ -255,7 +257,7 @@ def _of_all_bands(
 
 def _plain_columns(curves: Curves) -> Columns:
     """The features that need no period, and the magnitude of the mean flux."""
-    mean_flux = curves.mean(10 ** (-0.4 * curves.mag))
+    mean_flux = curves.mean(np.exp(LOG_FLUX_PER_MAG * curves.mag))
     return statistics(curves) | {"intensity_mean": -2.5 * np.log10(mean_flux)}
 
 
@@ -284,6 +286,6 @@ def _fourier(
 def _phase_of_colours(curves: Curves, period: np.ndarray, colour_hmjd: np.ndarray) -> np.ndarray:
     """The phase at which the colours were measured, counted from the faintest point."""
     faintest = np.zeros(len(curves), int)
-    for stars, points in curves.by_length():
+    for stars, points in curves.by_length:
         faintest[stars] = points[:, 0] + curves.mag[points].argmax(axis=1)
     return (colour_hmjd - curves.hmjd[faintest]) / period % 1

@@ -106,7 +106,7 @@ def _of_visits(
     change = chi2_after - chi2_before
     telling = np.zeros(len(weight), bool)
     phase_gap = np.zeros(len(means))
-    for stars, points in means.by_length():
+    for stars, points in means.by_length:
         most_improved = np.argsort(change[points])[:, :TELLING_VISITS]
         telling[np.take_along_axis(points, most_improved, axis=1)] = True
         phase = np.sort(means.hmjd[points] / period[stars, None] % 1)

@@ -1,11 +1,11 @@
-"""Carpyncho's features that need no fit. Each function takes curves of one length, a row each."""
+"""Carpyncho's features that need no fit."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from carpyncho_like.science.core.curves import Curves
+from carpyncho_like.science.core.kernels import exact_inner, inner, kernel
 
 Columns = dict[str, np.ndarray]
 
@@ -15,14 +15,42 @@ AMPLITUDE_TAIL = 0.05
 # Gskew: the percentiles beyond which the tails lie.
 GSKEW_BRIGHT = 0.03
 GSKEW_FAINT = 0.97
-# FluxPercentileRatioMid: the central percentages of the points, each compared with the central 90.
-MID_PERCENTAGES = (20, 35, 50, 65, 80)
 # MedianBRP: the band on each side of the median is the whole range over this.
 RANGE_PER_BAND = 10
 # Con: three points in a row count if all are so far from the mean.
 CON_SIGMAS = 2
 # PairSlopeTrend: how many of the last points count.
 LAST_POINTS = 30
+
+NAMES = (
+    "Mean",
+    "Std",
+    "Meanvariance",
+    "Skew",
+    "SmallKurtosis",
+    "Beyond1Std",
+    "StetsonK",
+    "FluxPercentileRatioMid20",
+    "FluxPercentileRatioMid35",
+    "FluxPercentileRatioMid50",
+    "FluxPercentileRatioMid65",
+    "FluxPercentileRatioMid80",
+    "Amplitude",
+    "Gskew",
+    "MedianAbsDev",
+    "MedianBRP",
+    "PercentAmplitude",
+    "PercentDifferenceFluxPercentile",
+    "Q31",
+    "Autocor_length",
+    "Con",
+    "Eta_e",
+    "LinearTrend",
+    "MaxSlope",
+    "PairSlopeTrend",
+    "Rcs",
+)
+_MISSING_ROW = np.full(1, np.nan, [(name, float) for name in NAMES])
 
 
 def statistics(curves: Curves) -> Columns:
@@ -32,148 +60,214 @@ def statistics(curves: Curves) -> Columns:
     >>> statistics(curve)["Std"].round(2).tolist()
     [0.1]
     """
-
-    def measure(points: np.ndarray) -> Columns:
-        mag = curves.mag[points]
-        of_moments = _moments(mag, curves.err[points])
-        return of_moments | _quantiles(np.sort(mag)) | _sequence(curves.hmjd[points], mag)
-
-    return _for_each_length(curves, measure)
+    rows = _MISSING_ROW.repeat(len(curves))
+    _fill_rows(curves.starts, curves.hmjd, curves.mag, curves.err, curves.sorted(curves.mag), rows)
+    return {name: rows[name] for name in NAMES}
 
 
 def folded_statistics(curves: Curves, period: np.ndarray) -> Columns:
     """The two features of the curve folded at twice its period."""
     cycles = curves.hmjd / curves.spread(2 * period)
-    phase = cycles - np.floor(cycles)
-
-    def measure(points: np.ndarray) -> Columns:
-        by_phase = np.argsort(phase[points], kind="stable")
-        mag = np.take_along_axis(curves.mag[points], by_phase, axis=1)
-        deviation = mag - mag.mean(axis=1, keepdims=True)
-        return {
-            "Psi_CS": _cusum_range(deviation),
-            "Psi_eta": np.mean(np.diff(mag) ** 2, axis=1) / deviation.var(axis=1),
-        }
-
-    return _for_each_length(curves, measure)
+    by_phase = curves.order_by(cycles - np.floor(cycles))
+    psi_cs, psi_eta = np.full((2, len(curves)), np.nan)
+    _fill_folded(curves.starts, curves.mag[by_phase], psi_cs, psi_eta)
+    return {"Psi_CS": psi_cs, "Psi_eta": psi_eta}
 
 
-def _for_each_length(curves: Curves, measure: Callable[[np.ndarray], Columns]) -> Columns:
-    """Give `measure` the indices of equally long curves' points, and gather its columns."""
-    columns: Columns = {}
-    with np.errstate(divide="ignore", invalid="ignore"):
-        for stars, points in curves.by_length():
-            for name, values in measure(points).items():
-                if name not in columns:
-                    columns[name] = np.full(len(curves), np.nan)
-                columns[name][stars] = values
-    return columns
+@kernel
+def _fill_rows(
+    starts: np.ndarray,
+    hmjd: np.ndarray,
+    mag: np.ndarray,
+    err: np.ndarray,
+    ordered: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """`ordered` has each star's magnitudes from the brightest to the faintest."""
+    for star in range(len(rows)):
+        first, stop = starts[star], starts[star + 1]
+        if stop - first > 1:
+            _fill_moments(mag[first:stop], err[first:stop], rows[star])
+            _fill_quantiles(ordered[first:stop], rows[star])
+            _fill_sequence(hmjd[first:stop], mag[first:stop], rows[star])
 
 
-def _moments(mag: np.ndarray, err: np.ndarray) -> Columns:
-    n = mag.shape[1]
-    mean = mag.mean(axis=1)
-    sigma = mag.std(axis=1)
-    standard = (mag - mean[:, None]) / sigma[:, None]
-    squared = standard * standard
-    about_weighted = mag - np.average(mag, axis=1, weights=1 / (err * err), keepdims=True)
-    spread = np.sqrt(np.sum(about_weighted**2, axis=1, keepdims=True) / (n - 1))
-    pull = about_weighted / err
-    kurtosis = n * (n + 1) / (n - 1) * np.sum(squared * squared, axis=1) - 3 * (n - 1) ** 2
-    return {
-        "Mean": mean,
-        "Std": sigma,
-        "Meanvariance": sigma / mean,
-        "Skew": np.mean(squared * standard, axis=1),
-        "SmallKurtosis": kurtosis / ((n - 2) * (n - 3)),
-        "Beyond1Std": np.mean(np.abs(about_weighted) > spread, axis=1),
-        "StetsonK": np.abs(pull).mean(axis=1) / np.sqrt(np.mean(pull * pull, axis=1)),
-    }
+@kernel
+def _fill_folded(
+    starts: np.ndarray, by_phase: np.ndarray, psi_cs: np.ndarray, psi_eta: np.ndarray
+) -> None:
+    for star in range(len(psi_cs)):
+        mag = by_phase[starts[star] : starts[star + 1]]
+        if len(mag) > 1:
+            mean, sigma = _mean_and_sigma(mag)
+            squared_steps = 0.0
+            for i in range(len(mag) - 1):
+                squared_steps += (mag[i + 1] - mag[i]) ** 2
+            psi_cs[star] = _cusum_range(mag, mean, sigma)
+            psi_eta[star] = squared_steps / (len(mag) - 1) / sigma**2
 
 
-def _quantiles(ordered: np.ndarray) -> Columns:
+@inner
+def _mean_and_sigma(values: np.ndarray) -> tuple[float, float]:
+    """The sum counts from the first value, to keep its digits."""
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i] - values[0]
+    mean = values[0] + total / len(values)
+    squares = 0.0
+    for i in range(len(values)):
+        squares += (values[i] - mean) ** 2
+    return mean, math.sqrt(squares / len(values))
+
+
+@inner
+def _fill_moments(mag: np.ndarray, err: np.ndarray, row: np.record) -> None:
+    n = len(mag)
+    mean, sigma = _mean_and_sigma(mag)
+    cubes = fourth_powers = weights = weighted_deviations = 0.0
+    for i in range(n):
+        standard = (mag[i] - mean) / sigma
+        cubes += standard**3
+        fourth_powers += standard**4
+        weight = 1 / err[i] ** 2
+        weights += weight
+        weighted_deviations += weight * (mag[i] - mean)
+    shift = weighted_deviations / weights
+    weighted_mean = mean + shift
+    spread = math.sqrt((sigma**2 + shift**2) * n / (n - 1))
+    beyond = pulls = squared_pulls = 0.0
+    for i in range(n):
+        distance = abs(mag[i] - weighted_mean)
+        beyond += 1.0 if distance > spread else 0.0
+        pull = distance / err[i]
+        pulls += pull
+        squared_pulls += pull**2
+    kurtosis = n * (n + 1) / (n - 1) * fourth_powers - 3 * (n - 1) ** 2
+    row["Mean"] = mean
+    row["Std"] = sigma
+    row["Meanvariance"] = sigma / mean
+    row["Skew"] = cubes / n
+    row["SmallKurtosis"] = kurtosis / ((n - 2) * (n - 3))
+    row["Beyond1Std"] = beyond / n
+    row["StetsonK"] = pulls / math.sqrt(n * squared_pulls)
+
+
+@exact_inner
+def _fill_quantiles(ordered: np.ndarray, row: np.record) -> None:
     """The features of the sorted magnitudes."""
-    n = ordered.shape[1]
-    rows = np.arange(len(ordered))
-
-    def point_at(fraction: float) -> np.ndarray:
-        return ordered[:, min(math.ceil(fraction * n), n - 1)]
-
-    def central_range(percent: int) -> np.ndarray:
-        return point_at((100 + percent) / 200) - point_at((100 - percent) / 200)
-
-    def percentile(fraction: float) -> np.ndarray:
-        low, part = divmod((n - 1) * fraction, 1)
-        below, above = ordered[:, int(low)], ordered[:, int(low) + 1]
-        # Rounding may put this a hair outside a tie, which Carpyncho's Gskew then leaves out.
-        return below * (1 - part) + above * part
-
-    def median(first: np.ndarray | int, stop: np.ndarray | int) -> np.ndarray:
-        return (ordered[rows, (first + stop - 1) // 2] + ordered[rows, (first + stop) // 2]) / 2
-
-    middle = median(0, n)
-    centre = middle[:, None]
+    n = len(ordered)
+    middle = _median(ordered)
     tail = math.ceil(AMPLITUDE_TAIL * n)
-    band = (ordered[:, -1:] - ordered[:, :1]) / RANGE_PER_BAND
-    distance = np.sort(np.abs(ordered - centre))
-    brightest = np.maximum(np.sum(ordered <= percentile(GSKEW_BRIGHT)[:, None], axis=1), 1)
-    faintest = np.maximum(np.sum(ordered >= percentile(GSKEW_FAINT)[:, None], axis=1), 1)
-    width = central_range(90)
-    ratios = {
-        f"FluxPercentileRatioMid{percent}": central_range(percent) / width
-        for percent in MID_PERCENTAGES
-    }
-    return ratios | {
-        "Amplitude": (median(n - tail, n) - median(0, tail)) / 2,
-        "Gskew": median(0, brightest) + median(n - faintest, n) - 2 * middle,
-        "MedianAbsDev": (distance[:, (n - 1) // 2] + distance[:, n // 2]) / 2,
-        "MedianBRP": np.mean((ordered > centre - band) & (ordered < centre + band), axis=1),
-        "PercentAmplitude": distance[:, -1] / middle,
-        "PercentDifferenceFluxPercentile": width / middle,
-        "Q31": percentile(0.75) - percentile(0.25),
-    }
+    band = (ordered[-1] - ordered[0]) / RANGE_PER_BAND
+    bright_limit = _percentile(ordered, GSKEW_BRIGHT)
+    faint_limit = _percentile(ordered, GSKEW_FAINT)
+    brightest = faintest = in_band = 0
+    for i in range(n):
+        brightest += ordered[i] <= bright_limit
+        faintest += ordered[i] >= faint_limit
+        in_band += (ordered[i] > middle - band) & (ordered[i] < middle + band)
+    bright_tail, faint_tail = ordered[: max(brightest, 1)], ordered[n - max(faintest, 1) :]
+    lower_distance = _distance_holding(ordered, middle, (n + 1) // 2)
+    upper_distance = _distance_holding(ordered, middle, n // 2 + 1)
+    width = _central_range(ordered, 90)
+    row["FluxPercentileRatioMid20"] = _central_range(ordered, 20) / width
+    row["FluxPercentileRatioMid35"] = _central_range(ordered, 35) / width
+    row["FluxPercentileRatioMid50"] = _central_range(ordered, 50) / width
+    row["FluxPercentileRatioMid65"] = _central_range(ordered, 65) / width
+    row["FluxPercentileRatioMid80"] = _central_range(ordered, 80) / width
+    row["Amplitude"] = (_median(ordered[n - tail :]) - _median(ordered[:tail])) / 2
+    row["Gskew"] = _median(bright_tail) + _median(faint_tail) - 2 * middle
+    row["MedianAbsDev"] = (lower_distance + upper_distance) / 2
+    row["MedianBRP"] = in_band / n
+    row["PercentAmplitude"] = _distance_holding(ordered, middle, n) / middle
+    row["PercentDifferenceFluxPercentile"] = width / middle
+    row["Q31"] = _percentile(ordered, 0.75) - _percentile(ordered, 0.25)
 
 
-def _sequence(hmjd: np.ndarray, mag: np.ndarray) -> Columns:
+@exact_inner
+def _median(ordered: np.ndarray) -> float:
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+
+
+@exact_inner
+def _percentile(ordered: np.ndarray, fraction: float) -> float:
+    place = (len(ordered) - 1) * fraction
+    low = math.floor(place)
+    part = place - low
+    # Rounding may put this a hair outside a tie, which Carpyncho's Gskew then leaves out.
+    return ordered[low] * (1 - part) + ordered[low + 1] * part
+
+
+@exact_inner
+def _central_range(ordered: np.ndarray, percent: int) -> float:
+    """The range of the central percentage of the points."""
+    n = len(ordered)
+    faint = min(math.ceil((100 + percent) / 200 * n), n - 1)
+    bright = min(math.ceil((100 - percent) / 200 * n), n - 1)
+    return ordered[faint] - ordered[bright]
+
+
+@inner
+def _distance_holding(ordered: np.ndarray, centre: float, points: int) -> float:
+    """The least distance from the centre within which so many points lie. They are neighbours."""
+    least = np.inf
+    for first in range(len(ordered) - points + 1):
+        least = min(least, max(centre - ordered[first], ordered[first + points - 1] - centre))
+    return least
+
+
+@inner
+def _fill_sequence(hmjd: np.ndarray, mag: np.ndarray, row: np.record) -> None:
     """The features that depend on the order of the points in time."""
-    n = mag.shape[1]
-    deviation = mag - mag.mean(axis=1, keepdims=True)
-    variance = deviation.var(axis=1)
-    days = hmjd - hmjd.mean(axis=1, keepdims=True)
-    span = hmjd[:, -1] - hmjd[:, 0]
-    steps = np.diff(mag)
-    gaps = np.diff(hmjd)
-    slopes = np.where(gaps > 0, steps / gaps, 0)  # Two points at one time have no slope.
-    far = np.abs(deviation) > CON_SIGMAS * np.sqrt(variance)[:, None]
-    last_steps = steps[:, -(LAST_POINTS - 1) :]
-    net_rises = np.sum(last_steps > 0, axis=1) - np.sum(last_steps <= 0, axis=1)
-    return {
-        "Autocor_length": _autocorrelation_length(deviation),
-        "Con": np.mean(far[:, :-2] & far[:, 1:-1] & far[:, 2:], axis=1),
-        "Eta_e": span**2 * np.mean(slopes**2, axis=1) / (n * n * variance),
-        "LinearTrend": np.sum(days * deviation, axis=1) / np.sum(days * days, axis=1),
-        "MaxSlope": np.abs(slopes).max(axis=1),
-        "PairSlopeTrend": net_rises / LAST_POINTS,
-        "Rcs": _cusum_range(deviation),
-    }
+    n = len(mag)
+    mean, sigma = row["Mean"], row["Std"]
+    middle_hmjd, sigma_days = _mean_and_sigma(hmjd)
+    products = 0.0
+    for i in range(n):
+        products += (hmjd[i] - middle_hmjd) * (mag[i] - mean)
+    squared_slopes = steepest = 0.0
+    for i in range(n - 1):
+        gap = hmjd[i + 1] - hmjd[i]
+        if gap > 0:  # Two points at one time have no slope.
+            slope = abs(mag[i + 1] - mag[i]) / gap
+            squared_slopes += slope**2
+            steepest = max(steepest, slope)
+    far_runs = far_in_a_row = 0
+    for i in range(n):
+        far_in_a_row = far_in_a_row + 1 if abs(mag[i] - mean) > CON_SIGMAS * sigma else 0
+        far_runs += far_in_a_row >= 3
+    net_rises = 0
+    for i in range(max(n - LAST_POINTS, 0), n - 1):
+        net_rises += 1 if mag[i + 1] > mag[i] else -1
+    span_days = hmjd[-1] - hmjd[0]
+    row["Autocor_length"] = _autocorrelation_length(mag, mean, sigma)
+    row["Con"] = far_runs / (n - 2)
+    row["Eta_e"] = span_days**2 * squared_slopes / (n - 1) / (n * sigma) ** 2
+    row["LinearTrend"] = products / (n * sigma_days**2)
+    row["MaxSlope"] = steepest
+    row["PairSlopeTrend"] = net_rises / LAST_POINTS
+    row["Rcs"] = _cusum_range(mag, mean, sigma)
 
 
-def _autocorrelation_length(deviation: np.ndarray) -> np.ndarray:
+@inner
+def _autocorrelation_length(mag: np.ndarray, mean: float, sigma: float) -> float:
     """The first lag, in points, at which the autocorrelation falls below 1 / e."""
-    length = np.full(len(deviation), np.nan)
-    limit = np.sum(deviation * deviation, axis=1) / np.e
-    waiting = np.flatnonzero(limit > 0)
-    for lag in range(1, deviation.shape[1]):
-        rows = deviation[waiting]
-        fell = np.sum(rows[:, :-lag] * rows[:, lag:], axis=1) < limit[waiting]
-        length[waiting[fell]] = lag
-        waiting = waiting[~fell]
-        if len(waiting) == 0:
-            break
-    return length
+    limit = len(mag) * sigma**2 / np.e
+    for lag in range(1, len(mag) if limit > 0 else 0):
+        later = mag[lag:]
+        products = 0.0
+        for i in range(len(later)):
+            products += (mag[i] - mean) * (later[i] - mean)
+        if products < limit:
+            return lag
+    return np.nan
 
 
-def _cusum_range(deviation: np.ndarray) -> np.ndarray:
+@inner
+def _cusum_range(mag: np.ndarray, mean: float, sigma: float) -> float:
     """The range of the running sum of the deviations, over n times their scatter."""
-    running_sum = np.cumsum(deviation, axis=1)
-    return np.ptp(running_sum, axis=1) / (deviation.shape[1] * deviation.std(axis=1))
+    running_sum = lowest = highest = 0.0
+    for i in range(len(mag)):
+        running_sum += mag[i] - mean
+        lowest, highest = min(lowest, running_sum), max(highest, running_sum)
+    return (highest - lowest) / (len(mag) * sigma)

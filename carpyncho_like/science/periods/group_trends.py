@@ -89,8 +89,11 @@ class GroupTrends:
 
     def mode_offsets(self, curves: Curves, coefficients: np.ndarray) -> np.ndarray:
         """The magnitude to subtract from each point, given each star's share of the modes."""
+        offset = np.zeros(len(curves.hmjd))
         shapes = self.modes.at(self.cadence.locate(curves.hmjd))
-        return (shapes * coefficients.T[:, curves.star]).sum(axis=0)
+        for shape, coefficient in zip(shapes, coefficients.T, strict=True):
+            offset += shape * curves.spread(coefficient)
+        return offset
 
 
 def find_group_trends(

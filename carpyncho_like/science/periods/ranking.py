@@ -32,8 +32,8 @@ def describe_peaks(peaks: Series, evidence: np.ndarray, amplitude_error: np.ndar
     lead_of_best = np.sort(behind, axis=1)[:, 1:2]
     amplitude = peaks.amplitude(1)
     error = amplitude_error[:, None] + MIN_AMPLITUDE_ERROR_MAG
-    second = peaks.amplitude(2) / error * np.exp(1j * peaks.relative_phase(2))
-    third = peaks.amplitude(3) / error * np.exp(1j * peaks.relative_phase(3))
+    second = peaks.wave(2) / error
+    third = peaks.wave(3) / error
     columns = np.broadcast_arrays(
         peaks.frequency,
         behind,

@@ -6,6 +6,7 @@ and the sample depends neither on the stars' names, nor on their order or batche
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
@@ -34,47 +35,85 @@ def sample_rank(curves: Curves) -> np.ndarray:
 
 def choose_sample(curves: Curves, min_points: int, stars_per_moment: int = STARS_READ) -> Curves:
     """The sample, in order of rank. A sample of samples is the sample of all their stars."""
-    curves = _by_rank(curves.take(np.flatnonzero(curves.counts >= min_points)))
-    if len(curves) <= stars_per_moment:
-        return curves
-    moment = np.floor(curves.hmjd / MOMENT_DAYS).astype(np.int64)
-    # Each star once for each of its moments, sorted by moment and then by rank.
-    # (A sort is many times quicker than `np.unique`, which hashes.)
-    entries = np.sort(moment * len(curves) + curves.star)
-    entries = entries[np.append(True, entries[1:] != entries[:-1])]
-    moment, star = np.divmod(entries, len(curves))
-    place_in_moment = np.arange(len(entries)) - np.searchsorted(moment, moment)
-    return curves.take(np.flatnonzero(np.bincount(star[place_in_moment < stars_per_moment])))
+    return _choose(curves, min_points, stars_per_moment).curves
 
 
 def sample_of_batches(batches: Iterable[Curves], min_points: int) -> Curves:
     """What `choose_sample` gives for all the batches together, without holding them all."""
-    sample = Curves.from_points([], [], [], [], stars=0)
+    sample = _Sample(Curves.from_points([], [], [], [], stars=0))
     waiting: list[Curves] = []
     for batch in batches:
-        waiting.append(batch)
+        waiting.append(sample.who_may_enter(batch))
         # A large sample is thinned less often, which keeps the work linear in the stars.
-        if sum(len(curves) for curves in waiting) >= len(sample):
-            sample = choose_sample(reduce(Curves.followed_by, [*waiting, sample]), min_points)
+        if sum(len(curves) for curves in waiting) >= max(len(sample.curves), STARS_READ):
+            together = reduce(Curves.followed_by, [*waiting, sample.curves])
+            sample = _choose(together, min_points, STARS_READ)
             waiting = []
-    return choose_sample(reduce(Curves.followed_by, [*waiting, sample]), min_points)
+    return choose_sample(reduce(Curves.followed_by, [*waiting, sample.curves]), min_points)
 
 
-def _by_rank(curves: Curves) -> Curves:
-    """Each curve once. The same photometry at other times is another curve."""
+@dataclass(frozen=True)
+class _Sample:
+    """The stars chosen so far; and the moments that are full, with the last rank that each kept."""
+
+    curves: Curves
+    full_moments: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    last_rank: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def who_may_enter(self, curves: Curves) -> Curves:
+        """The stars for which one of their moments has room, or holds a star of later rank."""
+        if len(self.full_moments) == 0:
+            return curves
+        moment, star = _moments(curves)
+        nearest = np.searchsorted(self.full_moments[:-1], moment)
+        has_room = self.full_moments[nearest] != moment
+        is_ahead = sample_rank(curves)[star] <= self.last_rank[nearest]
+        return curves.take(np.flatnonzero(np.bincount(star[has_room | is_ahead])))
+
+
+def _choose(curves: Curves, min_points: int, stars_per_moment: int) -> _Sample:
+    curves = curves.take(np.flatnonzero(curves.counts >= min_points))
     if len(curves) < 2:
-        return curves
+        return _Sample(curves)
+    rank = sample_rank(curves)
+    by_rank = _each_once_by_rank(curves, rank)
+    curves = curves.take(by_rank)
+    if len(curves) <= stars_per_moment:
+        return _Sample(curves)
+    # Sorted by moment and then by rank.
+    moment, star = _moments(curves)
+    moment, star = np.divmod(np.sort(moment * len(curves) + star), len(curves))
+    is_kept = np.ones(len(moment), bool)
+    is_kept[stars_per_moment:] = moment[stars_per_moment:] != moment[:-stars_per_moment]
+    last_kept = np.flatnonzero(is_kept[:-1] & ~is_kept[1:])
+    chosen = curves.take(np.flatnonzero(np.bincount(star[is_kept])))
+    return _Sample(chosen, moment[last_kept], rank[by_rank[star[last_kept]]])
+
+
+def _moments(curves: Curves) -> tuple[np.ndarray, np.ndarray]:
+    """Each moment at which a star was seen, and that star."""
+    moment = np.floor(curves.hmjd / MOMENT_DAYS).astype(np.int64)
+    is_new = np.ones(len(moment), bool)
+    is_new[1:] = (moment[1:] != moment[:-1]) | (curves.star[1:] != curves.star[:-1])
+    places = np.flatnonzero(is_new)
+    return moment[places], curves.star[places]
+
+
+def _each_once_by_rank(curves: Curves, rank: np.ndarray) -> np.ndarray:
+    """The indices of the distinct curves. The same photometry at other times is another curve."""
     of_times = _hash_of_each_star(curves, np.rint(curves.hmjd * HASHED_PER_UNIT).astype(np.int64))
-    keys = np.column_stack([sample_rank(curves), of_times])
-    _, first_of_each = np.unique(keys, axis=0, return_index=True)
-    return curves.take(first_of_each)
+    return np.unique(np.column_stack([rank, of_times]), axis=0, return_index=True)[1]
 
 
 def _hash_of_each_star(curves: Curves, values: np.ndarray) -> np.ndarray:
-    """The sum of the hashes of a star's values, in 63 bits so that a database can hold it."""
-    mixed = values.astype(np.uint64)
+    """The sum of the hashes of a star's values, in 63 bits so that a database can hold it.
+
+    The values are used up.
+    """
+    mixed = values.view(np.uint64)
     for multiplier in HASH_MULTIPLIERS:
         mixed *= np.uint64(multiplier)
         mixed ^= mixed >> np.uint64(HASH_SHIFT)
-    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
+    running = np.zeros(len(mixed) + 1, np.uint64)
+    mixed.cumsum(out=running[1:])
     return (np.diff(running[curves.starts]) >> np.uint64(1)).astype(np.int64)

@@ -1,6 +1,6 @@
 """The period search: screen a grid for peaks, weigh each on the exact times, refine the best."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -231,7 +231,7 @@ def softened(means: Curves) -> Curves:
     limit = np.maximum(
         means.spread(OUTLIER_SIGMAS * SIGMA_PER_MAD * means.median(distance)), ERROR_FLOOR_MAG
     )
-    return replace(means, err=means.err * np.maximum(1, distance / limit))
+    return means.with_err(means.err * np.maximum(1, distance / limit))
 
 
 def _scatter(means: Curves) -> np.ndarray:
