@@ -1,14 +1,13 @@
 """Turns a result into an Astropy table with units and descriptions."""
 
+import weakref
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from astropy.table import Column, MaskedColumn, Table
 from astropy.table.column import BaseColumn
-from astropy.units import UnitBase
 
 from carpyncho_like.formats.tables.write import to_astropy
 from carpyncho_like.repository.meanings import with_meanings
@@ -18,10 +17,23 @@ from carpyncho_like.science.core.records import PlainTable, is_none
 MISSING_INTEGER = np.iinfo(np.int64).min
 
 
-class _Meaning(NamedTuple):
-    unit: UnitBase | None
-    description: str | None
-    meta: dict[str, str]
+class _Pattern:
+    """Makes columns like a given one by copying its state, ten times faster than Astropy does."""
+
+    def __init__(self, column: Column) -> None:
+        self._class = type(column)
+        self._state = vars(column)
+        self._mutable = [
+            name for name, value in vars(column).items() if isinstance(value, dict | list)
+        ]
+
+    def column(self, data: np.ndarray, **changes: object) -> Column:
+        state = self._state | changes
+        for name in self._mutable:
+            state[name] = state[name].copy()
+        column = np.ndarray.__new__(self._class, data.shape, data.dtype, data)
+        vars(column).update(state)
+        return column
 
 
 def with_units(table: pd.DataFrame | pa.Table) -> Table:
@@ -30,54 +42,43 @@ def with_units(table: pd.DataFrame | pa.Table) -> Table:
 
 
 def plain_with_units(plain: PlainTable) -> Table:
-    """As `with_units`, at a tenth of its cost for each column."""
+    """As `with_units`, at a small part of its cost for each column."""
     table = Table()
-    meanings = _meanings(tuple(plain.columns))
-    for name, meaning in zip(plain.columns, meanings, strict=True):
-        column = _column(plain, name, meaning)
+    parent = weakref.ref(table)
+    patterns = _patterns(tuple(plain.columns))
+    for name, (whole, masked) in zip(plain.columns, patterns, strict=True):
+        data, is_missing = _data_and_gaps(plain, name)
+        if np.count_nonzero(is_missing):
+            column = masked.column(data, _parent_table=parent, _mask=is_missing)
+            if name in plain.counts:
+                column.fill_value = MISSING_INTEGER
+        else:
+            column = whole.column(data, _parent_table=parent)
         # Given to `Table` or `add_column`, each column would be built a second time.
-        column.parent_table = table
         table.columns[name] = column
     return table
 
 
-def _column(plain: PlainTable, name: str, meaning: _Meaning) -> Column:
-    """A masked column if any value is missing. It has NaN, zero or empty text beneath the mask."""
+def _data_and_gaps(plain: PlainTable, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A copy of a column, with NaN, zero or empty text where it is missing; and those places."""
     values = plain.columns[name]
-    is_text = values.dtype.kind == "O"
-    is_missing = is_none(values) if is_text else np.isnan(values)
-    if is_text:
-        data = np.array([text or "" for text in values], str)
-    elif name in plain.counts:
-        data = np.where(is_missing, 0, values).astype(np.int64)
-    elif name in plain.flags:
-        data = values == 1
-    else:
-        data = values.copy()
-
-    # These views do what the columns' constructors do, at half the cost.
-    if np.count_nonzero(is_missing) == 0:
-        return _described(data.view(Column), name, meaning)
-    # Only what is described before it is masked hands its unit on in arithmetic.
-    column = _described(data.view(BaseColumn), name, meaning).view(MaskedColumn)
-    column.mask = is_missing
+    if values.dtype.kind == "O":
+        return np.array([text or "" for text in values], str), is_none(values)
+    is_missing = np.isnan(values)
     if name in plain.counts:
-        column.fill_value = MISSING_INTEGER
-    return column
-
-
-def _described(column: BaseColumn, name: str, meaning: _Meaning) -> BaseColumn:
-    column.name = name
-    if meaning.unit is not None:
-        column.unit = meaning.unit
-    column.description = meaning.description
-    if meaning.meta:
-        column.meta.update(meaning.meta)
-    return column
+        return np.where(is_missing, 0, values).astype(np.int64), is_missing
+    if name in plain.flags:
+        return values == 1, is_missing
+    return values.copy(), is_missing
 
 
 @lru_cache
-def _meanings(names: tuple[str, ...]) -> list[_Meaning]:
-    """What `with_units` would give these columns. Parsing their units is slow."""
-    empty = with_units(pa.table(dict.fromkeys(names, pa.nulls(0))))
-    return [_Meaning(each.unit, each.description, each.meta) for each in empty.itercols()]
+def _patterns(names: tuple[str, ...]) -> list[tuple[_Pattern, _Pattern]]:
+    """For each name, a column as `with_units` would describe it, and a masked one."""
+    patterns = []
+    for each in with_units(pa.table(dict.fromkeys(names, pa.nulls(0)))).itercols():
+        whole = Column([], each.name, unit=each.unit, description=each.description, meta=each.meta)
+        # Unlike the constructor, a view fixes no fill value, so it suits data of any type.
+        masked = whole.view(BaseColumn).view(MaskedColumn)
+        patterns.append((_Pattern(whole), _Pattern(masked)))
+    return patterns
