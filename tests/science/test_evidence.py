@@ -9,7 +9,7 @@ from carpyncho_like.science.classify.var_types import CLASSES
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.visits import VISIT_DAYS, Cadence
 from carpyncho_like.science.evidence import template_fit, templates
-from carpyncho_like.science.evidence.accounts import periodic_accounts
+from carpyncho_like.science.evidence.accounts import log_density, periodic_accounts
 from carpyncho_like.science.evidence.names import PERIODIC_ACCOUNTS
 from carpyncho_like.science.evidence.weigh import may_vary, weigh_accounts
 from carpyncho_like.science.features.measure import FeatureModels
@@ -128,7 +128,8 @@ def test_each_prior_of_the_period_adds_up_to_one(name):
     account = periodic_accounts(SHAPES)[name]
     shortest, longest = account.period_limits
     frequency = np.geomspace(1 / longest, 1 / shortest, 5000)
-    total = integrate.trapezoid(np.exp(account.log_prior(frequency)), frequency)
+    log_prior = [log_density(account.period_prior, each) for each in frequency]
+    total = integrate.trapezoid(np.exp(log_prior), frequency)
     assert total == pytest.approx(1, abs=0.05)
 
 

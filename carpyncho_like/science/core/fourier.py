@@ -42,14 +42,15 @@ class Series(NamedTuple):
     coefficients: np.ndarray
     residual: np.ndarray
 
-    def amplitude(self, harmonic: int) -> np.ndarray:
-        """The semi-amplitude of a harmonic, counted from 1."""
+    def amplitude(self, harmonic: int | np.ndarray) -> np.ndarray:
+        """The semi-amplitude of a harmonic, counted from 1; or of several, along a last axis."""
         sin, cos = self._terms(harmonic)
         return np.sqrt(sin * sin + cos * cos)
 
-    def relative_phase(self, harmonic: int) -> np.ndarray:
+    def relative_phase(self, harmonic: int | np.ndarray) -> np.ndarray:
         """The phase difference of a sine series that no shift of time changes, 0 to 2 pi."""
-        return (self._phase(harmonic) - harmonic * self._phase(1)) % (2 * np.pi)
+        of_first = self._phase(np.ones_like(harmonic))
+        return (self._phase(harmonic) - harmonic * of_first) % (2 * np.pi)
 
     def wave(self, harmonic: int) -> np.ndarray:
         """A harmonic's amplitude and relative phase, as one complex number."""
@@ -58,11 +59,11 @@ class Series(NamedTuple):
         sin, cos = self._terms(harmonic)
         return (sin + 1j * cos) * unturned**harmonic
 
-    def _phase(self, harmonic: int) -> np.ndarray:
+    def _phase(self, harmonic: int | np.ndarray) -> np.ndarray:
         sin, cos = self._terms(harmonic)
         return np.arctan2(cos, sin)
 
-    def _terms(self, harmonic: int) -> tuple[np.ndarray, np.ndarray]:
+    def _terms(self, harmonic: int | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.coefficients[..., 2 * harmonic - 1], self.coefficients[..., 2 * harmonic]
 
 
@@ -159,8 +160,9 @@ def _fit(
     matrix = as_lanes(np.empty((terms, terms, LANES)))
     for first_star in range(0, stars, LANES):
         work = np.empty((FIRST_TERM + terms, most_points(starts, first_star), LANES))
+        # A star that is alone has a trial in each lane. Otherwise spare lanes repeat the last star.
+        lanes_per_star = LANES if first_star == stars - 1 else 1
         for lane in range(LANES):
-            # Spare lanes repeat the last star.
             star = min(first_star + lane, stars - 1)
             first, stop = starts[star], starts[star + 1]
             fill_lane(work[DAYS], lane, hmjd[first:stop])
@@ -174,22 +176,23 @@ def _fit(
                 numbers[first_ridge + k, lane] = 1 / (width * width)
         _centre_days(as_lanes(work))
 
-        lanes_in_use = min(LANES, stars - first_star)
-        for trial in range(trials):
-            for lane in range(lanes_in_use):
-                numbers[FREQUENCY, lane] = frequency[first_star + lane, trial]
+        for first_trial in range(0, trials, lanes_per_star):
+            for lane in range(LANES):
+                star = min(first_star + lane, stars - 1)
+                trial = min(first_trial + lane % lanes_per_star, trials - 1)
+                numbers[FREQUENCY, lane] = frequency[star, trial]
             _fit_near(as_lanes(work), as_lanes(numbers), matrix, waves, refinements)
-            for lane in range(lanes_in_use):
-                star = first_star + lane
+            for lane in range(LANES):
+                star = min(first_star + lane, stars - 1)
+                trial = min(first_trial + lane % lanes_per_star, trials - 1)
                 frequency[star, trial] = numbers[FREQUENCY, lane]
                 chi2[star, trial] = numbers[CHI2, lane]
                 log_determinant[star, trial] = numbers[LOG_DETERMINANT, lane]
                 for k in range(terms):
                     coefficients[star, trial, k] = numbers[FIRST_COEFFICIENT + k, lane]
-        for lane in range(lanes_in_use):
-            first, stop = starts[first_star + lane], starts[first_star + lane + 1]
-            for i in range(stop - first):
-                residual[first + i] = work[RESIDUAL, i, lane]
+                if trial == trials - 1:
+                    for i in range(starts[star + 1] - starts[star]):
+                        residual[starts[star] + i] = work[RESIDUAL, i, lane]
 
 
 @inner

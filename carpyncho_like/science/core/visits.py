@@ -49,9 +49,9 @@ class Cadence:
 def find_cadence(curves: Curves, width_days: float, min_stars: float = 1) -> Cadence:
     """Cluster the times of all stars, and keep the visits that `min_stars` of them have."""
     times = np.sort(curves.hmjd)
-    as_one_star = np.array([0, len(times)])
-    firsts = times[_opens_visit(as_one_star, times, width_days)]
-    visit_of_time = np.searchsorted(firsts, times, side="right") - 1
+    opens = _opens_visit(times, width_days)
+    firsts = times[opens]
+    visit_of_time = np.cumsum(opens) - 1
     days_after_first = np.bincount(visit_of_time, times - firsts[visit_of_time])
     middles = firsts + days_after_first / np.bincount(visit_of_time)
 
@@ -86,7 +86,7 @@ def visit_means(curves: Curves, width_days: float) -> Curves:
     # Errors as they would be at the star's mean magnitude: otherwise the bright phases, and
     # bright outliers, would outweigh the rest.
     weight = curves.centred(curves.mag)
-    np.clip(weight, -MAX_GROWTH_MAG, MAX_GROWTH_MAG, out=weight)
+    weight.clip(-MAX_GROWTH_MAG, MAX_GROWTH_MAG, out=weight)
     weight *= 2 * ERROR_GROWTH_PER_MAG
     np.exp(weight, out=weight)
     weight *= curves.weight
@@ -94,40 +94,29 @@ def visit_means(curves: Curves, width_days: float) -> Curves:
 
 
 def _averaged(curves: Curves, weight: np.ndarray, width_days: float) -> Curves:
-    opens = _opens_visit(curves.starts, curves.hmjd, width_days)
-    visits = np.count_nonzero(opens)
     starts = np.zeros(len(curves.starts), np.int64)
-    hmjd, mag, err = np.empty((3, visits))
-    _average(curves.starts, opens, curves.hmjd, curves.mag, weight, starts, hmjd, mag, err)
+    means = np.empty((3, len(weight)))
+    _average(curves.starts, curves.hmjd, curves.mag, weight, width_days, starts, means)
+    visits = starts[-1]
+    hmjd, mag, err = means[:, :visits]
     return Curves(starts, hmjd, mag, err, np.zeros(visits, np.int32))
-
-
-@kernel
-def _opens_visit(starts: np.ndarray, hmjd: np.ndarray, width_days: float) -> np.ndarray:
-    """Marks each point that comes over `width_days` after the start of the last visit."""
-    opens = np.empty(len(hmjd), np.bool_)
-    for star in range(len(starts) - 1):
-        opened = -np.inf
-        for i in range(starts[star], starts[star + 1]):
-            opens[i] = hmjd[i] - opened > width_days
-            if opens[i]:
-                opened = hmjd[i]
-    return opens
 
 
 @kernel
 def _average(
     starts: np.ndarray,
-    opens: np.ndarray,
     hmjd: np.ndarray,
     mag: np.ndarray,
     weight: np.ndarray,
+    width_days: float,
     mean_starts: np.ndarray,
-    mean_hmjd: np.ndarray,
-    mean_mag: np.ndarray,
-    mean_err: np.ndarray,
+    means: np.ndarray,
 ) -> None:
-    """Fill the last four arrays. Sums count from a visit's first point, to keep their digits."""
+    """Fill the last two arrays; `means` has rows for the time, the magnitude and the error.
+
+    A visit has the points within `width_days` of its first. Sums count from that point, to keep
+    their digits.
+    """
     visit = 0
     for star in range(len(starts) - 1):
         first = starts[star]
@@ -135,7 +124,7 @@ def _average(
             total = weight[first]
             days = shift = squares = 0.0
             stop = first + 1
-            while stop < starts[star + 1] and not opens[stop]:
+            while stop < starts[star + 1] and hmjd[stop] - hmjd[first] <= width_days:
                 total += weight[stop]
                 days += weight[stop] * (hmjd[stop] - hmjd[first])
                 shift += weight[stop] * (mag[stop] - mag[first])
@@ -143,12 +132,24 @@ def _average(
                 stop += 1
             steadied_chi2 = STEADYING_POINTS + squares - shift * shift / total
             excess = max(1.0, steadied_chi2 / (STEADYING_POINTS - 1 + stop - first))
-            mean_hmjd[visit] = hmjd[first] + days / total
-            mean_mag[visit] = mag[first] + shift / total
-            mean_err[visit] = np.sqrt(excess / total + ERROR_FLOOR_MAG**2)
+            means[0, visit] = hmjd[first] + days / total
+            means[1, visit] = mag[first] + shift / total
+            means[2, visit] = np.sqrt(excess / total + ERROR_FLOOR_MAG**2)
             visit += 1
             first = stop
         mean_starts[star + 1] = visit
+
+
+@kernel
+def _opens_visit(hmjd: np.ndarray, width_days: float) -> np.ndarray:
+    """Marks each time that comes over `width_days` after the start of the last visit."""
+    opens = np.empty(len(hmjd), np.bool_)
+    opened = -np.inf
+    for i in range(len(hmjd)):
+        opens[i] = hmjd[i] - opened > width_days
+        if opens[i]:
+            opened = hmjd[i]
+    return opens
 
 
 @kernel

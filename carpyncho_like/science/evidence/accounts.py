@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from carpyncho_like.science.core.kernels import kernel
+from carpyncho_like.science.core.kernels import inner
 from carpyncho_like.science.evidence import templates
 from carpyncho_like.science.evidence.templates import Template
 from carpyncho_like.science.rrlyrae.shapes import Shapes
@@ -23,6 +23,15 @@ class LogNormal(NamedTuple):
 
     median: float
     sigma: float
+
+
+class PeriodPrior(NamedTuple):
+    """A log-normal period, within limits."""
+
+    median_days: float
+    sigma: float
+    shortest_days: float
+    longest_days: float
 
 
 # The amplitude of an RRab whose light is mixed with a neighbour's.
@@ -46,45 +55,34 @@ class Account:
     dip_trials: int = 0
     harmonics: tuple[int, ...] = (1,)
 
-    def log_prior(self, frequency: np.ndarray) -> np.ndarray:
-        """ln of the prior's density at these frequencies, for each cycle a day."""
-        median, sigma = map(float, self.period_days)
-        shortest, longest = map(float, self.period_limits)
-        in_a_row = _log_prior(frequency.ravel(), median, sigma, shortest, longest)
-        return in_a_row.reshape(frequency.shape)
+    @cached_property
+    def period_prior(self) -> PeriodPrior:
+        """The prior of the period, in a form that Numba takes."""
+        return PeriodPrior(*map(float, self.period_days + self.period_limits))
 
 
-@kernel
-def _log_prior(
-    frequency: np.ndarray, median: float, sigma: float, shortest: float, longest: float
-) -> np.ndarray:
-    log_density = np.empty(len(frequency))
-    odd = ODD_PERIOD_SHARE / math.log(longest / shortest)
-    peak = (1 - ODD_PERIOD_SHARE) / (math.sqrt(2 * math.pi) * sigma)
-    for i, f in enumerate(frequency):
-        if f * longest >= 1 and f * shortest <= 1:
-            usual = peak * math.exp(-0.5 * (math.log(f * median) / sigma) ** 2)
-            log_density[i] = math.log((usual + odd) / f)
-        else:
-            log_density[i] = -np.inf
-    return log_density
+@inner
+def log_density(prior: PeriodPrior, frequency: float) -> float:
+    """ln of the prior's density at a frequency, for each cycle a day."""
+    if not (frequency * prior.longest_days >= 1 and frequency * prior.shortest_days <= 1):
+        return -np.inf
+    odd = ODD_PERIOD_SHARE / math.log(prior.longest_days / prior.shortest_days)
+    peak = (1 - ODD_PERIOD_SHARE) / (math.sqrt(2 * math.pi) * prior.sigma)
+    usual = peak * math.exp(-0.5 * (math.log(frequency * prior.median_days) / prior.sigma) ** 2)
+    return math.log((usual + odd) / frequency)
 
 
+@lru_cache(maxsize=1)
 def periodic_accounts(shapes: Shapes) -> dict[str, Account]:
     """The accounts by name."""
-    rrab = Account(
-        templates=(templates.rrab(shapes),),
-        period_days=LogNormal(0.557, 0.16),
-        period_limits=(0.33, 1.2),
-        amplitudes_mag={LogNormal(0.27, 0.27): 0.9, BLENDED_RRAB_MAG: 0.1},
-        wave_trials=16,
-    )
-    return {"rrab": rrab, **_other_accounts()}
-
-
-@cache
-def _other_accounts() -> dict[str, Account]:
     return {
+        "rrab": Account(
+            templates=(templates.rrab(shapes),),
+            period_days=LogNormal(0.557, 0.16),
+            period_limits=(0.33, 1.2),
+            amplitudes_mag={LogNormal(0.27, 0.27): 0.9, BLENDED_RRAB_MAG: 0.1},
+            wave_trials=16,
+        ),
         "rrc": Account(
             templates=(templates.wave(second=0.05 + 0.04j, spread=0.07),),
             period_days=LogNormal(0.311, 0.145),

@@ -1,7 +1,7 @@
 """The periodogram peaks at which the accounts try their templates."""
 
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from carpyncho_like.science.core.curves import TINY, Curves
 from carpyncho_like.science.core.fourier import fit_series
 from carpyncho_like.science.core.visits import Cadence
 from carpyncho_like.science.periods.grid import PeriodRange
-from carpyncho_like.science.periods.screen import highest_peaks
+from carpyncho_like.science.periods.screen import peaks_in_parts
 from carpyncho_like.science.periods.search import MIN_SCATTER_MAG
 
 # Most trial frequencies are at short periods, whose noise would crowd out the peaks at long ones.
@@ -24,8 +24,7 @@ DIP_FLOOR_SIGMAS = 0.7
 NOISE_SHARE = 0.7
 
 
-@dataclass(frozen=True)
-class Peaks:
+class Peaks(NamedTuple):
     """Sines fitted at each star's peaks, with a row for each star.
 
     `faint_phase` is the part of a cycle from the star's mean time until the sine is faintest.
@@ -49,19 +48,20 @@ def find_peaks(
     means: Curves, cadence: Cadence, periods: PeriodRange, known_frequency: np.ndarray
 ) -> Peaks:
     """The highest peaks in each part of the range, or else those of a `known_frequency`."""
-    parts = []
+    counts = {}
     for (shortest, longest), count in zip(pairwise(BORDER_DAYS), PEAKS_IN_PARTS, strict=True):
         part = PeriodRange(max(shortest, periods.min_days), min(longest, periods.max_days))
         if part.min_days < part.max_days:
-            parts.append(highest_peaks(means, cadence, part, count))
-    frequency = np.hstack(parts)
+            counts[part] = count
+    frequency = peaks_in_parts(means, cadence, counts)
 
     # Where the screen found too few peaks, it repeats one frequency.
-    is_spare = np.diff(frequency, prepend=0) == 0
-    is_known = np.isfinite(known_frequency)
+    is_spare = np.zeros(frequency.shape, bool)
+    is_spare[:, 1:] = frequency[:, 1:] == frequency[:, :-1]
     known_places = len(MULTIPLES_OF_KNOWN)
-    frequency[is_known, :known_places] = np.outer(known_frequency[is_known], MULTIPLES_OF_KNOWN)
-    is_spare[is_known] = np.arange(frequency.shape[1]) >= known_places
+    for star in np.flatnonzero(np.isfinite(known_frequency)):
+        frequency[star, :known_places] = np.multiply(known_frequency[star], MULTIPLES_OF_KNOWN)
+        is_spare[star] = np.arange(frequency.shape[1]) >= known_places
 
     scatter = means.scatter(weights=means.weight) + MIN_SCATTER_MAG
     noisy = means.with_errors_scaled(NOISE_SHARE * scatter * np.sqrt(means.mean(means.weight)))

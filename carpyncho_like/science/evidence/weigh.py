@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,13 @@ from carpyncho_like.science.core.fourier import fit_series
 from carpyncho_like.science.core.kernels import kernel
 from carpyncho_like.science.core.visits import Cadence
 from carpyncho_like.science.evidence import templates
-from carpyncho_like.science.evidence.accounts import Account, LogNormal, periodic_accounts
+from carpyncho_like.science.evidence.accounts import (
+    Account,
+    LogNormal,
+    PeriodPrior,
+    log_density,
+    periodic_accounts,
+)
 from carpyncho_like.science.evidence.aperiodic import blended_evidence, irregular_evidence
 from carpyncho_like.science.evidence.peaks import Peaks, find_peaks, only_dips
 from carpyncho_like.science.evidence.template_fit import (
@@ -81,6 +88,14 @@ class _Stars:
         fits = fit_template(self.visits, shape, trials)
         fits.evidence.round(EVIDENCE_DECIMALS, out=fits.evidence)
         return fits
+
+
+class _Chosen(NamedTuple):
+    """Peaks to try, in the star's own cycles. The `log_prior` of a place without one is -inf."""
+
+    frequency: np.ndarray
+    faint_phase: np.ndarray
+    log_prior: np.ndarray
 
 
 def weigh_accounts(
@@ -194,19 +209,17 @@ def _fit_constant(stars: _Stars) -> Fits:
 def _fit_account(stars: _Stars, account: Account, waves: Peaks, dips: Peaks) -> Fits:
     """Every template at every peak that is worth trying, side by side."""
     reach = REACH_IN_PEAK_WIDTHS / stars.means.span_days[:, None]
+    # A shape that repeats within its cycle fits equally well at each repeat.
+    repeats = max(account.harmonics)
     fits = []
     for harmonic in account.harmonics:
         chosen = [_most_promising(waves, account, harmonic, account.wave_trials)]
         if account.dip_trials:
             chosen.append(_most_promising(dips, account, harmonic, account.dip_trials))
-        frequency = _side_by_side([peaks.frequency for peaks in chosen]) / harmonic
-        faint_phase = _side_by_side([peaks.faint_phase for peaks in chosen]) / harmonic
-        is_peak = _side_by_side([peaks.evidence for peaks in chosen]) > -np.inf
+        frequency, faint_phase, of_period = map(_side_by_side, zip(*chosen, strict=True))
         sigma = np.minimum(reach / harmonic, frequency / 4)
-        # A shape that repeats within its cycle fits equally well at each repeat.
-        repeats = max(account.harmonics)
         share = sigma * (math.sqrt(2 * math.pi) * repeats / len(account.templates))
-        log_prior = np.where(is_peak, account.log_prior(frequency) + np.log(share), -np.inf)
+        log_prior = of_period + np.log(share)
         for template in account.templates:
             phase = template.faint_phase(repeats) - faint_phase
             amplitude = stars.scatter_mag / template.scatter
@@ -221,12 +234,30 @@ def _side_by_side(trials: Sequence[np.ndarray]) -> np.ndarray:
     return trials[0] if len(trials) == 1 else np.concatenate(trials, axis=1)
 
 
-def _most_promising(peaks: Peaks, account: Account, harmonic: int, count: int) -> Peaks:
+def _most_promising(peaks: Peaks, account: Account, harmonic: int, count: int) -> _Chosen:
     """The peaks whose sines fit best, given how likely the account finds their periods."""
-    promise = peaks.evidence + account.log_prior(peaks.frequency / harmonic)
-    best = (-promise).argsort(kind="stable")[:, :count]
-    places = best + np.arange(0, promise.size, promise.shape[1])[:, None]
-    return Peaks(peaks.frequency.take(places), peaks.faint_phase.take(places), promise.take(places))
+    chosen = _Chosen(*np.empty((3, len(peaks.frequency), count)))
+    _choose(peaks, harmonic, account.period_prior, chosen)
+    return chosen
+
+
+@kernel
+def _choose(peaks: Peaks, harmonic: int, prior: PeriodPrior, chosen: _Chosen) -> None:
+    stars, places = peaks.frequency.shape
+    log_prior, promise = np.empty(places), np.empty(places)
+    for star in range(stars):
+        for place in range(places):
+            log_prior[place] = log_density(prior, peaks.frequency[star, place] / harmonic)
+            promise[place] = peaks.evidence[star, place] + log_prior[place]
+        for trial in range(chosen.frequency.shape[1]):
+            best = 0
+            for place in range(places):
+                if promise[place] > promise[best]:
+                    best = place
+            chosen.frequency[star, trial] = peaks.frequency[star, best] / harmonic
+            chosen.faint_phase[star, trial] = peaks.faint_phase[star, best] / harmonic
+            chosen.log_prior[star, trial] = log_prior[best] if promise[best] > -np.inf else -np.inf
+            promise[best] = -np.inf
 
 
 def _fit_event(stars: _Stars) -> Fits:

@@ -271,14 +271,16 @@ def _fourier(
     for name in names:
         if name != names[0]:
             frequency = strongest_frequency(curves, cadence, options.periods)
-        prior = np.outer(curves.scatter(), np.ones(HARMONICS))
+        prior = curves.scatter()[:, None].repeat(HARMONICS, axis=1)
         # Errors that are too small would drown the prior, so they are scaled to the residuals.
         reduced_chi2 = fit_series(curves, frequency, prior).chi2[:, 0] / curves.counts
         scaled = curves.with_errors_scaled(np.sqrt(np.maximum(reduced_chi2, MIN_REDUCED_CHI2)))
         fit = fit_series(scaled, frequency, prior)
+        harmonics = np.arange(1, HARMONICS + 1)
+        amplitude, phase = fit.amplitude(harmonics)[:, 0], fit.relative_phase(harmonics)[:, 0]
         for j in range(HARMONICS):
-            columns[f"{name}_harmonics_amplitude_{j}"] = fit.amplitude(j + 1)[:, 0]
-            columns[f"{name}_harmonics_rel_phase_{j}"] = fit.relative_phase(j + 1)[:, 0]
+            columns[f"{name}_harmonics_amplitude_{j}"] = amplitude[:, j]
+            columns[f"{name}_harmonics_rel_phase_{j}"] = phase[:, j]
         curves = curves.with_mag(fit.residual)
     return columns
 

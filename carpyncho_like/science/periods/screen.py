@@ -5,6 +5,9 @@ products. The table is made orthonormal under the group's typical weights, which
 star's own Lomb-Scargle normalisation. The peaks are then measured exactly by the second stage.
 """
 
+import math
+from collections.abc import Mapping
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -57,28 +60,57 @@ def highest_peaks(
 
     A `coarse` grid saves a third of the work, and may miss a peak that barely leads.
     """
-    density = COARSE_DENSITY if coarse else 1
-    frequency = np.full((len(means), count), periods.min_frequency)
+    return peaks_in_parts(means, cadence, {periods: count}, COARSE_DENSITY if coarse else 1)
+
+
+def peaks_in_parts(
+    means: Curves, cadence: Cadence, counts: Mapping[PeriodRange, int], density: float = 1
+) -> np.ndarray:
+    """So many of the highest peaks of each range, side by side. They adjoin, shortest first."""
     shared = shares_cadence(means, cadence)
+    frequency = np.empty((len(means), sum(counts.values())))
     if shared.any():
-        days = cadence.hmjd - cadence.hmjd.mean()
-        grid = periods.grid(density * np.ptp(days))
-        sharing = means if shared.all() else means.take(np.flatnonzero(shared))
-        signal = _signal_matrix(sharing, cadence)
-        found = np.full((len(signal), count), periods.min_frequency)
-        start = (-WAVE_OFFSET * signal.sum(axis=1, dtype=np.int64)).astype(np.int16)
-        twice_over = signal.view(np.uint16).repeat(2, axis=1).view(np.uint32)
-        _screen(twice_over, start, days, cadence.weight, grid, found)
-        frequency[shared] = found[: len(sharing)]
-    for star in np.flatnonzero(~shared):
-        curve = means.take(np.array([star]))
-        grid = periods.grid(density * curve.span_days[0])
-        # A zero beyond each end lets the first and the last frequency be peaks.
-        power = np.zeros(grid.size + 2, np.float32)
-        power[1:-1] = periodogram(curve, *grid)
-        height = np.zeros(count, np.float32)
-        keep_peaks(power, grid.low - grid.step, grid.step, frequency[star], height)
+        sharing = means.take(np.flatnonzero(shared))
+        frequency[shared] = _on_shared_visits(sharing, cadence, counts, density)
+    for star in np.flatnonzero(~shared)[:, None]:
+        frequency[star] = _on_own_times(means.take(star), counts, density)
     return frequency
+
+
+def _on_shared_visits(
+    means: Curves, cadence: Cadence, counts: Mapping[PeriodRange, int], density: float
+) -> np.ndarray:
+    days = cadence.hmjd - cadence.hmjd.mean()
+    signal = _signal_matrix(means, cadence)
+    start = (-WAVE_OFFSET * signal.sum(axis=1, dtype=np.int64)).astype(np.int16)
+    twice_over = signal.view(np.uint16).repeat(2, axis=1).view(np.uint32)
+    found = []
+    for part, count in counts.items():
+        frequency = np.full((len(signal), count), part.min_frequency)
+        grid = part.grid(density * np.ptp(days))
+        _screen(twice_over, start, days, cadence.weight, grid, frequency)
+        found.append(frequency[: len(means)])
+    return np.hstack(found)
+
+
+def _on_own_times(curve: Curves, counts: Mapping[PeriodRange, int], density: float) -> np.ndarray:
+    """One periodogram serves all parts."""
+    parts = list(counts)
+    grid = PeriodRange(parts[0].min_days, parts[-1].max_days).grid(density * curve.span_days[0])
+    # A zero beyond each end lets the first and the last frequency be peaks.
+    power = np.zeros(grid.size + 2, np.float32)
+    power[1:-1] = periodogram(curve, *grid)
+    found = []
+    stop = grid.size
+    for part, count in counts.items():
+        first = max(math.ceil((part.min_frequency - grid.low) / grid.step), 0)
+        frequency = np.full(count, part.min_frequency)
+        before_first = grid.low + (first - 1) * grid.step
+        height = np.zeros(count, np.float32)
+        keep_peaks(power[first : stop + 2], before_first, grid.step, frequency, height)
+        found.append(frequency)
+        stop = first
+    return np.concatenate(found)
 
 
 def _signal_matrix(means: Curves, cadence: Cadence) -> np.ndarray:

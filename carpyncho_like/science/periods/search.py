@@ -1,6 +1,7 @@
 """The period search: screen a grid for peaks, weigh each on the exact times, refine the best."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -61,7 +62,11 @@ class Modes:
 
     def at(self, visit: np.ndarray) -> np.ndarray:
         """The modes' values at these visits; zero at `NO_VISIT`."""
-        return np.hstack([self.shapes, np.zeros((len(self.shapes), 1))]).take(visit, axis=1)
+        return self._with_zeros_last.take(visit, axis=1)
+
+    @cached_property
+    def _with_zeros_last(self) -> np.ndarray:
+        return np.hstack([self.shapes, np.zeros((len(self.shapes), 1))])
 
 
 @dataclass(frozen=True)
@@ -208,9 +213,9 @@ class _Model:
         return fit_series(
             means,
             frequency,
-            harmonic_prior=np.outer(self.scatter, harmonics),
+            harmonic_prior=self.scatter[:, None] * harmonics,
             regressors=self.mode_values,
-            regressor_prior=np.outer(self.scatter, self.mode_strength),
+            regressor_prior=self.scatter[:, None] * self.mode_strength,
             refinements=refinements,
         )
 

@@ -5,6 +5,7 @@ The pipeline, the `fit` command and the Python functions all go through `charact
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,8 @@ OTHER_BANDS = ("J", "H")
 SAME_PEAK_SIGMA = 3
 # An aperture whose fit keeps less than this share of the fullest one's points is a last choice.
 MIN_SHARE_OF_POINTS = 0.8
+# A fit has a fixed cost, which up to this many curves share. More would only take memory.
+CURVES_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -136,16 +139,23 @@ def _fit_best_aperture(
 
     A fit that has lost many points or the signal, which lowers the cost too, is the last choice.
     """
-    tables, kept = [], []
-    for aperture, curves in enumerate(stars.apertures["Ks"], 1):
-        fits, kept_points = fit_each_type(curves, period, stars.fit_type, shapes, stars.fix_period)
-        fits.aperture = aperture
-        tables.append(fits)
-        kept.append(kept_points)
-    if len(tables) == 1:
-        return tables[0], kept
+    apertures = stars.apertures["Ks"]
+    curves = reduce(Curves.followed_by, apertures)
+    periods = np.tile(period, len(apertures))
+    fit_types = np.tile(stars.fit_type, len(apertures))
+    fits = RESULTS.blank(len(curves))
+    is_kept = np.zeros(len(curves.mag), bool)
+    for first in range(0, len(curves), CURVES_AT_ONCE):
+        some = np.arange(first, min(first + CURVES_AT_ONCE, len(curves)))
+        fits[some], is_kept[curves.points_of(some)] = fit_each_type(
+            curves.take(some), periods[some], fit_types[some], shapes, stars.fix_period
+        )
+    fits.aperture = np.repeat(np.arange(1, len(apertures) + 1), len(period))
+    kept = np.split(is_kept, np.cumsum([len(each.mag) for each in apertures])[:-1])
+    if len(apertures) == 1:
+        return fits, kept
 
-    fits = np.stack(tables).view(np.recarray)
+    fits = fits.reshape(len(apertures), len(period))
     points = np.nan_to_num(fits.n_final)
     is_poor = (points < MIN_SHARE_OF_POINTS * points.max(axis=0)) | ~is_none(fits.reason)
     best = np.lexsort((fits.cost / fits.n_final, is_poor), axis=0)[0]

@@ -15,7 +15,7 @@ from carpyncho_like.science.rrlyrae.waves import fourier_basis, fourier_paramete
 COMPONENTS = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shapes:
     """The components in Ks and J, and the amplitudes that an RRab can have.
 
