@@ -77,7 +77,7 @@ def whole_tile(root: Path, url: str | None, sources: int) -> Survey:
     ids = copy_sources(survey, originals, width_deg=1.5)
     with survey.workspace.database.connect() as db:
         with transaction(db):
-            _add_twins(db, ids[1::TWIN_EVERY])
+            _add_twins(db, ids[::TWIN_EVERY])
             verdict = {"number": 1, "verdict": "rejected", "reviewer": "x", "reviewed_at": now()}
             bulk.insert(db, Verdict, {"source_id": ids[::VERDICT_EVERY], **verdict})
         refresh_statistics(db)

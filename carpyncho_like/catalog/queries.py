@@ -48,7 +48,8 @@ def is_among(
 ) -> sa.ColumnElement[bool]:
     """`column IN (ids)`, in a form that makes the database start from those ids.
 
-    `catalog` joins more tables than PostgreSQL will reorder, so for a plain IN it reads them whole.
+    `catalog` joins more tables than PostgreSQL will reorder, so for a plain IN or a join it reads
+    them whole.
     """
     if is_sqlite(db):
         return column.in_(ids)

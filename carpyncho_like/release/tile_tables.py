@@ -12,7 +12,7 @@ from carpyncho_like.catalog.models import ExtraFeature, LightCurve, Pawprint, So
 from carpyncho_like.catalog.models.features import feature
 from carpyncho_like.catalog.point_layout import ORIGINS_PER_PAWPRINT
 from carpyncho_like.catalog.points import UnpackedPoints, unpack_offsets, unpack_points
-from carpyncho_like.catalog.queries import in_tile, tile_id
+from carpyncho_like.catalog.queries import in_tile, is_among, tile_id
 from carpyncho_like.catalog.views import catalog, observation
 from carpyncho_like.science.core.curves import is_heliocentric
 
@@ -141,15 +141,14 @@ def features(db: sa.Connection, tile: str) -> Iterator[pa.Table]:
 
     The features that the setting FEETS_FEATURES adds come last, with `feets_` before their names.
     """
-    query = (
-        sa.select(*_FEATURE_COLUMNS)
-        .join_from(Source, feature)
-        .join(catalog, catalog.c.source_id == Source.id)
+    query = sa.select(*_FEATURE_COLUMNS).join_from(
+        catalog, feature, feature.c.source_id == catalog.c.source_id
     )
     names_query = sa.select(ExtraFeature.name).join(Source).where(in_tile(tile)).distinct()
     feets_names = sorted(db.scalars(names_query))
     for batch in _batches(db, tile):
-        rows = db.execute(query.where(in_tile(tile, batch))).all()
+        ids = sa.select(Source.id).where(in_tile(tile, batch))
+        rows = db.execute(query.where(is_among(db, catalog.c.source_id, ids))).all()
         rows = sorted(rows, key=lambda row: row.source_id)
         # Arrow takes whole rows several times as fast as a data frame does.
         records = pa.array(map(tuple, rows), pa.struct(_FEATURE_SCHEMA), from_pandas=True)

@@ -6,9 +6,9 @@ import pandas as pd
 import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
-from carpyncho_like.catalog.models import Source, Twin
+from carpyncho_like.catalog.models import Twin
 from carpyncho_like.catalog.models.features import feature
-from carpyncho_like.catalog.queries import in_tile, tile_names
+from carpyncho_like.catalog.queries import tile_names
 from carpyncho_like.catalog.views import catalog
 from carpyncho_like.engine.status import require_finished
 from carpyncho_like.engine.workspace import Workspace
@@ -64,12 +64,11 @@ def _read_features(
     query = (
         sa.select(*labels, verdict_type, verdict_subtype, *feature.c[tuple(features)])
         .join(feature, feature.c.source_id == catalog.c.source_id)
-        .join(Source, Source.id == catalog.c.source_id)
         .where(required.is_not(None) | catalog.c.vs_type.is_not(None))
     )
     if not tiles:
         return bulk.read(db, query)  # An empty workspace: no rows, but every column.
-    table = pd.concat([bulk.read(db, query.where(in_tile(tile))) for tile in tiles])
+    table = pd.concat([bulk.read(db, query.where(catalog.c.tile == tile)) for tile in tiles])
     return table.sort_values("source_id", ignore_index=True)
 
 
