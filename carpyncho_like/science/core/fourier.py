@@ -249,4 +249,8 @@ def frequency_step(
         b = np.pi * (row + 1) * found[row + 1]
         for i in range(len(slope)):
             slope[i] += days[i] * (a * cos[i] - b * sin[i])
-    return weighted_dot(weight, slope, residual) / (weighted_dot(weight, slope, slope) + TINY)
+    pull = curvature = 0.0
+    for i in range(len(slope)):
+        pull += weight[i] * slope[i] * residual[i]
+        curvature += weight[i] * slope[i] * slope[i]
+    return pull / (curvature + TINY)

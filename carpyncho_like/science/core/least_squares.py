@@ -30,8 +30,8 @@ def normal_equations(
 ) -> None:
     """Fill `vector` and the lower triangle of `matrix`.
 
-    Three rows meet three others in each pass over the points, which spares most of the loads. Past
-    the last row, that one stands in again.
+    Three rows meet three others in each pass over the points, which spares most of the loads; more
+    would not fit the registers. Past the last row, that one stands in again.
     """
     total = weighted_y = 0.0
     for i in range(len(y)):
@@ -42,7 +42,19 @@ def normal_equations(
     last = len(design) - 1
     for top in range(1, last + 1, 3):
         r0, r1, r2 = np.uint32(top), np.uint32(min(top + 1, last)), np.uint32(min(top + 2, last))
-        s00 = s10 = s11 = s20 = s21 = s22 = y0 = y1 = y2 = t0 = t1 = t2 = 0.0
+        y0 = y1 = y2 = s0 = s1 = s2 = 0.0
+        for i in range(len(y)):
+            weight_times_y = weight[i] * y[i]
+            y0 += weight_times_y * design[r0, i]
+            y1 += weight_times_y * design[r1, i]
+            y2 += weight_times_y * design[r2, i]
+            s0 += weight[i] * design[r0, i]
+            s1 += weight[i] * design[r1, i]
+            s2 += weight[i] * design[r2, i]
+        vector[r0], vector[r1], vector[r2] = y0, y1, y2
+        matrix[r0, 0], matrix[r1, 0], matrix[r2, 0] = s0, s1, s2
+
+        s00 = s10 = s11 = s20 = s21 = s22 = 0.0
         for i in range(len(y)):
             a0, a1, a2 = design[r0, i], design[r1, i], design[r2, i]
             w0, w1, w2 = weight[i] * a0, weight[i] * a1, weight[i] * a2
@@ -52,14 +64,6 @@ def normal_equations(
             s20 += w2 * a0
             s21 += w2 * a1
             s22 += w2 * a2
-            y0 += w0 * y[i]
-            y1 += w1 * y[i]
-            y2 += w2 * y[i]
-            t0 += w0
-            t1 += w1
-            t2 += w2
-        vector[r0], vector[r1], vector[r2] = y0, y1, y2
-        matrix[r0, 0], matrix[r1, 0], matrix[r2, 0] = t0, t1, t2
         matrix[r0, r0] = s00
         matrix[r1, r0], matrix[r1, r1] = s10, s11
         matrix[r2, r0], matrix[r2, r1], matrix[r2, r2] = s20, s21, s22
@@ -126,10 +130,16 @@ def solve(matrix: np.ndarray, vector: np.ndarray) -> float:
 @inner
 def subtract_rows(rows: np.ndarray, coefficients: np.ndarray, out: np.ndarray) -> None:
     """Take `coefficients @ rows` from `out`."""
-    for row in range(len(rows)):
-        factor = coefficients[row]
+    # Two rows in each pass halve the stores.
+    for row in range(1, len(rows), 2):
+        first, second = rows[row - 1], rows[row]
+        first_factor, second_factor = coefficients[row - 1], coefficients[row]
         for i in range(len(out)):
-            out[i] -= factor * rows[row, i]
+            out[i] = out[i] - first_factor * first[i] - second_factor * second[i]
+    if len(rows) % 2:
+        last, last_factor = rows[-1], coefficients[len(rows) - 1]
+        for i in range(len(out)):
+            out[i] -= last_factor * last[i]
 
 
 @inner

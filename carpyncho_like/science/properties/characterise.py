@@ -155,7 +155,7 @@ def _fit_best_aperture(
     if len(apertures) == 1:
         return fits, kept
 
-    fits = fits.reshape(len(apertures), len(period))
+    fits = fits.reshape(len(apertures), len(period)).view(type(fits))
     points = np.nan_to_num(fits.n_final)
     is_poor = (points < MIN_SHARE_OF_POINTS * points.max(axis=0)) | ~is_none(fits.reason)
     best = np.lexsort((fits.cost / fits.n_final, is_poor), axis=0)[0]
