@@ -1,8 +1,7 @@
 """The first stage of the period search: each star's highest periodogram peaks.
 
 Stars that share visits share one table of sines and cosines, so their periodograms are matrix
-products. The table is made orthonormal under the group's typical weights, which stands in for each
-star's own Lomb-Scargle normalisation. The peaks are then measured exactly by the second stage.
+products. The peaks are then measured exactly by the second stage.
 """
 
 import math
@@ -12,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from carpyncho_like.science.core.curves import TINY, Curves
-from carpyncho_like.science.core.kernels import inner, kernel, turn
+from carpyncho_like.science.core.kernels import inner, kernel
 from carpyncho_like.science.core.visits import NO_VISIT, Cadence
 from carpyncho_like.science.periods.byte_products import (
     FREQUENCIES,
@@ -23,14 +22,15 @@ from carpyncho_like.science.periods.byte_products import (
 )
 from carpyncho_like.science.periods.grid import Grid, PeriodRange
 from carpyncho_like.science.periods.periodogram import periodogram
+from carpyncho_like.science.periods.wave_table import (
+    MAX_LENGTH,
+    blank_columns,
+    fill_table,
+    offset_waves,
+)
 
 # A block of the table fits the processor's first cache.
 FREQUENCY_BLOCK = 12 * FREQUENCIES
-# Both factors are rounded to whole numbers, in vectors no longer than this. Their product then fits
-# in 16 bits, and is exact: a star's result depends neither on its batch nor on the processor.
-MAX_LENGTH = 160
-# A wave has this length if all visits weigh alike. Rounding adds 2% of the noise, at 70 visits.
-WAVE_LENGTH = 128
 # A star uses the shared table if this share of its visits are the group's, ...
 MIN_SHARE_OF_VISITS = 0.9
 # ... and they carry this share of the group's weight.
@@ -39,8 +39,6 @@ MIN_SHARE_OF_WEIGHT = 0.15
 COARSE_DENSITY = 0.68
 # A sample under this share of the lowest peak kept is passed over: its top would hardly pass it.
 MIN_SHARE_OF_LOWEST_PEAK = np.float32(0.85)
-# Stands in for the second stage's prior on the amplitude, and keeps daily aliases from blowing up.
-RIDGE_IN_VISITS = 0.5
 
 
 def shares_cadence(means: Curves, cadence: Cadence) -> np.ndarray:
@@ -88,7 +86,8 @@ def _on_shared_visits(
     for part, count in counts.items():
         frequency = np.full((len(signal), count), part.min_frequency)
         grid = part.grid(density * np.ptp(days))
-        _screen(twice_over, start, days, cadence.weight, grid, frequency)
+        offsets = offset_waves(days, grid.step, FREQUENCY_BLOCK)
+        _screen(twice_over, start, days, cadence.weight, offsets, grid, frequency)
         found.append(frequency[: len(means)])
     return np.hstack(found)
 
@@ -136,6 +135,7 @@ def _screen(
     start: np.ndarray,
     days: np.ndarray,
     weight: np.ndarray,
+    offsets: np.ndarray,
     grid: Grid,
     frequency: np.ndarray,
 ) -> None:
@@ -146,18 +146,13 @@ def _screen(
     table = np.empty((signal.shape[1], 2, FREQUENCY_BLOCK), np.uint16)
     power = np.empty((STARS, FREQUENCY_BLOCK), np.int16)
     above = np.empty(FREQUENCY_BLOCK // FREQUENCIES, np.uint64)
-    waves = np.zeros((2 * signal.shape[1], 2, FREQUENCY_BLOCK))
-    # The sine and cosine of what each frequency of a block adds to the first one's phase.
-    offsets = np.empty_like(waves)
-    places = np.arange(FREQUENCY_BLOCK) * step
-    for visit in range(len(days)):
-        turn(places, days[visit], 0.0, offsets[visit, 0], offsets[visit, 1])
 
     # Blocks overlap by two, so that every frequency is seen once with both its neighbours.
     for first in range(-1, count, FREQUENCY_BLOCK - 2):
         first_frequency = low + first * step
-        _fill_waves(days, weight, first_frequency, offsets, waves)
-        _round_waves(waves, len(days), -first, count - first, table)
+        fill_table(days, weight, first_frequency, offsets, table)
+        blank_columns(table, 0, -first)
+        blank_columns(table, count - first, FREQUENCY_BLOCK)
         for top in range(0, len(signal), STARS):
             for tile in range(len(above)):
                 column = tile * FREQUENCIES
@@ -177,70 +172,6 @@ def _screen(
                         star = top + row
                         _insert(frequency, height, star, first_frequency + (j + shift) * step, peak)
                         lowest[star] = height[star, -1] * MIN_SHARE_OF_LOWEST_PEAK
-
-
-@kernel
-def _fill_waves(
-    days: np.ndarray, weight: np.ndarray, frequency: float, offsets: np.ndarray, waves: np.ndarray
-) -> None:
-    """The sine and cosine at each visit, for a block of frequencies from this one up.
-
-    Each pair is centred and made orthonormal under the weights, by Gram-Schmidt.
-    """
-    first_sin, first_cos = np.empty_like(days), np.empty_like(days)
-    turn(days, frequency, 0.0, first_sin, first_cos)
-    sums = np.zeros((4, FREQUENCY_BLOCK))
-    s, c, ss, sc = sums[0], sums[1], sums[2], sums[3]
-    for i in range(len(days)):
-        w, sin_0, cos_0 = weight[i], first_sin[i], first_cos[i]
-        for j in range(FREQUENCY_BLOCK):
-            waves[i, 0, j] = sin_0 * offsets[i, 1, j] + cos_0 * offsets[i, 0, j]
-            waves[i, 1, j] = cos_0 * offsets[i, 1, j] - sin_0 * offsets[i, 0, j]
-        for j in range(FREQUENCY_BLOCK):
-            sin, cos = waves[i, 0, j], waves[i, 1, j]
-            s[j] += w * sin
-            c[j] += w * cos
-            ss[j] += w * sin * sin
-            sc[j] += w * sin * cos
-
-    ridge = RIDGE_IN_VISITS / len(days)
-    factors = np.empty((3, FREQUENCY_BLOCK))
-    overlap, sin_scale, cos_scale = factors[0], factors[1], factors[2]
-    for j in range(FREQUENCY_BLOCK):
-        sin_variance = ss[j] - s[j] * s[j] + ridge
-        overlap[j] = (sc[j] - s[j] * c[j]) / sin_variance
-        cos_variance = 1 - ss[j] - c[j] * c[j] + ridge - overlap[j] ** 2 * sin_variance
-        sin_scale[j] = 1 / np.sqrt(sin_variance)
-        cos_scale[j] = 1 / np.sqrt(cos_variance)
-    for i in range(len(days)):
-        for j in range(FREQUENCY_BLOCK):
-            sin = waves[i, 0, j] - s[j]
-            waves[i, 0, j] = sin * sin_scale[j]
-            waves[i, 1, j] = (waves[i, 1, j] - c[j] - overlap[j] * sin) * cos_scale[j]
-
-
-@kernel
-def _round_waves(waves: np.ndarray, visits: int, first: int, stop: int, table: np.ndarray) -> None:
-    """Put the waves into the table as bytes. Columns before `first` or from `stop` on are zero."""
-    scale = np.empty(FREQUENCY_BLOCK)
-    for wave in range(2):
-        scale[:] = TINY
-        for i in range(visits):
-            for j in range(FREQUENCY_BLOCK):
-                scale[j] += waves[i, wave, j] ** 2
-        for j in range(FREQUENCY_BLOCK):
-            allowed = min(WAVE_LENGTH / np.sqrt(visits), MAX_LENGTH / np.sqrt(scale[j]))
-            scale[j] = allowed if first <= j < stop else 0.0
-        for pair in range(len(table)):
-            for j in range(FREQUENCY_BLOCK):
-                low_byte = _as_byte(waves[2 * pair, wave, j] * scale[j])
-                high_byte = _as_byte(waves[2 * pair + 1, wave, j] * scale[j])
-                table[pair, wave, j] = np.int32(low_byte + 256 * high_byte)
-
-
-@inner
-def _as_byte(value: float) -> float:
-    return min(max(np.rint(value) + WAVE_OFFSET, 0.0), 255.0)
 
 
 @kernel
