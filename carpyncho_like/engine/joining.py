@@ -36,7 +36,8 @@ def with_tiles(job: Job, tiles: Sequence[str]) -> Job:
 
 def tiles_of_sources(job: Job, db: sa.Connection) -> dict[int, str]:
     """The tile of each of the job's sources, by id."""
-    query = sa.select(Source.id, Tile.name).join(Tile).where(job.sources)
+    name = sa.select(Tile.name).where(Tile.id == Source.tile_id).scalar_subquery()
+    query = sa.select(Source.id, name.label("name")).where(job.sources)
     return {row.id: row.name for row in db.execute(query)}
 
 

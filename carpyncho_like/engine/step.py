@@ -56,7 +56,9 @@ class Job:
         """A condition on the table `source` that picks this unit's stars."""
         if self.further_tiles:
             tile_ids = sa.select(Tile.id).where(Tile.name.in_(self.tiles)).correlate(None)
-            return Source.tile_id.in_(tile_ids) & (Source.batch == int(self.key))
+            of_batches = Source.tile_id.in_(tile_ids) & (Source.batch == int(self.key))
+            # By id, or SQLite would read all sources to spare itself the sorting of these few.
+            return Source.id.in_(sa.select(Source.id).where(of_batches).correlate(None))
         return in_tile(self.tile, int(self.key) if self.step.per_batch else None)
 
     @property

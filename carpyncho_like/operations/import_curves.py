@@ -12,7 +12,13 @@ import sqlalchemy as sa
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.database import now, transaction
 from carpyncho_like.catalog.models import ImportedFile, Source, Tile
-from carpyncho_like.catalog.queries import ANY_TILE, SOURCES_PER_BATCH, ensure_tile, upsert_all
+from carpyncho_like.catalog.queries import (
+    ANY_TILE,
+    SOURCES_PER_BATCH,
+    ensure_tile,
+    in_tile,
+    upsert_all,
+)
 from carpyncho_like.engine.ledger import lock_tiles
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
@@ -32,6 +38,7 @@ from carpyncho_like.support.files import checksum
 
 STAR_DETAILS = ["ra", "dec", "vs_type", "j_mag", "j_err", "h_mag", "h_err", "ks_mag"]
 NAMES_PER_QUERY = 10_000
+_IDS = sa.select(Source.id).where(in_tile(ANY_TILE))
 _SIZE = sa.select(sa.func.count()).where(Source.tile_id == Tile.id).scalar_subquery()
 _ID_AND_SIZE = sa.select(Tile.id, _SIZE).where(Tile.name == ANY_TILE)
 
@@ -159,7 +166,7 @@ def _add_sources(
     report: Imported,
 ) -> list[Batch]:
     """Store the tiles' new sources and details. Returns the batches whose curves may change."""
-    of_tiles = Source.tile_id.in_(tile_ids.values())
+    of_tiles = _sources_of(db, list(tile_ids))
     old = read_sources(db, of_tiles)
     unknown = arrivals[_places_in(old, arrivals, ["tile_id", "name"]) < 0]
     new = number_sources(db, old, unknown).assign(name=unknown.name)
@@ -185,6 +192,13 @@ def _add_sources(
     report.new_sources += len(new)
     staged = arrived.staged.fillna(NOT_STAGED).astype("int64")
     return _touched_batches(before, after.assign(tile=tiles, staged=staged))
+
+
+def _sources_of(db: sa.Connection, tiles: list[str]) -> sa.ColumnElement[bool]:
+    """A condition on `source`. For a list of tiles, SQLite would read that whole table."""
+    if len(tiles) == 1:
+        return in_tile(tiles[0])
+    return Source.id.in_([source for tile in tiles for source in db.scalars(_IDS, {"tile": tile})])
 
 
 def _places_in(table: pd.DataFrame, wanted: pd.DataFrame, key: list[str]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import LightCurve, Source
+from carpyncho_like.catalog.queries import in_tile
 from carpyncho_like.engine import commits
 from carpyncho_like.engine.ledger import batch_key
 from carpyncho_like.engine.workspace import Workspace
@@ -37,7 +39,6 @@ class Batch:
     COLUMNS: ClassVar = [
         "id",
         "tile",
-        "tile_id",
         "name",
         "ra",
         "dec",
@@ -49,11 +50,13 @@ class Batch:
     number: int
     sources: pd.DataFrame
 
-    @property
+    @cached_property
     def condition(self) -> sa.ColumnElement[bool]:
         """What picks its sources from the table `source`."""
-        in_its_tiles = Source.tile_id.in_(self.sources.tile_id.unique().tolist())
-        return in_its_tiles & (Source.batch == int(self.number))
+        tiles = self.sources.tile.unique()
+        if len(tiles) > 1:
+            return Source.id.in_(self.sources.id.tolist())
+        return in_tile(tiles[0], int(self.number))
 
     @property
     def places_with_points(self) -> np.ndarray:

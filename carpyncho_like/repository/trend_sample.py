@@ -9,10 +9,10 @@ from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.periods.groups import MIN_STARS_PER_GROUP
 from carpyncho_like.science.periods.sampling import STARS_READ, sample_of_batches
 
+_IMPORTED_TILE = sa.select(Tile.id).where(Tile.name == ANY_TILE, Tile.imported).scalar_subquery()
 _IMPORTED_BATCHES = (
     sa.select(Source.batch, sa.func.count().label("stars"))
-    .join(Tile)
-    .where(Tile.name == ANY_TILE, Tile.imported)
+    .where(Source.tile_id == _IMPORTED_TILE)
     .group_by(Source.batch)
 )
 _NO_STARS = Curves.from_points([], [], [], [], stars=0)
