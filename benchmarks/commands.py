@@ -6,10 +6,9 @@
 import shutil
 from pathlib import Path
 
-from benchmarks.growth import Growth, two_sizes
+from benchmarks.growth import Growth, Trial, on_both_databases
 from benchmarks.user_files import COLUMN_OPTION, UserFiles, write_user_files
 from tests.support.commands import Survey
-from tests.support.servers import PostgresServer
 
 USUAL_STARS = 1000
 STARS_PER_INJECTED = 10
@@ -18,20 +17,17 @@ TREES = 5
 
 
 def main(folder: Path) -> None:
-    sizes = two_sizes(USUAL_STARS)
-    files = {size: write_user_files(folder / f"files{size}", size) for size in sizes}
-    with PostgresServer() as server:
-        for database in ("SQLite", "PostgreSQL"):
-            growth = Growth()
-            for size in sizes:
-                url = server.new_database() if database == "PostgreSQL" else None
-                root = Survey(folder / f"{database}{size}", url).root
-                _put_input(files[size].variables, root / "input/known")
-                _put_input(files[size].reddening_map, root / "input/extinction")
-                copy_to = None if url else server.new_database()
-                for title, args in _commands(root, files[size], size, copy_to).items():
-                    growth.time_command(title, "-w", root, *args)
-            growth.show(f"{database}, {sizes[0]:,} and {sizes[1]:,} stars")
+    on_both_databases(folder, USUAL_STARS, _measure)
+
+
+def _measure(growth: Growth, trial: Trial) -> None:
+    root = Survey(trial.root, trial.url).root
+    files = write_user_files(root / "files", trial.size)
+    _put_input(files.variables, root / "input/known")
+    _put_input(files.reddening_map, root / "input/extinction")
+    copy_to = None if trial.url else trial.server.new_database()
+    for title, args in _commands(root, files, trial.size, copy_to).items():
+        growth.time_command(title, "-w", root, *args)
 
 
 def _put_input(path: Path, folder: Path) -> None:

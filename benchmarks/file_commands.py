@@ -53,6 +53,7 @@ def _time_python(growth: Growth, files: UserFiles) -> None:
         "optical_metallicity": partial(carpyncho_like.optical_metallicity, *waves),
         "refit_ridge": partial(carpyncho_like.refit_ridge, *waves),
     }
+    carpyncho_like.refit_ridge(*waves)  # The first refit loads its libraries.
     for title, call in calls.items():
         growth.time_call(f"Python: {title}", call)
 

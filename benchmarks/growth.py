@@ -7,8 +7,11 @@ import os
 import timeit
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 
 from benchmarks.tools import command, show
+from tests.support.servers import PostgresServer
 
 GROWTH = 10
 # A quick call is repeated until it has taken this long, and its best time counts.
@@ -55,6 +58,28 @@ class Growth:
             if title in self._peaks_gb:
                 figures += _pair(self._peaks_gb[title], "GB")
             show(title, figures)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Where to make a workspace of one size. `url` is its database, or None for SQLite."""
+
+    root: Path
+    url: str | None
+    size: int
+    server: PostgresServer
+
+
+def on_both_databases(folder: Path, usual: int, measure: Callable[[Growth, Trial], None]) -> None:
+    """Call `measure` at both sizes on each database, and print what it has timed."""
+    sizes = two_sizes(usual)
+    with PostgresServer() as server:
+        for database in ("SQLite", "PostgreSQL"):
+            growth = Growth()
+            for size in sizes:
+                url = server.new_database() if database == "PostgreSQL" else None
+                measure(growth, Trial(folder / f"{database}{size}", url, size, server))
+            growth.show(f"{database}, {sizes[0]:,} and {sizes[1]:,} sources")
 
 
 def _pair(costs: list[float], unit: str) -> str:

@@ -12,13 +12,12 @@ from werkzeug.test import Client
 
 import carpyncho_like
 from benchmarks.copied_stars import FIRST_COPY_ID, TILE, whole_tile
-from benchmarks.growth import Growth, two_sizes
+from benchmarks.growth import Growth, Trial, on_both_databases
 from carpyncho_like import Catalogue
 from carpyncho_like.catalog import readonly
 from carpyncho_like.orm import Candidate, Source, Verdict
 from carpyncho_like.web.review import ANY_FREE_PORT, ReviewServer
 from tests.support.commands import Survey, code_blocks
-from tests.support.servers import PostgresServer
 
 USUAL_SOURCES = 50_000
 STAR = "32780000005228"
@@ -42,19 +41,16 @@ JUDGED_EVERY = 500
 
 
 def main(folder: Path) -> None:
-    sizes = two_sizes(USUAL_SOURCES)
-    with PostgresServer() as server:
-        for database in ("SQLite", "PostgreSQL"):
-            growth = Growth()
-            for size in sizes:
-                url = server.new_database() if database == "PostgreSQL" else None
-                survey = whole_tile(folder / f"{database}{size}", url, size)
-                catalogue = carpyncho_like.open_workspace(survey.root)
-                _time_cookbook(growth, survey)
-                _time_python(growth, catalogue)
-                _time_review(growth, survey)
-                _time_orm(growth, catalogue, size)
-            growth.show(f"{database}, {sizes[0]:,} and {sizes[1]:,} sources")
+    on_both_databases(folder, USUAL_SOURCES, _measure)
+
+
+def _measure(growth: Growth, trial: Trial) -> None:
+    survey = whole_tile(trial.root, trial.url, trial.size)
+    catalogue = carpyncho_like.open_workspace(survey.root)
+    _time_cookbook(growth, survey)
+    _time_python(growth, catalogue)
+    _time_review(growth, survey)
+    _time_orm(growth, catalogue, trial.size)
 
 
 def _time_cookbook(growth: Growth, survey: Survey) -> None:
@@ -75,11 +71,12 @@ def _time_python(growth: Growth, catalogue: Catalogue) -> None:
         "variables of one type": partial(catalogue.variables, "ECL-C", TILE),
         "light_curve, by name": partial(catalogue.light_curve, STAR),
         "light_curve, by OGLE's id": partial(catalogue.light_curve, KNOWN_NAME),
-        "cone of 1'": partial(catalogue.cone, *CENTRE_DEG.values(), 60),
+        "cone of 1'": partial(catalogue.cone, CENTRE_DEG["ra"], CENTRE_DEG["dec"], 60),
         "query of every position": partial(catalogue.query, "SELECT name, ra, dec FROM catalog"),
         "plot_star": partial(catalogue.plot_star, STAR),
         "plot": partial(catalogue.plot, "period-amplitude"),
     }
+    catalogue.plot_star(STAR)  # The first plot loads Matplotlib.
     for title, call in calls.items():
         growth.time_call(f"Python: {title}", call)
 

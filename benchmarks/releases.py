@@ -3,23 +3,19 @@
 from pathlib import Path
 
 from benchmarks.copied_stars import TILE, whole_tile
-from benchmarks.growth import Growth, two_sizes
-from tests.support.servers import PostgresServer
+from benchmarks.growth import Growth, Trial, on_both_databases
 
 USUAL_SOURCES = 25_000
 
 
 def main(folder: Path) -> None:
-    sizes = two_sizes(USUAL_SOURCES)
-    with PostgresServer() as server:
-        for database in ("SQLite", "PostgreSQL"):
-            growth = Growth()
-            for size in sizes:
-                url = server.new_database() if database == "PostgreSQL" else None
-                root = whole_tile(folder / f"{database}{size}", url, size).root
-                for title, args in _commands(root).items():
-                    growth.time_command(title, "-w", root, *args)
-            growth.show(f"{database}, {sizes[0]:,} and {sizes[1]:,} sources")
+    on_both_databases(folder, USUAL_SOURCES, _measure)
+
+
+def _measure(growth: Growth, trial: Trial) -> None:
+    whole_tile(trial.root, trial.url, trial.size)
+    for title, args in _commands(trial.root).items():
+        growth.time_command(title, "-w", trial.root, *args)
 
 
 def _commands(root: Path) -> dict[str, list[object]]:
