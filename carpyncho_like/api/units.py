@@ -28,11 +28,11 @@ class _Pattern:
         ]
 
     def column(self, data: np.ndarray, **changes: object) -> Column:
-        state = self._state | changes
+        column = np.ndarray.__new__(self._class, data.shape, data.dtype, data)
+        state = column.__dict__
+        state.update(self._state, **changes)
         for name in self._mutable:
             state[name] = state[name].copy()
-        column = np.ndarray.__new__(self._class, data.shape, data.dtype, data)
-        vars(column).update(state)
         return column
 
 
@@ -46,10 +46,11 @@ def plain_with_units(plain: PlainTable) -> Table:
     table = Table()
     parent = weakref.ref(table)
     patterns = _patterns(tuple(plain.columns))
+    gaps = _gaps(plain)
     for name, (whole, masked) in zip(plain.columns, patterns, strict=True):
-        data, is_missing = _data_and_gaps(plain, name)
-        if np.count_nonzero(is_missing):
-            column = masked.column(data, _parent_table=parent, _mask=is_missing)
+        data = _own_data(plain, name)
+        if name in gaps:
+            column = masked.column(data, _parent_table=parent, _mask=gaps[name])
             if name in plain.counts:
                 column.fill_value = MISSING_INTEGER
         else:
@@ -59,17 +60,28 @@ def plain_with_units(plain: PlainTable) -> Table:
     return table
 
 
-def _data_and_gaps(plain: PlainTable, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """A copy of a column, with NaN, zero or empty text where it is missing; and those places."""
+def _gaps(plain: PlainTable) -> dict[str, np.ndarray]:
+    """Where values are missing, for each column that has such places."""
+    names = list(plain.columns)
+    is_missing = np.array(
+        [
+            is_none(each) if each.dtype.kind == "O" else np.isnan(each)
+            for each in plain.columns.values()
+        ]
+    )
+    return {names[at]: is_missing[at] for at in np.flatnonzero(is_missing.any(axis=1)).tolist()}
+
+
+def _own_data(plain: PlainTable, name: str) -> np.ndarray:
+    """A copy of a column, with NaN, zero or empty text where it is missing."""
     values = plain.columns[name]
     if values.dtype.kind == "O":
-        return np.array([text or "" for text in values], str), is_none(values)
-    is_missing = np.isnan(values)
+        return np.array([text or "" for text in values], str)
     if name in plain.counts:
-        return np.where(is_missing, 0, values).astype(np.int64), is_missing
+        return np.where(np.isnan(values), 0, values).astype(np.int64)
     if name in plain.flags:
-        return values == 1, is_missing
-    return values.copy(), is_missing
+        return values == 1
+    return values.copy()
 
 
 @lru_cache

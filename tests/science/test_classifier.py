@@ -91,6 +91,8 @@ def test_stored_trees_score_as_scikit_learn_does():
     scores = both.score(rows)
     np.testing.assert_allclose(scores[:, 0], forest.predict_proba(rows)[:, 1], atol=1e-12)
     np.testing.assert_allclose(scores[:, 1], boosted.decision_function(rows), atol=1e-12)
+    # A few rows descend every tree, where many are swept through the small ones.
+    np.testing.assert_array_equal(both.score(rows[:9]), scores[:9])
 
 
 class SplitsTiesOtherwise(HistGradientBoostingClassifier):

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from carpyncho_like.science.core.curves import Curves
-from carpyncho_like.science.core.visits import VISIT_DAYS, find_cadence
+from carpyncho_like.science.core.visits import VISIT_DAYS, Cadence, find_cadence
 from carpyncho_like.science.periods.grid import PeriodRange
-from carpyncho_like.science.periods.screen import highest_peaks
+from carpyncho_like.science.periods.screen import highest_peaks, peaks_in_parts
 
 PRODUCTS = """
 import numba, numpy as np
@@ -60,3 +60,18 @@ def test_the_true_frequency_is_among_the_peaks_whatever_the_visits_and_the_batch
     assert in_peak_widths.min(axis=1).max() < 0.15
     alone = highest_peaks(curves.take(np.array([5])), cadence, PeriodRange(0.2, 10), 20)
     np.testing.assert_array_equal(alone[0], peaks[5])
+
+
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_each_part_of_the_range_keeps_its_own_peaks(is_shared):
+    days = np.sort(np.random.default_rng(0).uniform(0, 300, 200))
+    periods = np.array([0.15, 0.7, 23.0])
+    mag = np.array([0.3, 0.1, 0.2]) @ np.sin(2 * np.pi * days / periods[:, None])
+    curve = Curves.from_points(0, days, mag, np.full(200, 0.01))
+    cadence = find_cadence(curve, 1e-5) if is_shared else Cadence.none(1e-5)
+    counts = {PeriodRange(0.1, 0.3): 4, PeriodRange(0.3, 5): 3, PeriodRange(5, 100): 2}
+    found = 1 / peaks_in_parts(curve, cadence, counts)[0]
+    for part, peaks, period in zip(counts, np.split(found, [4, 7]), periods, strict=True):
+        assert peaks[0] == pytest.approx(period, rel=0.02)
+        assert peaks.min() > 0.99 * part.min_days
+        assert peaks.max() < 1.01 * part.max_days

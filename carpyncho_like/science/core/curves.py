@@ -143,7 +143,7 @@ class Curves:
     @cached_property
     def star(self) -> np.ndarray:
         """The index of each point's star."""
-        return np.repeat(np.arange(len(self)), self.counts)
+        return self.spread(np.arange(len(self)))
 
     @property
     def chip_exposure(self) -> np.ndarray:
@@ -277,7 +277,9 @@ class Curves:
         """The indices of these stars' points."""
         counts = self.counts[stars]
         shift = self.starts[stars] - _starts(counts)[:-1]
-        return np.repeat(shift, counts) + np.arange(counts.sum())
+        points = shift.repeat(counts)
+        points += np.arange(len(points))
+        return points
 
     @cached_property
     def by_length(self) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -40,7 +40,7 @@ class _Rows(np.recarray):
 
     def __getattr__(self, name: str) -> np.ndarray:
         try:
-            return self[name]
+            return np.asarray(self)[name]
         except ValueError:
             raise AttributeError(name) from None
 

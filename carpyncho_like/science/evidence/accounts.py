@@ -56,6 +56,11 @@ class Account:
     harmonics: tuple[int, ...] = (1,)
 
     @cached_property
+    def faint_phases(self) -> list[float]:
+        """For each template, the phase at which the wave that a periodogram shows is faintest."""
+        return [template.faint_phase(max(self.harmonics)) for template in self.templates]
+
+    @cached_property
     def period_prior(self) -> PeriodPrior:
         """The prior of the period, in a form that Numba takes."""
         return PeriodPrior(*map(float, self.period_days + self.period_limits))

@@ -129,24 +129,26 @@ def _fit_stars(visits: Visits, shape: Shape, trials: Trials, fits: Fits) -> None
         work = np.empty((FIRST_PARAMETER + parameters, length, LANES))
         _lay_out(visits, first_star, work)
         lanes_per_star = LANES if first_star == stars - 1 else 1
-        for turns, steps in ((count, FIRST_STEPS), (min(FINALISTS, count), FINAL_STEPS)):
+        for is_final in (False, True):
+            turns = min(FINALISTS, count) if is_final else count
+            steps = FINAL_STEPS if is_final else FIRST_STEPS
             for first_turn in range(0, turns, lanes_per_star):
                 for lane in range(LANES):
                     place, turn = lane // lanes_per_star, first_turn + lane % lanes_per_star
                     star = first_star + place
                     if star >= stars or turn >= turns:
                         numbers[IS_TRIED, lane] = 0
-                    elif steps == FIRST_STEPS:
+                    elif is_final:
+                        _resume_best(paused[place], numbers[:, lane])
+                    else:
                         _start(visits, shape, trials, star, turn, numbers[:, lane])
                         paused[place, turn, IS_TRIED] = 0
-                    else:
-                        _resume_best(paused[place], numbers[:, lane])
                 _climb(as_lanes(work), shape, as_lanes(numbers), system, steps)
                 for lane in range(LANES):
                     if numbers[IS_TRIED, lane]:
                         place = lane // lanes_per_star
                         _record(numbers[:, lane], shape, first_star + place, fits)
-                        if steps == FIRST_STEPS:
+                        if not is_final:
                             _pause(numbers[:, lane], paused[place])
 
 

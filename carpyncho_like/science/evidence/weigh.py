@@ -220,8 +220,8 @@ def _fit_account(stars: _Stars, account: Account, waves: Peaks, dips: Peaks) -> 
         sigma = np.minimum(reach / harmonic, frequency / 4)
         share = sigma * (math.sqrt(2 * math.pi) * repeats / len(account.templates))
         log_prior = of_period + np.log(share)
-        for template in account.templates:
-            phase = template.faint_phase(repeats) - faint_phase
+        for template, own_phase in zip(account.templates, account.faint_phases, strict=True):
+            phase = own_phase - faint_phase
             amplitude = stars.scatter_mag / template.scatter
             for amplitude_mag, amplitude_share in account.amplitudes_mag.items():
                 shared = log_prior + math.log(amplitude_share)

@@ -181,10 +181,11 @@ def keep_peaks(
     """Merge the local maxima of `power` into a list that is sorted by falling height."""
     frequencies, heights = frequency.reshape((1, -1)), height.reshape((1, -1))
     lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
-    for j in range(1, len(power) - 1):
-        if power[j] > lowest and power[j - 1] < power[j] >= power[j + 1]:
-            shift, peak = _top_of_parabola(power[j - 1], power[j], power[j + 1])
-            _insert(frequencies, heights, 0, low + (j + shift) * step, peak)
+    left, middle, right = power[:-2], power[1:-1], power[2:]
+    for j in range(len(middle)):
+        if middle[j] > lowest and left[j] < middle[j] >= right[j]:
+            shift, peak = _top_of_parabola(left[j], middle[j], right[j])
+            _insert(frequencies, heights, 0, low + (j + 1 + shift) * step, peak)
             lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
 
 

@@ -1,6 +1,7 @@
 """The type as which a star is fitted, where a reviewer, a catalogue and the classifier differ."""
 
-import numpy as np
+from functools import lru_cache
+
 import pandas as pd
 
 from carpyncho_like.science.classify.labels import CLASSES_OF_LABEL, label_of_type
@@ -37,16 +38,33 @@ def adopt_types(reviewed: pd.Series, known: pd.Series, classified: pd.Series) ->
     >>> adopt_types(pd.Series([None] * 4), known, classified).fit_type.fillna("").tolist()
     ['RRLyr-RRc', 'ECL-C', '', 'RRLyr-RRab']
     """
-    label = stated_label(known)
-    listed = label.where(label.isin([*VAR_TYPES, RRD]))
-    is_allowed = label.isna()
-    for name, classes in CLASSES_OF_LABEL.items():
-        is_allowed |= label.eq(name) & classified.isin(classes)
-    automatic = listed.fillna(classified.where(is_allowed).astype("str"))
+    stated = zip(_labels(reviewed), _labels(known), _texts(classified), strict=True)
+    adopted = [_adopted(*of_star) for of_star in stated]
+    return pd.DataFrame(adopted, known.index, ["fit_type", "type_origin"], "str")
 
-    verdict = stated_label(reviewed)
-    is_overruled = verdict.notna() & verdict.ne(automatic)
-    fit_type = automatic.mask(is_overruled, verdict)
-    origin = np.select([is_overruled, listed.notna()], ["reviewer", "catalogue"], "classifier")
-    type_origin = pd.Series(origin, fit_type.index, "str").where(fit_type.notna())
-    return pd.DataFrame({"fit_type": fit_type, "type_origin": type_origin})
+
+def _adopted(
+    verdict: str | None, label: str | None, classified: str | None
+) -> tuple[str | None, str | None]:
+    automatic: tuple[str | None, str | None] = None, None
+    if label in (*VAR_TYPES, RRD):
+        automatic = label, "catalogue"
+    elif classified is not None and (label is None or classified in CLASSES_OF_LABEL[label]):
+        automatic = classified, "classifier"
+    return automatic if verdict in (None, automatic[0]) else (verdict, "reviewer")
+
+
+def _labels(vs_type: pd.Series) -> list[str | None]:
+    spellings = _texts(vs_type)
+    label_of = _labels_of_spellings(frozenset(filter(None, spellings)))
+    return [label_of.get(spelling) for spelling in spellings]
+
+
+@lru_cache  # Batch after batch has the same few spellings, and pandas is slow to read them.
+def _labels_of_spellings(spellings: frozenset[str]) -> dict[str | None, str | None]:
+    labels = stated_label(pd.Series(list(spellings), dtype="str"))
+    return dict(zip(spellings, _texts(labels), strict=True))
+
+
+def _texts(column: pd.Series) -> list[str | None]:
+    return column.to_numpy(object, na_value=None).tolist()
