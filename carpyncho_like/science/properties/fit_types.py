@@ -56,12 +56,12 @@ def _adopted(
 
 def _labels(vs_type: pd.Series) -> list[str | None]:
     spellings = _texts(vs_type)
-    label_of = _labels_of_spellings(frozenset(filter(None, spellings)))
+    label_of = _labels_of_spellings(frozenset(spellings) - {None})
     return [label_of.get(spelling) for spelling in spellings]
 
 
 @lru_cache  # Batch after batch has the same few spellings, and pandas is slow to read them.
-def _labels_of_spellings(spellings: frozenset[str]) -> dict[str | None, str | None]:
+def _labels_of_spellings(spellings: frozenset[str | None]) -> dict[str | None, str | None]:
     labels = stated_label(pd.Series(list(spellings), dtype="str"))
     return dict(zip(spellings, _texts(labels), strict=True))
 
