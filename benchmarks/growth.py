@@ -1,6 +1,7 @@
 """Times the same work at a usual size and at ten times that, and prints how the costs grow.
 
 SIZE=20000 in the environment gives a benchmark another usual size.
+Run `make kernels` first, or the smaller size pays for compiling them.
 """
 
 import os
