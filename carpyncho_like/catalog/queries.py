@@ -110,22 +110,10 @@ def upsert_all(
         db.execute(_upsert(is_sqlite(db), as_table(table), changing), rows)
 
 
-def count_up(db: sa.Connection, table: TableLike, counter: str, key: dict[str, Any]) -> None:
-    """Add one to a column of the row with this key. A new row starts at one."""
-    db.execute(_count_up(is_sqlite(db), as_table(table), counter), {**key, counter: 1})
-
-
 @cache
 def _upsert(on_sqlite: bool, table: sa.Table, changing: tuple[str, ...]) -> sa.Executable:
     insert = _insert(on_sqlite, table)
     changes = {name: insert.excluded[name] for name in changing}
-    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
-
-
-@cache
-def _count_up(on_sqlite: bool, table: sa.Table, counter: str) -> sa.Executable:
-    changes = {counter: table.c[counter] + 1}
-    insert = _insert(on_sqlite, table)
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
 
 

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Candidate, KnownVariable, Source
 from carpyncho_like.catalog.models.features import feature
-from carpyncho_like.catalog.queries import IN_ANY_BATCH
 from carpyncho_like.engine.step import Job
 from carpyncho_like.formats.store.arrays import load_arrays
 from carpyncho_like.formats.store.model_files import Model
@@ -90,7 +89,7 @@ def _chosen_stars(job: Job, db: sa.Connection) -> pd.DataFrame | None:
     """Those with a type that gives a distance or a reviewer's period, and those tried as RRab."""
     requests = {each.source_id: each for each in verdicts_for_fits(db, job.tile)[job.key]}
     limits = {"max_fap": job.workspace.settings.FIT_BELOW_FAP, "reviewed": list(requests)}
-    rows = db.execute(_stars_query(), job.parameters | limits).all()
+    rows = db.execute(_stars_query().where(job.sources), limits).all()
     if not rows:
         return None
     stars = bulk.to_frame(rows, list(_stars_query().selected_columns))
@@ -138,7 +137,7 @@ def _stars_query() -> sa.Select[Any]:
         .outerjoin(feature, feature.c.source_id == Source.id)
         .outerjoin(Candidate, Candidate.source_id == Source.id)
         .outerjoin(KnownVariable, (KnownVariable.source_id == Source.id) & KnownVariable.is_best)
-        .where(IN_ANY_BATCH, is_possible | has_type)
+        .where(is_possible | has_type)
     )
 
 

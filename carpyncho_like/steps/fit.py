@@ -28,6 +28,11 @@ class FitStars(Step["fit_inputs.FitInputs | None"]):
     needs = ("features", "classify", "curves", "photometry", "trends", "tag")
     settings = ("FIT_BELOW_FAP",)
     tables = (Fit,)
+    joins = True
+
+    def joins_on(self, ledger: Ledger, key: str) -> str | None:
+        """Verdicts are read for one tile, so a tile that has any is fitted alone."""
+        return ledger.tile if key in ledger.verdicts else None
 
     def signature(self, workspace: Workspace, db: sa.Connection) -> object:
         return super().signature(workspace, db), model_in_use(workspace, db, "rrab").identity

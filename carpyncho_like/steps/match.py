@@ -29,9 +29,9 @@ class Match(Step[None]):
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         """There is a unit for each loaded file but the skipped ones."""
         positions = ledger.digests["positions"]
-        if not positions:
-            return {}
         loaded = ledger.digests["pawprints"]
+        if not (positions and loaded):
+            return {}
         among = {"tile": ledger.tile, "files": list(loaded)}
         pawprints = set(ledger.db.scalars(_PAWPRINTS_AMONG, among))
         return {name: (digest, positions) for name, digest in loaded.items() if name in pawprints}

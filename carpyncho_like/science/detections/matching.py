@@ -6,6 +6,7 @@ run in one or two strips. `benchmarks/matching.py` times it against SciPy's k-d 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -25,6 +26,10 @@ _WINDOW_MARGIN = 1.01
 _MIN_COSINE = 1e-12
 
 
+def _zones(dec_deg: np.ndarray) -> np.ndarray:
+    return ((dec_deg + 90) / ZONE_DEG).astype(np.int64)
+
+
 @dataclass(frozen=True)
 class SkyIndex:
     """Positions sorted into zones of declination, and by right ascension within each.
@@ -41,7 +46,6 @@ class SkyIndex:
     rows: np.ndarray
     ra: np.ndarray
     dec: np.ndarray
-    zone_starts: np.ndarray
 
     @classmethod
     def of(cls, ra_deg: np.ndarray, dec_deg: np.ndarray) -> Self:
@@ -49,11 +53,13 @@ class SkyIndex:
         rows = np.flatnonzero(np.isfinite(ra_deg + dec_deg))
         ra = ra_deg[rows].astype(np.float64) % 360
         dec = dec_deg[rows].astype(np.float64)
-        zone = ((dec + 90) / ZONE_DEG).astype(np.int64)
-        order = np.argsort(zone * 360 + ra, kind="stable")
-        # Counted one place further on, so that each running sum is where a zone starts.
-        zone_starts = np.cumsum(np.bincount(zone + 1, minlength=ZONES + 1))
-        return cls(rows[order], ra[order], dec[order], zone_starts)
+        order = np.argsort(_zones(dec) * 360 + ra, kind="stable")
+        return cls(rows[order], ra[order], dec[order])
+
+    @cached_property
+    def zone_starts(self) -> np.ndarray:
+        """Counted one place further on, so that each running sum is where a zone starts."""
+        return np.cumsum(np.bincount(_zones(self.dec) + 1, minlength=ZONES + 1))
 
     def match(
         self, ra_deg: np.ndarray, dec_deg: np.ndarray, rank: np.ndarray | None = None

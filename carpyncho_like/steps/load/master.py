@@ -43,8 +43,11 @@ class LoadMaster(TableLoader):
 
     def plan(self, workspace: Workspace, ledger: Ledger) -> dict[str, object]:
         """A master is judged again as pawprints arrive, until they cover the tile."""
+        masters = super().plan(workspace, ledger)
+        if not masters:
+            return {}
         pawprints = TilePawprints.find(workspace, ledger).names[:PAWPRINTS_TO_COVER_A_TILE]
-        return {key: (files, pawprints) for key, files in super().plan(workspace, ledger).items()}
+        return {key: (files, pawprints) for key, files in masters.items()}
 
     def read(self, job: Job, db: sa.Connection) -> MasterInputs:  # type: ignore[override]
         return MasterInputs(super().read(job, db), master_check.TileField.read(job, db))
