@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Footprint, Source, Tile, Twin
-from carpyncho_like.catalog.queries import ANY_TILE, in_tile
+from carpyncho_like.catalog.queries import ANY_TILE, in_tile, tile_id
 from carpyncho_like.engine.ledger import WHOLE_TILE, Ledger
 from carpyncho_like.engine.step import Job, Rows, Step
 from carpyncho_like.engine.unit_records import digest_of_tile
@@ -20,19 +20,26 @@ from carpyncho_like.repository import twins, verdicts
 # Circles this far apart still count as touching. It is a few times the 1" that pairs two sources.
 TOUCHING_GAP_DEG = 0.001
 
+_OWN_ID = tile_id(ANY_TILE).correlate(None)
 _IS_IMPORTED = sa.select(Tile.imported).where(Tile.name == ANY_TILE)
 _TWO_PLACED_SOURCES = sa.select(Source.id).where(in_tile(ANY_TILE), Source.ra.is_not(None)).limit(2)
 _DIGEST = digest_of_tile("positions", Tile.name).label("digest")
-_CIRCLES = sa.select(Tile.name, Footprint.ra, Footprint.dec, Footprint.radius, _DIGEST).join_from(
-    Tile, Footprint
-)
-_OWN_CIRCLE = _CIRCLES.where(Tile.name == ANY_TILE, _DIGEST.is_not(None))
+# An outer join, which keeps SQLite from starting with all the tiles.
+_CIRCLES = sa.select(Tile.name, Footprint.ra, Footprint.dec, Footprint.radius, _DIGEST)
+_CIRCLES = _CIRCLES.outerjoin_from(Footprint, Tile)
+_OWN_CIRCLE = _CIRCLES.where(Footprint.tile_id == _OWN_ID, _DIGEST.is_not(None))
 # The database passes over the many that are far away, and `touches` decides among the rest.
-_REACH_DEG = Footprint.radius + sa.bindparam("reach", type_=sa.Double)
+_OWN_DEC = sa.bindparam("dec", type_=sa.Double)
+_OWN_REACH_DEG = sa.bindparam("reach", type_=sa.Double)
+_REACH_DEG = Footprint.radius + _OWN_REACH_DEG
+# No tile beyond this can touch, which lets the search keep to a strip of the index.
+_MAX_RADIUS_DEG = sa.select(sa.func.max(Footprint.radius)).correlate(None).scalar_subquery()
+_MAX_REACH_DEG = _MAX_RADIUS_DEG + _OWN_REACH_DEG
 _RA_APART_DEG = 180 - sa.func.abs(180 - sa.func.abs(Footprint.ra - sa.bindparam("ra")))
 _NEARBY_CIRCLES = _CIRCLES.where(
-    Tile.name != ANY_TILE,
-    sa.func.abs(Footprint.dec - sa.bindparam("dec")) <= _REACH_DEG,
+    Footprint.tile_id != _OWN_ID,
+    Footprint.dec.between(_OWN_DEC - _MAX_REACH_DEG, _OWN_DEC + _MAX_REACH_DEG),
+    sa.func.abs(Footprint.dec - _OWN_DEC) <= _REACH_DEG,
     _RA_APART_DEG * sa.bindparam("sky_per_ra") <= _REACH_DEG,
 )
 

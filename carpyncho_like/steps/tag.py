@@ -16,10 +16,8 @@ from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.repository import known_entries
 from carpyncho_like.science.classify import known_types
 
-_GIVEN_TYPES = (
-    sa.select(Source.id, Source.vs_type)
-    .where(in_tile(ANY_TILE), Source.vs_type.is_not(None))
-    .order_by(Source.id)
+_GIVEN_TYPES = sa.select(Source.id, Source.vs_type).where(
+    in_tile(ANY_TILE), Source.vs_type.is_not(None)
 )
 
 
@@ -40,7 +38,8 @@ class Tag(Step[Sequence[sa.Row]]):
         return {WHOLE_TILE: [ledger.digests[name] for name in self.needs]}
 
     def read(self, job: Job, db: sa.Connection) -> Sequence[sa.Row]:
-        return db.execute(_GIVEN_TYPES, job.parameters).all()
+        # Sorted here, or SQLite would read the sources of all tiles in the order of their ids.
+        return sorted(db.execute(_GIVEN_TYPES, job.parameters))
 
     def compute(self, job: Job, inputs: Sequence[sa.Row]) -> Rows:
         if not (inputs or job.digests["known"]):

@@ -19,6 +19,8 @@ def upgrade() -> None:
     _add_fit_types()
     _add_distance_notes()
     _widen_verdicts()
+    op.create_index("ix_footprint_dec", "footprint", ["dec"])
+    op.create_index("ix_footprint_radius", "footprint", ["radius"])
 
 
 def _widen_verdicts() -> None:

@@ -88,6 +88,7 @@ class Footprint(Base):
 
     __tablename__ = "footprint"
     shown = ("ra", "dec", "radius")
+    __table_args__ = (sa.Index(None, "dec"), sa.Index(None, "radius"))
 
     tile_id: Mapped[int] = tile_key()
     ra: Mapped[float] = column("Right ascension of its centre", unit="deg")
