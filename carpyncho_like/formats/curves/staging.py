@@ -1,7 +1,7 @@
 """Sorts any number of points into groups of stars on disk, in bounded memory."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
@@ -164,7 +164,7 @@ class Staging:
         for chunk in self._waiting:
             chunk.points["star"] = rows[chunk.points["star"]]
             rows = rows[len(chunk.stars.names) :]
-        points = np.concatenate([chunk.points for chunk in self._waiting])
+        points = _joined(chunk.points for chunk in self._waiting)
         self._counts += np.bincount(points["star"], minlength=len(self._counts))
         self._file.write(points.data)
         self._block_sizes.append(len(points))
@@ -181,8 +181,13 @@ class Groups:
 
     def __iter__(self) -> Iterator[np.ndarray]:
         for firsts, stops in zip(self._bounds.T[:-1], self._bounds.T[1:], strict=True):
-            parts = map(self._staging.read, firsts, stops)
-            yield np.concatenate([np.empty(0, READ_POINT), *parts])
+            yield _joined(map(self._staging.read, firsts, stops))
+
+
+def _joined(parts: Iterable[np.ndarray]) -> np.ndarray:
+    """As bytes, since NumPy copies records a field at a time, which is ten times slower."""
+    as_bytes = [part.view(np.uint8) for part in parts]
+    return np.concatenate([np.empty(0, np.uint8), *as_bytes]).view(READ_POINT)
 
 
 def _same_star_in_first_tile(stars: pd.DataFrame) -> pd.Series:
