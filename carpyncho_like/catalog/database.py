@@ -17,6 +17,7 @@ from carpyncho_like.errors import CarpynchoError, OutageError
 # A writer waits for another, which may be importing a whole tile.
 BUSY_TIMEOUT_S = 6 * 3600
 CONNECT_TIMEOUT_S = 15
+MAX_TABLES_PLANNED = 16
 SQLITE_CACHE_KIB = 65_536
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _OUTAGES = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN}
@@ -223,9 +224,16 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 
 def _set_up_postgres(connection: Any, _: object) -> None:
-    """Compiling a query of the views takes longer than running it."""
+    """Compiling a query of the views takes longer than running it.
+
+    And the planner reorders only so many joined tables, 8 by default. With `catalog` among them, it
+    would work out that whole view first.
+    """
     with connection.cursor() as cursor:
         cursor.execute("SET jit = off")
+        cursor.execute(f"SET join_collapse_limit = {MAX_TABLES_PLANNED}")
+        cursor.execute(f"SET from_collapse_limit = {MAX_TABLES_PLANNED}")
+        cursor.execute(f"SET geqo_threshold = {MAX_TABLES_PLANNED + 1}")
     connection.commit()
 
 

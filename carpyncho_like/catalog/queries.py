@@ -16,6 +16,8 @@ from carpyncho_like.errors import CarpynchoError
 
 SOURCES_PER_TILE = 10**10
 SOURCES_PER_BATCH = 5000
+# Well within the number of parameters that either database takes.
+IDS_PER_QUERY = 10_000
 # Carpyncho's numbers for the tiles of the bulge and of the disk.
 _ZONE_NUMBERS = {"b": 3000, "d": 4000}
 # Any other tile's. Its source ids stay below 2**53, which a double holds exactly.

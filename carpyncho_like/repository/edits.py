@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from carpyncho_like.catalog import bulk
 from carpyncho_like.catalog.models import Source, SourceEdit, Tile
-from carpyncho_like.catalog.queries import in_tile, insert_unless_present
+from carpyncho_like.catalog.queries import IDS_PER_QUERY, in_tile, insert_unless_present
 from carpyncho_like.engine.workspace import Workspace
 from carpyncho_like.errors import CarpynchoError
 from carpyncho_like.formats.curves.chunks import READ_POINT
@@ -28,7 +28,6 @@ _RANGES = {
     **dict.fromkeys(("j_hmjd", "h_hmjd", "ks_hmjd"), (0, 100_000)),
 }
 EDITABLE = ("vs_type", *_RANGES)
-IDS_PER_QUERY = 10_000
 
 
 @dataclass

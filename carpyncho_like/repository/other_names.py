@@ -5,7 +5,7 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from carpyncho_like.catalog.models import KnownVariable, Source, Twin
-from carpyncho_like.repository.star_extras import IDS_PER_QUERY
+from carpyncho_like.catalog.queries import IDS_PER_QUERY
 
 
 def read_other_names(db: sa.Connection, ids: list[int]) -> dict[int, set[str]]:

@@ -176,7 +176,9 @@ def _errors(
     terms = 2 * prior.shape[1]
     basis = fourier_basis(days * curves.spread(fit.frequency[:, 0]))[:terms]
     design = np.vstack([np.ones(len(days)), basis]) / curves.err
-    information = np.add.reduceat(design[:, None] * design, curves.starts[:-1], axis=2).T
+    # A row at a time, as all the products of all points would fill the memory.
+    rows = [np.add.reduceat(row * design, curves.starts[:-1], axis=1) for row in design]
+    information = np.stack(rows).T
     waves = np.arange(1, terms + 1)
     information[:, waves, waves] += np.repeat(prior, 2, axis=1) ** -2.0
     level_variance = np.linalg.inv(information)[:, 0, 0]
