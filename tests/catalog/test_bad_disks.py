@@ -119,7 +119,7 @@ def test_kernels_work_with_nowhere_to_cache_them(tmp_path):
     shutil.copy(next(PACKAGE.rglob("kernels.py")), folder)
     make_read_only(folder)
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(folder))
-    code = "import kernels, numpy; x = numpy.full(3, 2.0); print(kernels.weighted_dot(x, x, x))"
+    code = "import kernels, numpy; print(kernels.ascending_order(numpy.array([3.0, 1, 2])))"
     done = python("-c", code, cwd=folder, env=os.environ | homes)
-    assert done.stdout == "24.0\n", done.stderr
+    assert done.stdout == "[1 2 0]\n", done.stderr
     assert list(folder.iterdir()) == [folder / "kernels.py"]
