@@ -27,10 +27,11 @@ class _Pattern:
             name for name, value in vars(column).items() if isinstance(value, dict | list)
         ]
 
-    def column(self, data: np.ndarray, **changes: object) -> Column:
+    def column(self, data: np.ndarray, parent: weakref.ref[Table]) -> Column:
         column = np.ndarray.__new__(self._class, data.shape, data.dtype, data)
         state = column.__dict__
-        state.update(self._state, **changes)
+        state.update(self._state)
+        state["_parent_table"] = parent
         for name in self._mutable:
             state[name] = state[name].copy()
         return column
@@ -45,43 +46,36 @@ def plain_with_units(plain: PlainTable) -> Table:
     """As `with_units`, at a small part of its cost for each column."""
     table = Table()
     parent = weakref.ref(table)
-    patterns = _patterns(tuple(plain.columns))
-    gaps = _gaps(plain)
-    for name, (whole, masked) in zip(plain.columns, patterns, strict=True):
-        data = _own_data(plain, name)
-        if name in gaps:
-            column = masked.column(data, _parent_table=parent, _mask=gaps[name])
+    names = tuple(plain.columns)
+    # A copy of all the numbers at once. Of a text, it only tells whether it is missing.
+    numbers = np.array([_as_numbers(values) for values in plain.columns.values()], float)
+    is_missing = np.isnan(numbers)
+    has_gaps = is_missing.any(axis=1).tolist()
+    for place, (name, (whole, masked)) in enumerate(zip(names, _patterns(names), strict=True)):
+        data = _typed(plain, name, numbers[place])
+        if has_gaps[place]:
+            column = masked.column(data, parent)
+            vars(column)["_mask"] = is_missing[place]
             if name in plain.counts:
                 column.fill_value = MISSING_INTEGER
         else:
-            column = whole.column(data, _parent_table=parent)
+            column = whole.column(data, parent)
         # Given to `Table` or `add_column`, each column would be built a second time.
         table.columns[name] = column
     return table
 
 
-def _gaps(plain: PlainTable) -> dict[str, np.ndarray]:
-    """Where values are missing, for each column that has such places."""
-    names = list(plain.columns)
-    is_missing = np.array(
-        [
-            is_none(each) if each.dtype.kind == "O" else np.isnan(each)
-            for each in plain.columns.values()
-        ]
-    )
-    return {names[at]: is_missing[at] for at in np.flatnonzero(is_missing.any(axis=1)).tolist()}
+def _as_numbers(values: np.ndarray) -> np.ndarray:
+    return np.where(is_none(values), np.nan, 0) if values.dtype.hasobject else values
 
 
-def _own_data(plain: PlainTable, name: str) -> np.ndarray:
-    """A copy of a column, with NaN, zero or empty text where it is missing."""
-    values = plain.columns[name]
-    if values.dtype.kind == "O":
-        return np.array([text or "" for text in values], str)
+def _typed(plain: PlainTable, name: str, numbers: np.ndarray) -> np.ndarray:
+    """A column in its own type, with NaN, zero or empty text where it is missing."""
+    if plain.columns[name].dtype.hasobject:
+        return np.array([text or "" for text in plain.columns[name]], str)
     if name in plain.counts:
-        return np.where(np.isnan(values), 0, values).astype(np.int64)
-    if name in plain.flags:
-        return values == 1
-    return values.copy()
+        return np.where(np.isnan(numbers), 0, numbers).astype(np.int64)
+    return numbers == 1 if name in plain.flags else numbers
 
 
 @lru_cache

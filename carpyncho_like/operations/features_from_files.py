@@ -23,6 +23,7 @@ from carpyncho_like.science.features import feets_bridge
 from carpyncho_like.science.features.measure import measure
 from carpyncho_like.science.periods.sampling import sample_of_batches
 from carpyncho_like.science.periods.trends import Trends
+from carpyncho_like.support.memory import keep_freed_memory
 
 # Enough to keep the workers busy, and few enough to hold in memory.
 BATCHES_PER_WORKER = 4
@@ -52,6 +53,7 @@ def features_of_files(
     paths: Sequence[Path], options: ReadOptions, notes: ReadNotes, settings: Settings, pool: Pool
 ) -> Iterator[pd.DataFrame]:
     """A row for each star, by tile and id, a batch at a time."""
+    keep_freed_memory()
     with Staging() as staging:
         for _, chunk in read_files(paths, options, notes):
             staging.add(chunk)
@@ -102,6 +104,7 @@ def _trends_by_tile(batches: Iterator[_Batch], settings: Settings) -> dict[str, 
 
 
 def _measure(settings: Settings, task: _Task) -> pd.DataFrame:
+    keep_freed_memory()
     batch = task.batch
     table = feature_table(batch.curves, task.trends, settings, batch.other_bands)
     return pd.concat([batch.names, table.as_frame()], axis=1)

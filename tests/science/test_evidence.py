@@ -11,7 +11,7 @@ from carpyncho_like.science.core.visits import VISIT_DAYS, Cadence
 from carpyncho_like.science.evidence import template_fit, templates
 from carpyncho_like.science.evidence.accounts import log_density, periodic_accounts
 from carpyncho_like.science.evidence.names import PERIODIC_ACCOUNTS
-from carpyncho_like.science.evidence.weigh import may_vary, weigh_accounts
+from carpyncho_like.science.evidence.weigh import may_vary, prepare, weigh_accounts
 from carpyncho_like.science.features.measure import FeatureModels
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.search import Modes
@@ -34,8 +34,12 @@ def curve(signal, visits=70, seed=0):
     return Curves.from_points(0, days, 14 + signal(days) + noise, np.full(visits, ERROR_MAG))
 
 
+def alone(curves):
+    return prepare(curves, NO_CADENCE, Modes.none(0))
+
+
 def weigh(star):
-    found = weigh_accounts(star, NO_CADENCE, Modes.none(0), PeriodRange(0.1, 1000), SHAPES)
+    found = weigh_accounts(alone(star), PeriodRange(0.1, 1000), SHAPES)
     return pd.DataFrame(found).iloc[0]
 
 
@@ -107,9 +111,7 @@ def test_noise_rarely_has_evidence():
     noise = 0.02 * np.random.default_rng(1).standard_t(4, stars * visits)
     star = np.repeat(np.arange(stars), visits)
     constants = Curves.from_points(star, days, 14 + noise, np.full(len(days), ERROR_MAG))
-    found = pd.DataFrame(
-        weigh_accounts(constants, NO_CADENCE, Modes.none(0), PeriodRange(0.1, 1000), SHAPES)
-    )
+    found = pd.DataFrame(weigh_accounts(alone(constants), PeriodRange(0.1, 1000), SHAPES))
     assert (found.evidence_rrab > 5).sum() <= 2
     assert found.evidence_rrab.median() < 0
 
@@ -119,7 +121,7 @@ def test_eclipses_are_weighed_though_no_sine_shows_them():
     eclipsing = curve(np.zeros_like)
     eclipsing.mag[::17] += 0.2
     no_peak = np.zeros(2)
-    chosen = may_vary(constant.followed_by(eclipsing), NO_CADENCE, Modes.none(0), no_peak)
+    chosen = may_vary(alone(constant.followed_by(eclipsing)), no_peak)
     assert chosen.tolist() == [False, True]
 
 

@@ -15,7 +15,7 @@ from carpyncho_like.science.core.fourier import fit_series
 from carpyncho_like.science.core.lanes import LANES, as_lanes
 from carpyncho_like.science.core.least_squares import normal_equations, solve
 from carpyncho_like.science.core.visits import VISIT_DAYS, Cadence
-from carpyncho_like.science.evidence.weigh import weigh_accounts
+from carpyncho_like.science.evidence.weigh import prepare, weigh_accounts
 from carpyncho_like.science.features.measure import FeatureModels
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.search import Modes
@@ -105,8 +105,9 @@ def test_a_series_is_the_same_in_any_company(ragged):
 
 def test_the_accounts_are_the_same_in_any_company(ragged):
     shapes = FEATURE_MODELS.load(FeatureModels).shapes
-    setting = Cadence.none(VISIT_DAYS), Modes.none(0), PeriodRange(0.1, 100), shapes
-    together = weigh_accounts(ragged, *setting)
+    stars = prepare(ragged, Cadence.none(VISIT_DAYS), Modes.none(0))
+    periods = PeriodRange(0.1, 100)
+    together = weigh_accounts(stars, periods, shapes)
     for star in np.arange(len(ragged))[:, None]:
-        for name, alone in weigh_accounts(ragged.take(star), *setting).items():
+        for name, alone in weigh_accounts(stars.take(star), periods, shapes).items():
             np.testing.assert_array_equal(alone, together[name][star], name)

@@ -24,7 +24,7 @@ def from_frame(frame: pd.DataFrame | pa.Table) -> pa.Table:
     """An Arrow table without pandas' index and metadata. One that is given is passed on."""
     if isinstance(frame, pa.Table):
         return frame
-    return pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
 
 
 def from_block(block: Block) -> pa.Table:

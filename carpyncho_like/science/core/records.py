@@ -40,7 +40,7 @@ class _Rows(np.recarray):
 
     def __getattr__(self, name: str) -> np.ndarray:
         try:
-            return np.asarray(self)[name]
+            return self.view(np.ndarray)[name]
         except ValueError:
             raise AttributeError(name) from None
 
@@ -95,7 +95,7 @@ class Layout:
 
 def columns_of(rows: np.recarray, names: Iterable[str]) -> dict[str, np.ndarray]:
     """Views of some of the rows' fields."""
-    fields = np.asarray(rows)
+    fields = rows.view(np.ndarray)
     return {name: fields[name] for name in names}
 
 

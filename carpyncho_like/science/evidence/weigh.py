@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -70,17 +71,33 @@ EVENT_WIDTH_REACH = 0.35
 
 
 @dataclass(frozen=True)
-class _Stars:
-    """Visit means, in the forms that the fits and the screens need."""
+class Stars:
+    """Unclipped visit means, in the forms that the fits and the screens need."""
 
     means: Curves
+    cadence: Cadence
+    modes: Modes
     detrended: Curves
     softened_detrended: Curves
     visits: Visits
     scatter_mag: np.ndarray
     first_scale: np.ndarray
 
+    @cached_property
+    def constant(self) -> Fits:
+        """The fit of a constant star."""
+        zero = np.zeros((len(self.means), 1))
+        unit = np.ones(len(self.means))
+        trial = Trials(zero, zero, zero, zero, amplitude=unit, scale=self.first_scale)
+        return self.fit(templates.flat(), LogNormal(1, 1), trial)
+
+    def take(self, stars: np.ndarray) -> "Stars":
+        """The stars at these indices."""
+        means = self.means.take(stars)
+        return self if means is self.means else prepare(means, self.cadence, self.modes)
+
     def fit(self, template: Template, prior: LogNormal, trials: Trials) -> Fits:
+        """Fit a template, whose amplitude has this prior."""
         is_flat = template.scatter == 0
         absorbed_visits = 1.0 if is_flat else ABSORBED_VISITS
         median, sigma = float(prior.median), float(prior.sigma)
@@ -99,17 +116,15 @@ class _Chosen(NamedTuple):
 
 
 def weigh_accounts(
-    means: Curves,
-    cadence: Cadence,
-    modes: Modes,
+    stars: Stars,
     periods: PeriodRange,
     shapes: Shapes,
     known_frequency: np.ndarray | None = None,
 ) -> Columns:
     """The evidence of each account against a constant star, and what each periodic one found.
 
-    `means` are unclipped visit means. A star with a `known_frequency` that is not NaN is tried
-    only at that peak, its half and its double.
+    A star with a `known_frequency` that is not NaN is tried only at that peak, its half and its
+    double.
 
     >>> from carpyncho_like.formats.store.model_files import FEATURE_MODELS
     >>> from carpyncho_like.science.features.measure import FeatureModels
@@ -117,18 +132,17 @@ def weigh_accounts(
     >>> wave = np.cos(2 * np.pi * days / 0.2)
     >>> binary = Curves.from_points(0, days, 14 + 0.2 * wave + 0.05 * wave**2, [0.02] * 60)
     >>> shapes = FEATURE_MODELS.load(FeatureModels).shapes
-    >>> periods = PeriodRange(0.1, 9)
-    >>> found = weigh_accounts(binary, Cadence.none(0.005), Modes.none(0), periods, shapes)
+    >>> stars = prepare(binary, Cadence.none(0.005), Modes.none(0))
+    >>> found = weigh_accounts(stars, PeriodRange(0.1, 9), shapes)
     >>> print(found["period_contact"].round(3), found["evidence_contact"] > 20)
     [0.4] [ True]
     """
+    means, cadence, constant = stars.means, stars.cadence, stars.constant
     if known_frequency is None:
         known_frequency = np.full(len(means), np.nan)
-    stars = _prepare(means, cadence, modes)
     waves = find_peaks(stars.softened_detrended, cadence, periods, known_frequency)
     dips = find_peaks(only_dips(stars.detrended), cadence, periods, known_frequency)
 
-    constant = _fit_constant(stars)
     columns = {"scatter_constant": constant.scale[:, 0]}
     for name, account in periodic_accounts(shapes).items():
         fits = _fit_account(stars, account, waves, dips)
@@ -141,7 +155,7 @@ def weigh_accounts(
     columns["evidence_event"] = _against(_fit_event(stars), constant)
     # These two fit no modes, so they are first weighed against a constant that fits none either.
     without_modes = stars.visits._replace(modes=stars.visits.modes[:0])
-    plain = _fit_constant(replace(stars, visits=without_modes))
+    plain = replace(stars, visits=without_modes).constant if len(stars.visits.modes) else constant
     cost_of_no_modes = _against(plain, constant)
     for name, evidence in {"blended": blended_evidence, "irregular": irregular_evidence}.items():
         of_account = evidence(without_modes).round(EVIDENCE_DECIMALS)
@@ -149,13 +163,13 @@ def weigh_accounts(
     return columns
 
 
-def may_vary(means: Curves, cadence: Cadence, modes: Modes, log_fap: np.ndarray) -> np.ndarray:
+def may_vary(stars: Stars, log_fap: np.ndarray) -> np.ndarray:
     """Which stars are worth weighing. Any one sign will do: a peak, scatter, or lopsided outliers.
 
     With few visits a periodogram shows little, so less scatter is asked for.
     """
-    stars = _prepare(means, cadence, modes)
-    scale = _fit_constant(stars).scale[:, 0]
+    means = stars.means
+    scale = stars.constant.scale[:, 0]
     lowest_scale = np.interp(means.counts, GATE_VISITS, GATE_SCALES)
 
     deviation = stars.detrended.mag - means.spread(means.median(stars.detrended.mag))
@@ -166,7 +180,8 @@ def may_vary(means: Curves, cadence: Cadence, modes: Modes, log_fap: np.ndarray)
     return (log_fap < GATE_LOG_FAP) | (scale > lowest_scale) | is_lopsided
 
 
-def _prepare(means: Curves, cadence: Cadence, modes: Modes) -> _Stars:
+def prepare(means: Curves, cadence: Cadence, modes: Modes) -> Stars:
+    """Make one group's unclipped visit means ready to be weighed."""
     soft = softened(means)
     scatter_mag = np.maximum(soft.scatter(weights=soft.weight), MIN_SCATTER_MAG)
     mode_rows = modes.at(cadence.locate(means.hmjd)) * modes.strength[:, None]
@@ -179,8 +194,10 @@ def _prepare(means: Curves, cadence: Cadence, modes: Modes) -> _Stars:
     )
     first_scale = FIRST_NOISE_SHARE * scatter_mag * np.sqrt(means.mean(visits.weight))
     trend_mag = _trend(soft, visits.modes, first_scale)
-    return _Stars(
+    return Stars(
         means=means,
+        cadence=cadence,
+        modes=modes,
         detrended=means.with_mag(means.mag - trend_mag),
         softened_detrended=soft.with_mag(soft.mag - trend_mag),
         visits=visits,
@@ -199,14 +216,7 @@ def _trend(means: Curves, mode_rows: np.ndarray, scale: np.ndarray) -> np.ndarra
     return means.mag - fit.residual
 
 
-def _fit_constant(stars: _Stars) -> Fits:
-    zero = np.zeros((len(stars.means), 1))
-    unit = np.ones(len(stars.means))
-    trial = Trials(zero, zero, zero, zero, amplitude=unit, scale=stars.first_scale)
-    return stars.fit(templates.flat(), LogNormal(1, 1), trial)
-
-
-def _fit_account(stars: _Stars, account: Account, waves: Peaks, dips: Peaks) -> Fits:
+def _fit_account(stars: Stars, account: Account, waves: Peaks, dips: Peaks) -> Fits:
     """Every template at every peak that is worth trying, side by side."""
     reach = REACH_IN_PEAK_WIDTHS / stars.means.span_days[:, None]
     # A shape that repeats within its cycle fits equally well at each repeat.
@@ -260,7 +270,7 @@ def _choose(peaks: Peaks, harmonic: int, prior: PeriodPrior, chosen: _Chosen) ->
             promise[best] = -np.inf
 
 
-def _fit_event(stars: _Stars) -> Fits:
+def _fit_event(stars: Stars) -> Fits:
     """One brightening. To the fit it is a cycle that does not repeat."""
     means = stars.means
     brightest_first = np.lexsort((means.mag, means.star))

@@ -9,7 +9,7 @@ import numpy as np
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.visits import Cadence, visit_means, visit_times
 from carpyncho_like.science.evidence import names
-from carpyncho_like.science.evidence.weigh import weigh_accounts
+from carpyncho_like.science.evidence.weigh import prepare, weigh_accounts
 from carpyncho_like.science.periods.band_model import LEVEL_AND_SCALE, MIN_VISITS_IN_BAND, Bands
 from carpyncho_like.science.periods.grid import PeriodRange
 from carpyncho_like.science.periods.joint import JointPeak, search_bands
@@ -102,7 +102,9 @@ def period_of_bands(bands: Bands, periods: PeriodRange, shapes: Shapes) -> Bands
     """Search the bands for a wave, and let the accounts say if eclipses or a drift explain more."""
     peak = search_bands(bands, periods)
     no_cadence = Cadence.none(periods.visit_days)
-    columns = weigh_accounts(bands.in_magnitudes, no_cadence, Modes.none(0), periods, shapes)
+    columns = weigh_accounts(
+        prepare(bands.in_magnitudes, no_cadence, Modes.none(0)), periods, shapes
+    )
     accounts = {name: values[0] for name, values in columns.items()}
 
     is_alias = peak.period < SLOW_DAYS and alias_distance(np.array(1 / peak.period)) < 1 / SLOW_DAYS

@@ -13,7 +13,7 @@ from carpyncho_like.science.core.records import PlainTable, is_none
 from carpyncho_like.science.core.trees import Trees
 from carpyncho_like.science.core.visits import Cadence, visit_means
 from carpyncho_like.science.evidence.choice import leading_peak_of_arrays
-from carpyncho_like.science.evidence.weigh import may_vary, weigh_accounts
+from carpyncho_like.science.evidence.weigh import may_vary, prepare, weigh_accounts
 from carpyncho_like.science.features.all_bands import (
     BandsPeriod,
     better_than_ks,
@@ -182,14 +182,13 @@ def _measure_group(
 
     unclipped = curves.with_mag(curves.mag - zero_points).take(searched)
     means = visit_means(unclipped, options.periods.visit_days)
-    varies_in_ks = may_vary(means, group.cadence, group.modes, found.log_fap)
+    prepared = prepare(means, group.cadence, group.modes)
+    varies_in_ks = may_vary(prepared, found.log_fap)
     is_varying = varies_in_ks | np.isfinite(known_frequency[searched])
     if is_varying.any():
         varying = searched[is_varying]
         of_accounts = weigh_accounts(
-            means.take(np.flatnonzero(is_varying)),
-            group.cadence,
-            group.modes,
+            prepared.take(np.flatnonzero(is_varying)),
             options.periods,
             options.aids.shapes,
             known_frequency[varying],

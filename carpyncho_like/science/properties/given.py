@@ -52,6 +52,8 @@ class Given:
 
     def apply_to(self, fits: np.recarray) -> None:
         """Put the given values into the stars' rows."""
+        if np.isnan(list(self.values.values())).all():
+            return
         feh, has_feh = self._with_mask("feh")
         abundance = {
             "feh": feh,
@@ -126,5 +128,6 @@ def of_one_star(
         label = checked_labels(pd.Series([var_type]), [f"{prefix}type"])
     arrays = {name: np.array([values.get(name)], float) for name in POSSIBLE}
     for name, array in arrays.items():
-        require_possible(name, array, [prefix + (name.replace("_", "-") if prefix else name)])
+        if values.get(name) is not None:
+            require_possible(name, array, [prefix + (name.replace("_", "-") if prefix else name)])
     return Given(label, arrays)
