@@ -112,7 +112,7 @@ class Curves:
         """Group points by `star`, an index from 0. Unusable and repeated points are dropped."""
         hmjd, mag, err = as_floats(hmjd), as_floats(mag), as_floats(err)
         require_one_length(hmjd, mag, err)
-        index = np.broadcast_to(star, hmjd.shape).astype(np.int64)
+        index = np.full(hmjd.shape, star, np.int64)
         if stars is None:
             stars = int(index.max(initial=0)) + 1
         order = _point_order(index, hmjd, mag, err)
@@ -122,7 +122,7 @@ class Curves:
             hmjd=hmjd[order],
             mag=mag[order],
             err=err[order],
-            origin=np.broadcast_to(origin, hmjd.shape).astype(np.int32)[order],
+            origin=np.full(hmjd.shape, origin, np.int32)[order],
         )
         curves._check_limits()
         return curves.where(~curves._repeats())
@@ -325,8 +325,9 @@ class Curves:
 
     def _repeats(self) -> np.ndarray:
         repeat = np.zeros(len(self.hmjd), bool)
-        repeat[1:] = (np.diff(self.hmjd) < SAME_TIME_DAYS) & (np.diff(self.star) == 0)
-        repeat[1:] &= (np.diff(self.mag) == 0) & (np.diff(self.err) == 0)
+        hmjd, star, mag, err = self.hmjd, self.star, self.mag, self.err
+        repeat[1:] = (mag[1:] == mag[:-1]) & (err[1:] == err[:-1]) & (star[1:] == star[:-1])
+        repeat[1:] &= hmjd[1:] - hmjd[:-1] < SAME_TIME_DAYS
         return repeat
 
     def _check_limits(self) -> None:

@@ -52,10 +52,10 @@ class Series(NamedTuple):
         of_first = self._phase(np.ones_like(harmonic))
         return (self._phase(harmonic) - harmonic * of_first) % (2 * np.pi)
 
-    def wave(self, harmonic: int) -> np.ndarray:
+    def wave(self, harmonic: int | np.ndarray) -> np.ndarray:
         """A harmonic's amplitude and relative phase, as one complex number."""
-        sin, cos = self._terms(1)
-        unturned = (sin - 1j * cos) / (self.amplitude(1) + TINY)
+        sin, cos = self._terms(np.ones_like(harmonic))
+        unturned = (sin - 1j * cos) / (np.sqrt(sin * sin + cos * cos) + TINY)
         sin, cos = self._terms(harmonic)
         return (sin + 1j * cos) * unturned**harmonic
 
@@ -110,8 +110,8 @@ def fit_series(
         coefficients=np.empty((stars, trials, terms)),
         residual=np.empty(len(curves.hmjd)),
     )
-    of_waves = harmonic_prior.repeat(2, axis=1)
-    prior = np.ascontiguousarray(np.concatenate([of_waves, regressor_prior], axis=1), np.float64)
+    prior = np.empty((stars, harmonic_prior.shape[1] + len(regressors)))
+    np.concatenate([harmonic_prior, regressor_prior], axis=1, out=prior)
     points = (curves.starts, curves.hmjd, curves.mag, curves.weight)
     _fit(*points, np.ascontiguousarray(regressors), prior, refinements, *fit)
     return fit
@@ -172,7 +172,9 @@ def _fit(
                 fill_lane(work[FIRST_TERM + waves + k], lane, regressors[k, first:stop])
             numbers[SPAN_DAYS, lane] = hmjd[stop - 1] - hmjd[first] if stop > first else 0.0
             for k in range(1, terms):
-                width = max(prior[star, k - 1], MIN_PRIOR_MAG)
+                # A harmonic's sine and cosine share one prior.
+                column = (k - 1) // 2 if k < waves else waves // 2 + k - waves
+                width = max(prior[star, column], MIN_PRIOR_MAG)
                 numbers[first_ridge + k, lane] = 1 / (width * width)
         _centre_days(as_lanes(work))
 

@@ -43,6 +43,8 @@ FINALISTS = 2
 FINAL_STEPS = 7
 # A fit stops sooner once a step changes ln of its evidence by less than this.
 SETTLED_EVIDENCE = 0.005
+# An evidence's last digits depend on the processor and the compiler, and must not break a tie.
+EVIDENCE_DECIMALS = 4
 # So many visits' misfits are multiplied before their logarithm is taken. They cannot overflow.
 VISITS_PER_PRODUCT = 16
 
@@ -108,7 +110,7 @@ def fit_template(visits: Visits, shape: Shape, trials: Trials) -> Fits:
     """Fit every trial of every star. The evidence includes the trial's prior."""
     stars, count = trials.frequency.shape
     evidence, amplitude, scale = np.zeros((3, stars, count))
-    evidence[:] = -np.inf
+    evidence.fill(-np.inf)
     fits = Fits(evidence, trials.frequency.copy(), amplitude, scale)
     _fit_stars(visits, shape, trials, fits)
     return fits
@@ -208,7 +210,8 @@ def _resume_best(paused: np.ndarray, numbers: np.ndarray) -> None:
 @inner
 def _record(numbers: np.ndarray, shape: Shape, star: int, fits: Fits) -> None:
     trial, z = int(numbers[TRIAL]), numbers[FIRST_Z:]
-    fits.evidence[star, trial] = numbers[EVIDENCE] + numbers[LOG_PRIOR]
+    evidence = numbers[EVIDENCE] + numbers[LOG_PRIOR]
+    fits.evidence[star, trial] = np.rint(evidence * 10**EVIDENCE_DECIMALS) / 10**EVIDENCE_DECIMALS
     fits.frequency[star, trial] = _frequency(numbers, z[FREQUENCY])
     fits.amplitude[star, trial] = _amplitude(shape, z[AMPLITUDE])
     fits.scale[star, trial] = numbers[SCALE]

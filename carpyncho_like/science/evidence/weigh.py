@@ -24,6 +24,7 @@ from carpyncho_like.science.evidence.aperiodic import blended_evidence, irregula
 from carpyncho_like.science.evidence.peaks import Peaks, find_peaks, only_dips
 from carpyncho_like.science.evidence.template_fit import (
     ABSORBED_VISITS,
+    EVIDENCE_DECIMALS,
     Fits,
     Shape,
     Trials,
@@ -52,9 +53,6 @@ MIN_SCATTER_MAG = 0.001
 REACH_IN_PEAK_WIDTHS = 0.4
 # A fit starts with noise of this share of the star's scatter.
 FIRST_NOISE_SHARE = 0.6
-# A kernel that was just compiled may sum in another order than one read from Numba's cache. The
-# last digits would then tell which process had measured a star.
-EVIDENCE_DECIMALS = 4
 # The evidence of an account that has no possible period in the range searched.
 LOWEST_EVIDENCE = -100.0
 # Two periods are rivals if they drift so many cycles apart over the span.
@@ -102,9 +100,7 @@ class Stars:
         absorbed_visits = 1.0 if is_flat else ABSORBED_VISITS
         median, sigma = float(prior.median), float(prior.sigma)
         shape = Shape(template.table, template.is_periodic, median, sigma, absorbed_visits)
-        fits = fit_template(self.visits, shape, trials)
-        fits.evidence.round(EVIDENCE_DECIMALS, out=fits.evidence)
-        return fits
+        return fit_template(self.visits, shape, trials)
 
 
 class _Chosen(NamedTuple):

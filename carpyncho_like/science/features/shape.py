@@ -12,6 +12,9 @@ from carpyncho_like.science.rrlyrae.shapes import Shapes
 
 # Expected size of each harmonic, in units of a star's scatter.
 HARMONIC_PRIOR = np.array([2, 1, 0.5, 0.4])
+OVERTONES = np.array([2, 3, 4])
+# The harmonics of twice the period that the period itself lacks.
+ODD_HARMONICS = np.array([1, 3, 5, 7])
 # About how many of the nine coefficients the priors leave free.
 FREE_COEFFICIENTS = 7
 RRAB_STARTING_PHASES = 6
@@ -32,8 +35,8 @@ def shape_features(curves: Curves, kept: np.ndarray, period: np.ndarray, shapes:
     """
     means = visit_means(curves.where(kept), VISIT_DAYS)
     frequency = 1 / period
-    deviation = means.centred(means.mag, weights=means.err**-2)
-    prior = np.outer(means.scatter(weights=means.err**-2), HARMONIC_PRIOR)
+    deviation = means.centred(means.mag, weights=means.weight)
+    prior = np.outer(means.scatter(weights=means.weight), HARMONIC_PRIOR)
 
     # The errors are scaled to the scatter about a first fit.
     freedom = np.maximum(means.counts - FREE_COEFFICIENTS, 1)
@@ -57,11 +60,10 @@ def _gain(means: Curves, chi2_ratio: np.ndarray) -> np.ndarray:
 def _of_harmonics(means: Curves, fit: Series) -> Columns:
     """Each harmonic, in units of the first one and of the noise."""
     amplitude = fit.amplitude(1)[:, 0]
-    error = np.sqrt(2 / means.sum(means.err**-2))
+    error = np.sqrt(2 / means.sum(means.weight))
     columns = {"shape_a1": amplitude, "shape_snr": amplitude / error}
     asymmetry = np.zeros(len(means))
-    for harmonic in (2, 3, 4):
-        wave = fit.wave(harmonic)[:, 0]
+    for harmonic, wave in zip(OVERTONES.tolist(), fit.wave(OVERTONES)[:, 0].T, strict=True):
         columns[f"shape_cos{harmonic}"] = wave.real / amplitude
         columns[f"shape_cos{harmonic}_snr"] = wave.real / error
         columns[f"shape_sin{harmonic}"] = wave.imag / amplitude
@@ -80,7 +82,7 @@ def _of_doubled_period(means: Curves, fit: Series, prior: np.ndarray) -> Columns
     doubled_prior[:, 1::2] = prior
     doubled_prior[:, 0::2] = prior[:, [1, 2, 3, 3]] / 2
     doubled = fit_series(means, fit.frequency / 2, doubled_prior)
-    odd_power = sum(doubled.amplitude(harmonic)[:, 0] ** 2 for harmonic in (1, 3, 5, 7))
+    odd_power = (doubled.amplitude(ODD_HARMONICS)[:, 0] ** 2).sum(axis=1)
     return {
         "shape_uneven": np.sqrt(odd_power) / fit.amplitude(1)[:, 0],
         "shape_uneven_gain": _gain(means, fit.chi2[:, 0] / doubled.chi2[:, 0]),
@@ -90,7 +92,7 @@ def _of_doubled_period(means: Curves, fit: Series, prior: np.ndarray) -> Columns
 def _of_rrab_fit(means: Curves, fit: Series, period: np.ndarray, shapes: Shapes) -> Columns:
     """The amplitudes of the RRab shapes, and how well they fit beside the free harmonics."""
     rrab = huber.fit_from_phases(means, period, shapes, phases=RRAB_STARTING_PHASES)
-    chi2 = means.sum(means.err**-2 * rrab.residual**2)
+    chi2 = means.sum(means.weight * rrab.residual**2)
     columns = {f"shape_u{number}": rrab.parameters[:, number] for number in (1, 2, 3, 4)}
     columns["shape_rrab_gain"] = -_gain(means, chi2 / fit.chi2[:, 0])
     return columns
@@ -100,7 +102,7 @@ def _of_visits(
     means: Curves, deviation: np.ndarray, residual: np.ndarray, period: np.ndarray
 ) -> Columns:
     """Signs that a period rests on a few visits, on steps between seasons, or on a gap in phase."""
-    weight = means.err**-2
+    weight = means.weight
     chi2_before = weight * deviation**2
     chi2_after = weight * residual**2
     change = chi2_after - chi2_before

@@ -90,13 +90,16 @@ def _fill_power(
     for first in range(0, offsets, FLOAT32_LANES):
         for wave in range(WAVES):
             for lane in range(FLOAT32_LANES):
+                of_offset = at_offsets[wave, first + lane]
                 for i in range(points):
-                    block[i, wave, lane] = at_offsets[wave, first + lane, i]
+                    block[i, wave, lane] = of_offset[i]
         _fill_block(signal, window, as_lanes(block), as_lanes(found))
         for centre in range(centres):
+            # Unsigned indices spare Numba's test for negative ones.
             for lane in range(FLOAT32_LANES):
-                power[centre, BELOW, offsets - 1 - first - lane] = found[centre, BELOW, lane]
-                power[centre, ABOVE, first + lane] = found[centre, ABOVE, lane]
+                above, below = np.uint64(first + lane), np.uint64(offsets - 1 - first - lane)
+                power[centre, ABOVE, above] = found[centre, ABOVE, lane]
+                power[centre, BELOW, below] = found[centre, BELOW, lane]
 
 
 @inner

@@ -34,10 +34,10 @@ def describe_peaks(peaks: Series, evidence: np.ndarray, amplitude_error: np.ndar
     error = amplitude_error[:, None] + MIN_AMPLITUDE_ERROR_MAG
     second = peaks.wave(2) / error
     third = peaks.wave(3) / error
-    columns = np.broadcast_arrays(
+    columns = (
         peaks.frequency,
         behind,
-        lead_of_best,
+        lead_of_best.repeat(behind.shape[1], axis=1),
         alias_distance(peaks.frequency),
         amplitude,
         amplitude / error,

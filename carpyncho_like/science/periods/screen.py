@@ -39,6 +39,8 @@ MIN_SHARE_OF_WEIGHT = 0.15
 COARSE_DENSITY = 0.68
 # A sample under this share of the lowest peak kept is passed over: its top would hardly pass it.
 MIN_SHARE_OF_LOWEST_PEAK = np.float32(0.85)
+# So many samples are tested together, by vectors, and most such runs are passed over whole.
+SAMPLES_AT_A_GLANCE = 64
 
 
 def shares_cadence(means: Curves, cadence: Cadence) -> np.ndarray:
@@ -181,12 +183,18 @@ def keep_peaks(
     """Merge the local maxima of `power` into a list that is sorted by falling height."""
     frequencies, heights = frequency.reshape((1, -1)), height.reshape((1, -1))
     lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
-    left, middle, right = power[:-2], power[1:-1], power[2:]
-    for j in range(len(middle)):
-        if middle[j] > lowest and left[j] < middle[j] >= right[j]:
-            shift, peak = _top_of_parabola(left[j], middle[j], right[j])
-            _insert(frequencies, heights, 0, low + (j + 1 + shift) * step, peak)
-            lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
+    for first in range(1, len(power) - 1, SAMPLES_AT_A_GLANCE):
+        some = power[first : first + SAMPLES_AT_A_GLANCE]
+        high_samples = 0
+        for j in range(len(some)):
+            high_samples += some[j] > lowest
+        if high_samples == 0:
+            continue
+        for j in range(first, min(first + SAMPLES_AT_A_GLANCE, len(power) - 1)):
+            if power[j] > lowest and power[j - 1] < power[j] >= power[j + 1]:
+                shift, peak = _top_of_parabola(power[j - 1], power[j], power[j + 1])
+                _insert(frequencies, heights, 0, low + (j + shift) * step, peak)
+                lowest = height[-1] * MIN_SHARE_OF_LOWEST_PEAK
 
 
 @inner

@@ -70,7 +70,7 @@ def _jumps(residuals: Curves) -> np.ndarray:
         starts=means.starts,
         days=means.hmjd,
         mag=means.mag - means.spread(means.median(means.mag)),
-        weight=means.err**-2,
+        weight=means.weight,
         modes=np.empty((0, len(means.mag))),
     )
     return blended_evidence(visits) > SURE_JUMP_EVIDENCE

@@ -13,7 +13,7 @@ import pandas as pd
 from carpyncho_like.science.classify.var_types import RRAB
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.records import fill, is_none, stacked
-from carpyncho_like.science.core.visits import VISIT_DAYS, visit_means
+from carpyncho_like.science.core.visits import VISIT_DAYS, visit_times
 from carpyncho_like.science.properties.blends import judge_blends
 from carpyncho_like.science.properties.forms import form_of
 from carpyncho_like.science.properties.means import band_means
@@ -115,7 +115,7 @@ def fit_each_type(
 
     Returns a row for each star, and which points were kept.
     """
-    is_dense = visit_means(curves, VISIT_DAYS).counts >= SPARSE_BELOW_VISITS
+    is_dense = visit_times(curves, VISIT_DAYS).counts >= SPARSE_BELOW_VISITS
     takes_shapes = (fit_type == RRAB) & is_dense
     fits = RESULTS.blank(len(curves))
     kept = np.zeros(len(curves.mag), bool)
@@ -143,23 +143,32 @@ def _fit_best_aperture(
     curves = reduce(Curves.followed_by, apertures)
     periods = np.tile(period, len(apertures))
     fit_types = np.tile(stars.fit_type, len(apertures))
-    fits = RESULTS.blank(len(curves))
-    is_kept = np.zeros(len(curves.mag), bool)
-    for first in range(0, len(curves), CURVES_AT_ONCE):
-        some = np.arange(first, min(first + CURVES_AT_ONCE, len(curves)))
-        fits[some], is_kept[curves.points_of(some)] = fit_each_type(
-            curves.take(some), periods[some], fit_types[some], shapes, stars.fix_period
-        )
+    fits, is_kept = _fit_in_parts(curves, periods, fit_types, shapes, stars.fix_period)
     fits.aperture = np.repeat(np.arange(1, len(apertures) + 1), len(period))
-    kept = np.split(is_kept, np.cumsum([len(each.mag) for each in apertures])[:-1])
     if len(apertures) == 1:
-        return fits, kept
+        return fits, [is_kept]
 
+    kept = np.split(is_kept, np.cumsum([len(each.mag) for each in apertures])[:-1])
     fits = fits.reshape(len(apertures), len(period)).view(type(fits))
     points = np.nan_to_num(fits.n_final)
     is_poor = (points < MIN_SHARE_OF_POINTS * points.max(axis=0)) | ~is_none(fits.reason)
     best = np.lexsort((fits.cost / fits.n_final, is_poor), axis=0)[0]
     return fits[best, np.arange(len(period))], kept
+
+
+def _fit_in_parts(
+    curves: Curves, period: np.ndarray, fit_type: np.ndarray, shapes: Shapes, fix_period: bool
+) -> tuple[np.recarray, np.ndarray]:
+    """As `fit_each_type`, for any number of curves."""
+    if len(curves) <= CURVES_AT_ONCE:
+        return fit_each_type(curves, period, fit_type, shapes, fix_period)
+    fits = RESULTS.blank(len(curves))
+    kept = np.zeros(len(curves.mag), bool)
+    for first in range(0, len(curves), CURVES_AT_ONCE):
+        some = np.arange(first, min(first + CURVES_AT_ONCE, len(curves)))
+        found = fit_each_type(curves.take(some), period[some], fit_type[some], shapes, fix_period)
+        fits[some], kept[curves.points_of(some)] = found
+    return fits, kept
 
 
 def _take_listed_periods(searched: np.recarray, listed: np.recarray) -> None:

@@ -12,7 +12,7 @@ import pandas as pd
 from carpyncho_like.science.core.curves import Curves
 from carpyncho_like.science.core.fourier import best_period_nearby
 from carpyncho_like.science.core.records import fill
-from carpyncho_like.science.core.visits import VISIT_DAYS, visit_means
+from carpyncho_like.science.core.visits import VISIT_DAYS, visit_times
 from carpyncho_like.science.rrlyrae import huber
 from carpyncho_like.science.rrlyrae.huber_kernel import DRIFT, HOLDING_FACTOR, MEAN, PARAMETERS, U1
 from carpyncho_like.science.rrlyrae.results import (
@@ -188,7 +188,7 @@ def _as_rows(
         "first_pass_cost": first_pass_cost,
         "explained": explained_share(curves, fit.cost),
         "n_final": curves.counts,
-        "n_visits": visit_means(curves, VISIT_DAYS).counts,
+        "n_visits": visit_times(curves, VISIT_DAYS).counts,
         "on_bound": (to_bound < ON_BOUND_WITHIN).any(axis=1),
         **dict(zip(U_NOISE, noise.T, strict=True)),
         **dict(zip(WAVES, waves.T, strict=True)),

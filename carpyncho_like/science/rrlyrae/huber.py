@@ -35,6 +35,7 @@ SHAPE_PARAMETERS = slice(U1, RATIO4 + 1)
 RATIOS = slice(RATIO2, RATIO4 + 1)
 # Every fit starts from the mean shape, at a typical amplitude.
 START_SHAPE = (0.7, 0, 0, 0)
+_IS_IN_TRIANGLE = np.tri(PARAMETERS, dtype=bool)
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def _fit(curves: Curves, starts: np.ndarray, clock: Clock, shapes: Shapes) -> Hu
     parameters, cost, triangle, residual = fit_stars(
         curves.starts, cycles, lever, mag, shapes.ks_at_nodes, _bounds(clock, shapes), starts
     )
-    information = np.tril(triangle) + np.tril(triangle, -1).swapaxes(1, 2)
+    information = np.where(_IS_IN_TRIANGLE, triangle, triangle.swapaxes(1, 2))
     return HuberFit(parameters, cost, information, residual, clock)
 
 

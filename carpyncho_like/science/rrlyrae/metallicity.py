@@ -1,6 +1,7 @@
 """[Fe/H] of RRab stars from their Ks shapes, by an ensemble of networks (Hajdu et al. 2018)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -78,11 +79,16 @@ class Networks:
                 values[block, group] = self._outputs(rows[block], group)
         return values.round(DECIMALS).reshape(*inputs.shape[:-1], networks)
 
+    @cached_property
+    def _weights_as_float64(self) -> list[np.ndarray]:
+        return [layer.astype(np.float64) for layer in (self.weights1, self.weights2, self.weights3)]
+
     def _outputs(self, rows: np.ndarray, group: slice) -> np.ndarray:
         """A row for each row of standardised inputs, and a column for each network of the group."""
-        hidden = np.maximum(rows @ self.weights1[group] + self.bias1[group, None], 0)
-        hidden = np.maximum(hidden @ self.weights2[group] + self.bias2[group, None], 0)
-        outputs = hidden @ self.weights3[group] + self.bias3[group, None]
+        weights1, weights2, weights3 = self._weights_as_float64
+        hidden = np.maximum(rows @ weights1[group] + self.bias1[group, None], 0)
+        hidden = np.maximum(hidden @ weights2[group] + self.bias2[group, None], 0)
+        outputs = hidden @ weights3[group] + self.bias3[group, None]
         return outputs[:, :, 0].T
 
 
