@@ -34,7 +34,7 @@ RR_LYRAE_SHARE = 1 / 2000
 CURVES_PER_BATCH = 5000
 CURVES_ON_OWN_TIMES = 300
 # The peers take one curve at a time, and are timed on so many.
-CURVES_FOR_PEERS = 30
+CURVES_FOR_PEERS = 100
 # A period is right if it is within this share of OGLE's.
 PERIOD_TOLERANCE = 1e-3
 # A short command is timed by the quickest of so many runs.
