@@ -28,7 +28,7 @@ from tests.support.commands import Survey
 from tests.support.curves import as_table, read_b278, simulated
 from tests.support.servers import PostgresServer
 
-CURVES = 50_000
+CURVES = 100_000
 VISITS = 70
 RR_LYRAE_SHARE = 1 / 2000
 CURVES_PER_BATCH = 5000
