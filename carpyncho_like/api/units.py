@@ -71,11 +71,14 @@ def _as_numbers(values: np.ndarray) -> np.ndarray:
 
 def _typed(plain: PlainTable, name: str, numbers: np.ndarray) -> np.ndarray:
     """A column in its own type, with NaN, zero or empty text where it is missing."""
-    if plain.columns[name].dtype.hasobject:
-        return np.array([text or "" for text in plain.columns[name]], str)
+    values = plain.columns[name]
+    if values.dtype.hasobject:
+        return np.array([text or "" for text in values], str)
     if name in plain.counts:
         return np.where(np.isnan(numbers), 0, numbers).astype(np.int64)
-    return numbers == 1 if name in plain.flags else numbers
+    if name in plain.flags:
+        return numbers == 1
+    return numbers if values.dtype == numbers.dtype else values.copy()
 
 
 @lru_cache

@@ -22,6 +22,8 @@ COLUMNS = {
     "period_on_edge": np.array([1.0, np.nan]),
     "fit_type": np.array(["RRLyr-RRab", "ECL-C"], object),
     "reason": np.array([None, "too few"], object),
+    "is_candidate": np.array([True, False]),
+    "source_id": np.array([1, 2**60 + 1]),
     "unknown": np.array([1.5, np.nan]),
 }
 PLAIN = PlainTable(COLUMNS, counts=["cnt", "visits"], flags=["on_bound", "period_on_edge"])
