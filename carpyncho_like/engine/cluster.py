@@ -104,7 +104,8 @@ def _inspect(packed_workspace: bytes, probe: Path, token: str, version: str) -> 
     try:
         if probe.read_text() != token:
             return f"sees another {probe.parent}"
-        probe.write_text(token)
+        # This shows that it may write, without emptying the file under another worker's read.
+        probe.open("a").close()
     except OSError as error:
         return f"cannot use the store {probe.parent}: {error.strerror}; share it under that path"
     try:
